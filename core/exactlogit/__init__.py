@@ -1,0 +1,1 @@
+"""The provably best subset of features for a logistic regression."""

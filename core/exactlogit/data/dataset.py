@@ -1,0 +1,54 @@
+"""A table reduced to numbers, with the names that results are reported in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from exactlogit.arrays import Bools, Floats, Ints, starts_of
+from exactlogit.errors import unknown_name
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What the user counts as one feature. Its columns enter a model together or not at all."""
+
+    name: str
+    columns: tuple[str, ...]
+    numeric: bool = True
+    requires: tuple[str, ...] = ()  # the main effects of an interaction
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Finite numbers in the user's units, with both classes present and every weight positive."""
+
+    x: Floats  # (rows, columns): the variables' columns, in the variables' order
+    y: Bools  # True for the event
+    weights: Floats
+    offset: Floats
+    variables: tuple[Variable, ...]
+    event: object = True
+    non_event: object = False
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @cached_property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(name for variable in self.variables for name in variable.columns)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Variable v owns the columns starts[v] to starts[v + 1] of `x`."""
+        return starts_of([len(variable.columns) for variable in self.variables])
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def position(self, name: str) -> int:
+        """The index of a variable, or an error that offers the nearest name."""
+        if name not in self._positions:
+            raise unknown_name("variable", name, self.names)
+        return self._positions[name]

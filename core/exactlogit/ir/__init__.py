@@ -1,0 +1,1 @@
+"""The formulation IR: what formulations write and back ends read."""

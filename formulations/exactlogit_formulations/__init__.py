@@ -1,0 +1,1 @@
+"""The formulations that ship with exactlogit. Each module is an ordinary plugin."""
