@@ -53,6 +53,11 @@ class SparseRows(NamedTuple):
     def row_of_entries(self) -> Ints:
         return owners_of(self.indptr)
 
+    def take(self, kept: Bools) -> SparseRows:
+        entries = kept[self.row_of_entries()]
+        starts = starts_of(np.diff(self.indptr)[kept])
+        return SparseRows(starts, self.indices[entries], self.data[entries])
+
     def times(self, x: ArrayLike) -> Floats:
         products = self.data * np.asarray(x)[self.indices]
         return np.bincount(self.row_of_entries(), products, self.n_rows).astype(float)

@@ -1,0 +1,3 @@
+from exactlogit.cli import main
+
+main()

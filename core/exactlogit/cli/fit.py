@@ -1,0 +1,31 @@
+"""`exactlogit fit`."""
+
+import json
+import time
+from dataclasses import replace
+from typing import Any
+
+import exactlogit
+from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
+from exactlogit.cli.flags import with_flags
+from exactlogit.options import Options
+
+
+@with_flags(Options)
+def fit(
+    given: dict[str, Any],
+    file: File = None,
+    target: Target = None,
+    example: Example = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the best subset of a table's columns, and prove it."""
+    from exactlogit.api import state_problem
+    from exactlogit.solve import solve
+
+    importing = time.perf_counter() - exactlogit.IMPORTED_AT
+    dataset, options = load_dataset(file, target, example, given, Options)
+    result = solve(state_problem(dataset, options), options)
+    run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)
+    result = replace(result, run=run)
+    print(json.dumps(result.to_dict(), allow_nan=False) if as_json else result.summary())

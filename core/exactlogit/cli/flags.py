@@ -1,0 +1,105 @@
+"""Turns the fields of an option set into a command's flags, and merges them over a TOML file."""
+
+import inspect
+import tomllib
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+import typer
+from pydantic.fields import FieldInfo
+
+from exactlogit.errors import InputError
+from exactlogit.optionset import Flag, OptionSet
+
+Command = Callable[..., None]
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A TOML file of options. Flags override its keys."),
+]
+
+
+def with_flags(options: type[OptionSet]) -> Callable[[Command], Command]:
+    """Replace a command's `given` parameter by `--config` and a flag for each field.
+
+    `given` then receives the options that the user set, not yet validated.
+    """
+    fields = {name: info for name, info in options.model_fields.items() if not _flag(info).hidden}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(config: Path | None, **values: Any) -> None:
+            flags = {name: _value(info, values.pop(name)) for name, info in fields.items()}
+            command(given=_merged(read_config(config) if config else {}, flags), **values)
+
+        own = inspect.signature(command).parameters.values()
+        parameters = [
+            *(parameter for parameter in own if parameter.name != "given"),
+            _keyword("config", Config),
+            *(_keyword(name, _annotation(name, info)) for name, info in fields.items()),
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The keys of a TOML file, which may be spelled with hyphens as the flags are."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"Cannot read the config file {str(path)!r}: {error}") from None
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _merged(config: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(config)
+    for name, value in flags.items():
+        if isinstance(value, dict) and isinstance(config.get(name), dict):
+            merged[name] = config[name] | value
+        elif value is not None:
+            merged[name] = value
+    return merged
+
+
+def _flag(info: FieldInfo) -> Flag:
+    return next((item for item in info.metadata if isinstance(item, Flag)), Flag())
+
+
+def _kind(annotation: Any) -> type:
+    """bool, tuple or dict if the field takes one, else str."""
+    if get_origin(annotation) is Annotated:
+        return _kind(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return _kind(get_args(annotation)[0])
+    kind = get_origin(annotation) or annotation
+    return tuple if kind is list else kind if kind in (bool, tuple, dict) else str
+
+
+def _annotation(name: str, info: FieldInfo) -> Any:
+    flag, kind = _flag(info), _kind(info.annotation)
+    word = flag.name or name.replace("_", "-")
+    names = [f"--{word}/--no-{word}" if kind is bool else f"--{word}", *filter(None, [flag.short])]
+    metavar = flag.metavar or ("KEY=VALUE" if kind is dict else None)
+    option = typer.Option(*names, metavar=metavar, help=info.description, show_default=False)
+    value: Any = list[str] if kind in (tuple, dict) else kind
+    return Annotated[value | None, option]
+
+
+def _keyword(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _value(info: FieldInfo, given: Any) -> Any:
+    if given is None or _kind(info.annotation) is not dict:
+        return given
+    for text in given:
+        if "=" not in text:
+            raise InputError(f"Write {text!r} as KEY=VALUE.")
+    return dict(text.rsplit("=", 1) for text in given)

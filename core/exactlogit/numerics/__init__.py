@@ -1,0 +1,24 @@
+"""The logistic fit and what is built on it. Public: plugins may import these names.
+
+Importing this package imports numba, so do it inside the method that needs it.
+"""
+
+from exactlogit.numerics.design import DEPENDENCE_TOLERANCE, Design, Scaling, standardise
+from exactlogit.numerics.fitter import Fit, Fitter, load_kernels
+from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
+from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
+
+__all__ = [
+    "DEPENDENCE_TOLERANCE",
+    "TIE",
+    "Candidate",
+    "Design",
+    "Fit",
+    "Fitter",
+    "LocalSearch",
+    "Scaling",
+    "SubsetProblem",
+    "best_by_local_search",
+    "load_kernels",
+    "standardise",
+]

@@ -1,0 +1,144 @@
+"""The data as the kernels read it: standardised, signed by the label, one array row a column."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactlogit.arrays import Bools, Floats, Ints, starts_of
+from exactlogit.numerics.jit import aligned_zeros
+
+DEPENDENCE_TOLERANCE = 1e-8
+"""A unit combination of standardised columns with a smaller root mean square counts as zero."""
+
+ROW_PADDING = 32
+SPARSE_SHARE = 0.06  # below this share of nonzeros, visiting them beats a vectorised pass
+MEDIAN_SAMPLE = 2048
+MOST_COLUMNS_CLEANED = 1000
+
+
+class Design(NamedTuple):
+    """The loss sum_i weight_i log(1 + exp(-margin_i)) + sum_j ridge_j beta_j^2.
+
+    margin = offset + beta @ columns. Column 0 is the intercept, and every row is multiplied by
+    its label's sign. Rows of weight zero pad the end.
+    """
+
+    columns: Floats
+    weight: Floats
+    offset: Floats
+    ridge: Floats
+    sparse: Bools
+    nonzero_start: Ints  # these three hold the sparse columns again, compressed
+    nonzero_row: NDArray[np.uint32]
+    nonzero_value: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
+        """Pad and index signed columns."""
+        padded = _padded(columns)
+        return _indexed(padded, _padded(weight), _padded(offset), np.array(ridge, float))
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows without the padding."""
+        return int(np.count_nonzero(self.weight))
+
+
+class Scaling(NamedTuple):
+    """standardised = (x - centre) / scale, for each column but the intercept."""
+
+    centre: Floats
+    scale: Floats
+
+    def to_user_units(self, beta: Floats) -> tuple[float, Floats]:
+        """The intercept and coefficients that give the same predictor on the user's columns."""
+        coefficients = beta[1:] / self.scale
+        return float(beta[0] - coefficients @ self.centre), coefficients
+
+
+def standardise(
+    x: Floats, y: Bools, weights: Floats, offset: Floats, ridge: float
+) -> tuple[Design, Scaling]:
+    """Give each column unit weighted variance around a median.
+
+    A median keeps a sparse column sparse, and one wild value cannot wash out the other rows.
+    """
+    n, p = x.shape
+    sign = np.where(y, 1.0, -1.0)
+    centre = np.sort(x[:: -(-n // MEDIAN_SAMPLE)], axis=0)
+    centre = centre[len(centre) // 2].copy()
+    columns = aligned_zeros((p + 1, _padded_length(n)))
+    features = np.subtract(x.T, centre[:, None], out=columns[1:, :n])
+    scale = _divide_by_deviation(features, weights / weights.sum())
+    features *= sign
+    columns[0, :n] = sign
+    _remove_rounding_noise(columns[:, :n])
+    ridges = np.concatenate([[0.0], np.full(p, ridge)])
+    design = _indexed(columns, _padded(weights), _padded(sign * offset), ridges)
+    return design, Scaling(centre, scale)
+
+
+def _divide_by_deviation(features: Floats, shares: Floats) -> Floats:
+    # Dividing by the range first keeps squares from overflowing or vanishing.
+    reach = np.maximum(features.max(axis=1), -features.min(axis=1))
+    reach[reach == 0] = 1.0
+    features /= reach[:, None]
+    variance = np.einsum("ji,ji,i->j", features, features, shares) - (features @ shares) ** 2
+    deviation = np.sqrt(np.where(variance > 0, variance, 1.0))
+    features /= deviation[:, None]
+    return reach * deviation
+
+
+def _remove_rounding_noise(columns: Floats) -> None:
+    """Make columns that are dependent within the tolerance exactly so.
+
+    Shares that sum to 1 up to the digits in the file would otherwise offer their rounding error
+    as a feature, and whether a fit saw it would depend on the other columns in that fit.
+    """
+    p, n = columns.shape
+    if p > min(n, MOST_COLUMNS_CLEANED):
+        return
+    for direction in _nearly_null_directions(columns):
+        involved = np.abs(direction) > 1e-4
+        # Zeros stay zeros, or a column would gain noise where it had nothing.
+        shares = direction[involved, None] * (columns[involved] != 0)
+        shares /= np.maximum((shares**2).sum(axis=0), 0.01)
+        columns[involved] -= shares * (direction[involved] @ columns[involved])
+
+
+def _nearly_null_directions(columns: Floats) -> Floats:
+    """Unit combinations of the columns that are within the tolerance of zero, but not zero."""
+    values, vectors = np.linalg.eigh(columns @ columns.T)
+    small = values < 1e-12 * values[-1]
+    suspects, others = vectors[:, small].T, vectors[:, ~small]
+    if not small.any():
+        return suspects
+    # The Gram matrix gave half the digits; one step of refinement on the columns gives the rest.
+    suspects -= (suspects @ columns @ columns.T @ others / values[~small]) @ others.T
+    turn, sizes, _ = np.linalg.svd(suspects @ columns, full_matrices=False)
+    sizes /= np.sqrt(columns.shape[1])
+    return (turn.T @ suspects)[(sizes > 1e-13) & (sizes < DEPENDENCE_TOLERANCE)]
+
+
+def _indexed(columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
+    counts = np.count_nonzero(columns, axis=1)
+    sparse = counts < SPARSE_SHARE * columns.shape[1]
+    sparse_columns = columns[sparse]
+    which, rows = np.nonzero(sparse_columns)
+    starts = starts_of(counts * sparse)
+    values = sparse_columns[which, rows]
+    return Design(columns, weight, offset, ridge, sparse, starts, rows.astype(np.uint32), values)
+
+
+def _padded_length(n: int) -> int:
+    return -(-n // ROW_PADDING) * ROW_PADDING
+
+
+def _padded(values: Floats) -> Floats:
+    *lead, n = values.shape
+    padded = aligned_zeros((*lead, _padded_length(n)))
+    padded[..., :n] = values
+    return padded

@@ -1,0 +1,118 @@
+"""A proven lower bound on the loss, from a fit that need not have converged.
+
+For any u' in [0, 1]^n, the loss at b is at least L - KL(u' || u) - (A'u').(b - beta), where L and
+u are the loss and the MISS probabilities at beta. A Newton step d gives u' = u - METRIC * (A d),
+for which A'u' vanishes on the free columns. Rows that would leave [0, 1] are taken out of the
+step, which is then redone.
+"""
+
+from numpy import uint64
+
+from exactlogit.arrays import Floats
+from exactlogit.numerics.design import Design
+from exactlogit.numerics.jit import inlined_kernel, kernel, summing_kernel
+from exactlogit.numerics.workspace import (
+    BETA,
+    CURVATURE,
+    LOSS,
+    METRIC,
+    MISS,
+    PRESSURE,
+    PULL,
+    TARGET,
+    Workspace,
+)
+
+MOST_STRAIN = 0.99  # of the way to the edge of [0, 1]; the rest absorbs rounding in the step
+SAFETY = 1.01  # on the divergence, for the same rounding
+
+
+@inlined_kernel
+def _strain(relative_move: float, miss: float) -> float:
+    """The share of its room in [0, 1] that a row's move takes, or a little more."""
+    return max(relative_move * max(miss, 1.0 - miss), -relative_move * miss)
+
+
+@inlined_kernel
+def _relative_move(move: float, weight: float, curvature: float) -> float:
+    return move / max(weight * curvature, 1e-300)
+
+
+@summing_kernel
+def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> tuple[float, bool]:
+    """The bound that a step gives, and whether it is valid because every row stays in [0, 1]."""
+    rows, weight = work.by_row, design.weight
+    loss, miss, curvature, pull, metric = (
+        rows[LOSS],
+        rows[MISS],
+        rows[CURVATURE],
+        rows[PULL],
+        rows[METRIC],
+    )
+    kept = divergence = strained = 0.0
+    for i in range(len(weight)):
+        move = metric[i] * shift[i]
+        relative = _relative_move(move, weight[i], curvature[i])
+        strain = _strain(relative, miss[i])
+        # (1 - s) log(1 - s) + s <= s^2/2 + s^3/6 + s^4/3 on [0, 1], and <= s^2/2 below 0.
+        divergence += move * relative * (0.5 + strain * (1 / 6 + strain * (1 / 3)))
+        kept += weight[i] * loss[i] if pull[i] > 0 else 0.0
+        strained += 0.0 if strain <= MOST_STRAIN else 1.0
+    for j in range(work.chosen.counts[0]):
+        ridge, beta = design.ridge[work.chosen.index[j]], work.by_column[BETA, j]
+        kept += ridge * beta * beta
+        divergence += (ridge * step[j] + work.by_column[PRESSURE, j]) * step[j]
+    return kept * (1.0 - 1e-14) - SAFETY * divergence, strained == 0
+
+
+@kernel
+def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: int) -> bool:
+    """Take the rows that leave [0, 1] out of the Gram matrix. False if there are too many.
+
+    A row on its way to separation is left out (u' = 0). Any other stays as it is (u' = u).
+    """
+    rows, size, before = work.by_row, work.chosen.counts[0], work.by_column[PRESSURE]
+    for j in range(size):
+        before[j] = work.gram[j, j]
+    for i in range(len(shift)):
+        move = rows[METRIC, i] * shift[i]
+        relative = _relative_move(move, design.weight[i], rows[CURVATURE, i])
+        if not _strain(relative, rows[MISS, i]) <= MOST_STRAIN:
+            most -= 1
+            if most < 0:
+                return False
+            _remove_from_gram(design, work, i)
+            if move > 0 and rows[MISS, i] < 0.5:
+                rows[PULL, i] = 0.0
+    for j in range(size):
+        if work.gram[j, j] < 1e-3 * before[j]:
+            _recompute_gram_line(design, work, j)
+    return True
+
+
+@kernel
+def _remove_from_gram(design: Design, work: Workspace, i: int) -> None:
+    size, row = work.chosen.counts[0], work.by_column[TARGET]
+    for j in range(size):
+        row[j] = design.columns[work.chosen.index[j], i]
+    for j in range(size):
+        weighted = work.by_row[METRIC, i] * row[j]
+        if weighted != 0:
+            for k in range(uint64(j), uint64(size)):
+                work.gram[j, k] -= weighted * row[k]
+    work.by_row[METRIC, i] = 0.0
+
+
+@kernel
+def _recompute_gram_line(design: Design, work: Workspace, j: int) -> None:
+    """Start again on a column that has lost most of its weight, since subtraction left noise."""
+    size, index, metric = work.chosen.counts[0], work.chosen.index, work.by_row[METRIC]
+    column = design.columns[index[j]]
+    for k in range(size):
+        work.gram[min(j, k), max(j, k)] = 0.0
+    work.gram[j, j] = 2.0 * design.ridge[index[j]]
+    for i in range(len(metric)):
+        weighted = metric[i] * column[i]
+        if weighted != 0:
+            for k in range(size):
+                work.gram[min(j, k), max(j, k)] += weighted * design.columns[index[k], i]

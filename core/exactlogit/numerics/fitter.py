@@ -1,0 +1,68 @@
+"""The logistic fit as Python calls it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.design import Design
+from exactlogit.numerics.newton import Question, minimise
+from exactlogit.numerics.workspace import BETA, FITS, LOWER, MARGIN, UPPER, Workspace
+
+CONVERGED = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`beta` has an entry for every design column. The least loss lies in [bound, loss]."""
+
+    beta: Floats
+    loss: float
+    bound: float
+    margin: Floats
+
+
+class Fitter:
+    """Fits subsets of one design's columns. Use each from one thread at a time."""
+
+    def __init__(self, design: Design, halt: Bools | None = None) -> None:
+        self.design = design
+        self._work = Workspace.of(design, min(len(design.columns), 64), halt)
+
+    @property
+    def fits(self) -> int:
+        return int(self._work.tally[FITS])
+
+    def fit(
+        self,
+        columns: Bools,
+        *,
+        lower: ArrayLike = -np.inf,
+        upper: ArrayLike = np.inf,
+        start: ArrayLike = 0.0,
+        cutoff: float = np.inf,
+        tolerance: float = CONVERGED,
+    ) -> Fit:
+        """Minimise the loss over the flagged columns, within bounds given for every column.
+
+        The fit ends early once its bound is above `cutoff`. Under separation it ends at a finite
+        point whose loss is within `tolerance` of the limit.
+        """
+        self._make_room(np.count_nonzero(columns))
+        values = np.empty((3, len(columns)))
+        values[BETA], values[LOWER], values[UPPER] = start, lower, upper
+        question = Question(float(tolerance), float(cutoff))
+        loss, bound = minimise(self.design, self._work, np.array(columns, bool), values, question)
+        return Fit(values[BETA] * columns, loss, bound, self._work.by_row[MARGIN].copy())
+
+    def _make_room(self, columns: int) -> None:
+        if columns > self._work.capacity:
+            larger = Workspace.of(self.design, min(2 * columns, len(self.design.columns)))
+            self._work = larger._replace(tally=self._work.tally, halt=self._work.halt)
+
+
+def load_kernels() -> None:
+    """Compile the fit, or load it from the cache, by running it on two rows."""
+    design = Design.of(np.array([[1.0, -1.0]]), np.ones(2), np.zeros(2), np.zeros(1))
+    Fitter(design).fit(np.ones(1, bool))

@@ -1,0 +1,99 @@
+"""Good subsets quickly, with no proof: forward selection, backward elimination and swaps."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.fitter import Fitter
+from exactlogit.numerics.moves import NOTHING, Move, MoveModel
+from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
+
+MOVES_FITTED = 6  # how many of the most promising moves are fitted before a subset is called stuck
+MOVES_SCANNED = 200
+MOST_COLUMNS_BACKWARD = 300
+
+
+class LocalSearch:
+    """Yields ever better subsets that satisfy the rules. The caller may stop at any time."""
+
+    def __init__(
+        self, problem: SubsetProblem, fitter: Fitter, stopped: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._problem, self._fitter, self._stopped = problem, fitter, stopped
+        self._visited: set[bytes] = set()
+
+    def from_scratch(self) -> Iterator[Candidate]:
+        """Improve the empty subset, and then the full one if the data can support it."""
+        problem = self._problem
+        yield from self.improve(self._evaluate(np.zeros(problem.n_variables, bool)))
+        p, n = problem.design.columns.shape
+        if p <= min(n // 2, MOST_COLUMNS_BACKWARD) and not self._stopped():
+            yield from self.improve(self._evaluate(np.ones(problem.n_variables, bool)))
+
+    def improve(self, current: Candidate | None) -> Iterator[Candidate]:
+        """Repair the subset if it breaks a rule, and then move until no move helps."""
+        while current is not None and current.selected.tobytes() not in self._visited:
+            self._visited.add(current.selected.tobytes())
+            if not self._problem.violation(current.selected):
+                yield current
+            current = None if self._stopped() else self._better_than(current)
+
+    def _better_than(self, current: Candidate) -> Candidate | None:
+        broken = self._problem.violation(current.selected) > 0
+        cutoff = np.inf if broken else current.objective + TIE
+        for selected, start in self._proposals(current):
+            if self._stopped():
+                break
+            proposed = self._evaluate(selected, start, cutoff)
+            if broken or proposed.beats(current):
+                return proposed
+        return None
+
+    def _proposals(self, current: Candidate) -> Iterator[tuple[Bools, Floats]]:
+        """First a run of moves on the quadratic model, and then the best single ones."""
+        model = MoveModel(self._problem, current)
+        singles = [move for _, move in islice(self._allowed(model), MOVES_FITTED)]
+        # The model is local, so a run changes the subset by about half at most.
+        for _ in range(2 + np.count_nonzero(current.selected) // 2):
+            change, move = next(self._allowed(model), (np.inf, (NOTHING, NOTHING)))
+            if change == np.inf or (change > -TIE and not self._problem.violation(model.selected)):
+                break
+            model.apply(move)
+        if (model.selected != current.selected).any():
+            yield model.selected, model.coefficients()
+        for move in singles:
+            yield _moved(current.selected, move), current.fit.beta
+
+    def _allowed(self, model: MoveModel) -> Iterator[tuple[float, Move]]:
+        """Moves that keep the rules, or that come closer to keeping them."""
+        before = self._problem.violation(model.selected)
+        for change, move in islice(model.moves(swaps=not before), MOVES_SCANNED):
+            after = self._problem.violation(_moved(model.selected, move))
+            if after == 0 or after < before:
+                yield change, move
+
+    def _evaluate(
+        self, selected: Bools, start: Floats | float = 0.0, cutoff: float = np.inf
+    ) -> Candidate:
+        return self._problem.evaluate(self._fitter, selected, start, cutoff)
+
+
+def best_by_local_search(
+    problem: SubsetProblem, stopped: Callable[[], bool] = lambda: False
+) -> Candidate | None:
+    """The best subset that local search finds, or None if it finds none that meets the rules."""
+    best = None
+    for found in LocalSearch(problem, Fitter(problem.design), stopped).from_scratch():
+        if best is None or found.beats(best):
+            best = found
+    return best
+
+
+def _moved(selected: Bools, move: Move) -> Bools:
+    moved = selected.copy()
+    for variable in move:
+        if variable != NOTHING:
+            moved[variable] ^= True
+    return moved

@@ -1,0 +1,126 @@
+"""A quadratic model of the loss around one fit, on which adds, drops and swaps cost no fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics.subsets import Candidate, SubsetProblem
+
+SHORTLIST = 100  # columns outside the subset that the model covers
+DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
+NOTHING = -1
+
+Move = tuple[int, int]  # the variable to drop and the one to add; either may be NOTHING
+
+
+class MoveModel:
+    """A swept tableau: the inverse Hessian on the selected columns, and what is left elsewhere."""
+
+    def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
+        design, fit = problem.design, anchor.fit
+        miss = 0.5 - 0.5 * np.tanh(0.5 * fit.margin)
+        curvature = design.weight * miss * (1 - miss)
+        gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
+        inside = problem.columns_of(anchor.selected)
+        columns = _shortlist(problem, inside, gradient, curvature)
+        damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
+        hessian = _weighted_gram(design.columns, columns, curvature) + np.diag(damping)
+
+        self._problem, self._columns, self._owner = problem, columns, problem.owner[columns]
+        self._table = _swept(hessian, inside[columns])
+        self._vector = np.where(inside[columns], fit.beta[columns], gradient[columns])
+        self._variables = np.unique(self._owner[self._owner >= 0])
+        self._membership = (self._owner[:, None] == self._variables).astype(float)
+        self.selected = anchor.selected.copy()
+
+    def coefficients(self) -> Floats:
+        """The model's estimate of the current subset's fit, for a warm start."""
+        beta = np.zeros(len(self._problem.owner))
+        beta[self._columns] = self._vector
+        return beta
+
+    def apply(self, move: Move) -> None:
+        for variable in move:
+            if variable != NOTHING:
+                for position in np.flatnonzero(self._owner == variable):
+                    self._sweep(position, -1.0 if self.selected[variable] else 1.0)
+                self.selected[variable] ^= True
+
+    def moves(self, swaps: bool = True) -> Iterator[tuple[float, Move]]:
+        """Every move with its estimated change in the objective, best first."""
+        problem, vector, diagonal = self._problem, self._vector, self._table.diagonal()
+        chosen = self.selected[self._variables]
+        inside = np.flatnonzero(self._membership @ chosen)
+        drops = np.append(self._variables[chosen], NOTHING)
+        adds = np.append(self._variables[~chosen], NOTHING)
+        # One row for each selected column dropped, and a last one for none.
+        cross = np.vstack([self._table[inside] * swaps, np.zeros(len(vector))])
+        beta, variance = np.append(vector[inside], 0), np.append(-diagonal[inside], 1)
+        pull = vector + cross * (beta / variance)[:, None]
+        gain = pull**2 / (np.abs(diagonal) + cross**2 / variance[:, None]) * self._is_open(pull)
+        change = np.zeros((len(drops), len(adds)))
+        members = self._membership[inside][:, chosen]
+        change[:-1] = ((beta**2 / variance)[:-1] @ members)[:, None]
+        gain = gain @ self._membership[:, ~chosen]
+        change[:-1, :-1] -= (members / members.sum(axis=0)).T @ gain[:-1] if swaps else -np.inf
+        change[-1, :-1] -= gain[-1]
+        cost = np.append(problem.cost, 0)
+        change = 0.5 * problem.multiplier * change + cost[adds] - cost[drops][:, None]
+        change[-1, -1] = np.inf
+        change[self._worsens_rules(drops, -1.0), -1] = np.inf
+        change[-1, self._worsens_rules(adds, 1.0)] = np.inf
+        for cell in np.argsort(change, axis=None, kind="stable"):
+            drop, add = divmod(int(cell), len(adds))
+            if change[drop, add] < np.inf:
+                yield change[drop, add], (drops[drop], adds[add])
+
+    def _is_open(self, pull: Floats) -> Bools:
+        """Whether the bounds let each coefficient move the way that it is pulled."""
+        upper, lower = self._problem.upper[self._columns], self._problem.lower[self._columns]
+        return np.where(pull > 0, upper > 0, lower < 0)
+
+    def _worsens_rules(self, variables: Ints, sign: float) -> Bools:
+        """Whether dropping (sign -1) or adding (+1) each variable alone adds to the violation."""
+        rows, limit = self._problem.rows, self._problem.limit
+        excess = (rows.times(self.selected) - limit)[rows.row_of_entries()]
+        added = np.maximum(excess + sign * rows.data, 0) - np.maximum(excess, 0)
+        return np.bincount(rows.indices, added, self._problem.n_variables + 1)[variables] > 0
+
+    def _sweep(self, position: int, sign: float) -> None:
+        line, pivot = self._table[position].copy(), self._table[position, position]
+        line[position] -= sign
+        self._vector -= line * (self._vector[position] / pivot)
+        self._table -= np.outer(line, line / pivot)
+        self._table[position, position] = -1 / pivot
+
+
+def _shortlist(problem: SubsetProblem, inside: Bools, gradient: Floats, curvature: Floats) -> Ints:
+    """The subset's columns, those of the variables that promise most, and any that a rule needs."""
+    if np.count_nonzero(~inside) <= SHORTLIST:
+        return np.arange(len(inside))
+    x, rows = problem.design.columns, problem.rows
+    spread = np.einsum("ji,ji,i->j", x, x, curvature)
+    spread -= (x @ (x[0] * curvature)) ** 2 / (curvature.sum() + 1e-300)
+    promise = np.where(inside, 0, gradient**2 / (spread + 1e-9 * curvature.sum() + 1e-300))
+    wanted = np.zeros(problem.n_variables + 1, bool)
+    wanted[problem.owner[np.argsort(-promise, kind="stable")[:SHORTLIST]]] = True
+    wanted[rows.indices[rows.data < 0][:SHORTLIST]] = True
+    return np.flatnonzero(inside | problem.columns_of(wanted[:-1]))
+
+
+def _weighted_gram(x: Floats, columns: Ints, weight: Floats) -> Floats:
+    gram = np.zeros((len(columns), len(columns)))
+    for first in range(0, len(weight), 4096):
+        block = x[columns, first : first + 4096] * np.sqrt(weight[first : first + 4096])
+        gram += block @ block.T
+    return gram
+
+
+def _swept(hessian: Floats, inside: Bools) -> Floats:
+    inverse = np.linalg.inv(hessian[np.ix_(inside, inside)])
+    regression = inverse @ hessian[inside]
+    table = hessian - hessian[:, inside] @ regression
+    table[inside], table[:, inside] = regression, regression.T
+    table[np.ix_(inside, inside)] = -inverse
+    return table

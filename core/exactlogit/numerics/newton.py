@@ -1,0 +1,209 @@
+"""The one logistic fit: damped Newton steps that stop as soon as the question asked is settled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.design import Design
+from exactlogit.numerics.dual import dual_value, relieve_strained_rows
+from exactlogit.numerics.jit import entry_kernel, kernel, summing_kernel
+from exactlogit.numerics.products import choose_columns, combine, correlate, weighted_gram
+from exactlogit.numerics.rowloss import evaluate_rows
+from exactlogit.numerics.step import newton_step
+from exactlogit.numerics.workspace import (
+    BETA,
+    CURVATURE,
+    DUAL_SHIFT,
+    DUAL_STEP,
+    FITS,
+    GRADIENT,
+    GRAMS,
+    LOWER,
+    MARGIN,
+    METRIC,
+    MISS,
+    PULL,
+    SHIFT,
+    STEP,
+    STEPS,
+    UPPER,
+    Workspace,
+)
+
+MOST_STEPS = 300
+MOST_REPAIRS = 6
+LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
+
+
+class Question(NamedTuple):
+    """What a fit must settle. It always stops once loss and bound are within `tolerance`."""
+
+    tolerance: float
+    cutoff: float = np.inf  # stop once the bound is above this
+    # Stop without a proof once the estimated gain left is under this share of the distance to
+    # the cutoff: on its lower side always, and on its upper side if no proof is `wanted`.
+    roughness: float = 0.0
+    wanted: bool = True
+
+
+@entry_kernel
+def minimise(
+    design: Design, work: Workspace, wanted: Bools, values: Floats, question: Question
+) -> tuple[float, float]:
+    """Fit the `wanted` columns. Returns the loss reached, and a lower bound on the least loss.
+
+    The rows of `values` hold each design column's start, lower and upper bound; the first
+    receives the coefficients.
+    """
+    work.tally[FITS] += 1
+    loss = place(design, work, wanted, values)
+    bound, size = 0.0, work.chosen.counts[0]
+    for _ in range(MOST_STEPS):
+        work.tally[STEPS] += 1
+        slack = 0.25 * question.tolerance
+        if question.cutoff < np.inf:
+            slack = max(slack, min(0.02 * abs(loss - question.cutoff), 0.05))
+        expand(design, work, slack)
+        step, shift = work.by_column[STEP], work.by_row[SHIFT]
+        exact = newton_step(design, work, step, loss, True)
+        gain = 0.5 * _dot(work.by_column[GRADIENT], step, size)
+        excess = loss - gain - question.cutoff
+        settled = excess < -1e-3 or not question.wanted
+        if work.halt[0] or (settled and gain < question.roughness * abs(excess)):
+            break
+        combine(design, work.chosen, step, shift)
+        tolerance = question.tolerance + 1e-13 * loss
+        if exact and question.wanted and (excess > 0.1 * gain or gain < tolerance):
+            needed = min(question.cutoff, loss - tolerance)
+            bound = max(bound, _prove(design, work, loss, needed))
+            if bound > needed:
+                break
+        before, loss = loss, _search_line(design, work, loss, gain)
+        if loss < tolerance or not (loss < before or gain > 0 and gain < tolerance):
+            break
+    for j in range(size):
+        values[BETA, work.chosen.index[j]] = work.by_column[BETA, j]
+    return loss, bound
+
+
+@kernel
+def place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
+    """Load the wanted columns at their start, moved into their bounds, and return the loss."""
+    columns, margin = work.by_column, work.by_row[MARGIN]
+    for j in range(choose_columns(design, wanted, work.chosen)):
+        column = work.chosen.index[j]
+        columns[LOWER, j], columns[UPPER, j] = values[LOWER, column], values[UPPER, column]
+        columns[BETA, j] = min(max(values[BETA, column], columns[LOWER, j]), columns[UPPER, j])
+    combine(design, work.chosen, columns[BETA], margin)
+    for i in range(len(margin)):
+        margin[i] += design.offset[i]
+    return _loss_along(design, work, margin, columns[BETA], 0.0)
+
+
+@kernel
+def expand(design: Design, work: Workspace, slack: float) -> None:
+    """Set the gradient and Gram matrix, without rows whose losses sum to less than `slack`.
+
+    Leaving out a row only lowers a loss, and it is how separated rows leave a fit.
+    """
+    work.tally[GRAMS] += 1
+    weight, rows = design.weight, work.by_row
+    miss, curvature, pull, metric = rows[MISS], rows[CURVATURE], rows[PULL], rows[METRIC]
+    negligible = slack / len(weight)
+    for i in range(len(weight)):
+        kept = weight[i] if miss[i] > 0.01 or weight[i] * miss[i] > negligible else 0.0
+        pull[i] = kept * miss[i]
+        metric[i] = kept * max(curvature[i], LEAST_CURVATURE * miss[i])
+    _set_gradient(design, work)
+    weighted_gram(design, work.chosen, metric, work.gram)
+    for j in range(work.chosen.counts[0]):
+        work.gram[j, j] += 2.0 * design.ridge[work.chosen.index[j]]
+
+
+@kernel
+def _set_gradient(design: Design, work: Workspace) -> None:
+    gradient = work.by_column[GRADIENT]
+    correlate(design, work.chosen, work.by_row[PULL], gradient)
+    for j in range(work.chosen.counts[0]):
+        gradient[j] -= 2.0 * design.ridge[work.chosen.index[j]] * work.by_column[BETA, j]
+
+
+@kernel
+def _prove(design: Design, work: Workspace, loss: float, needed: float) -> float:
+    """The dual bound of the current step, redone without strained rows while that may pay."""
+    bound, valid = dual_value(design, work, work.by_column[STEP], work.by_row[SHIFT])
+    step, shift = work.by_column[DUAL_STEP], work.by_row[SHIFT]
+    for _ in range(MOST_REPAIRS):
+        if valid or not relieve_strained_rows(design, work, shift, 16 + len(shift) // 8):
+            break
+        _set_gradient(design, work)
+        if not newton_step(design, work, step, loss, needed > loss - 1e-3):
+            break
+        shift = work.by_row[DUAL_SHIFT]
+        combine(design, work.chosen, step, shift)
+        bound, valid = dual_value(design, work, step, shift)
+    return bound if valid and bound > 0 else 0.0
+
+
+@kernel
+def _search_line(design: Design, work: Workspace, loss: float, gain: float) -> float:
+    """Move along the step, and return the new loss.
+
+    A step that gains more than predicted is on the loss's exponential tail, where longer is better.
+    """
+    step, shift = work.by_column[STEP], work.by_row[SHIFT]
+    length = 1.0
+    reached = _loss_along(design, work, shift, step, length)
+    if loss - reached > 1.15 * gain + 1e-13 * loss:
+        longest = _longest_step(work)
+        while 2 * length <= longest:
+            further = _loss_along(design, work, shift, step, 2 * length)
+            if not further < reached:
+                reached = _loss_along(design, work, shift, step, length)
+                break
+            length, reached = 2 * length, further
+    while not reached <= loss * (1 + 1e-14) - 0.01 * length * gain and length > 0:
+        length = 0.3 * length if length > 1e-30 else 0.0
+        reached = _loss_along(design, work, shift, step, length)
+    _move(work, length)
+    return reached
+
+
+@kernel
+def _longest_step(work: Workspace) -> float:
+    columns, longest = work.by_column, 8.0
+    for j in range(work.chosen.counts[0]):
+        if columns[STEP, j] != 0:
+            room = columns[UPPER if columns[STEP, j] > 0 else LOWER, j] - columns[BETA, j]
+            longest = min(longest, room / columns[STEP, j])
+    return longest
+
+
+@kernel
+def _move(work: Workspace, length: float) -> None:
+    columns, margin, shift = work.by_column, work.by_row[MARGIN], work.by_row[SHIFT]
+    for i in range(len(margin)):
+        margin[i] += length * shift[i]
+    for j in range(work.chosen.counts[0]):
+        moved = columns[BETA, j] + length * columns[STEP, j]
+        columns[BETA, j] = min(max(moved, columns[LOWER, j]), columns[UPPER, j])
+
+
+@kernel
+def _loss_along(
+    design: Design, work: Workspace, shift: Floats, step: Floats, length: float
+) -> float:
+    loss = evaluate_rows(design.weight, work.by_row[MARGIN], shift, length, work.by_row)
+    for j in range(work.chosen.counts[0]):
+        beta = work.by_column[BETA, j] + length * step[j]
+        loss += design.ridge[work.chosen.index[j]] * beta * beta
+    return loss
+
+
+@summing_kernel
+def _dot(a: Floats, b: Floats, size: int) -> float:
+    total = 0.0
+    for j in range(size):
+        total += a[j] * b[j]
+    return total

@@ -1,0 +1,148 @@
+"""Products of chosen columns with vectors and with each other: where a fit spends its time.
+
+Dense columns go four at a time, so that each loaded value serves several sums. Indices are
+unsigned wherever a check for negative ones would stop a loop from vectorising.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from exactlogit.arrays import Floats, Ints
+from exactlogit.numerics.design import Design
+from exactlogit.numerics.jit import kernel, summing_kernel
+
+ROW_BLOCK = 1024  # rows of a Gram product that stay in cache together
+GROUP = 4
+
+
+class ColumnSet(NamedTuple):
+    """The columns of one fit, dense ones first. Vectors and matrices follow this order."""
+
+    index: Ints
+    counts: Ints  # all columns, then the dense ones
+
+    @classmethod
+    def with_room_for(cls, columns: int) -> "ColumnSet":
+        return cls(np.zeros(columns + GROUP, np.int64), np.zeros(2, np.int64))
+
+
+@kernel
+def choose_columns(design: Design, wanted: np.ndarray, chosen: ColumnSet) -> int:
+    """Fill `chosen` with the columns flagged in `wanted`, and return their number."""
+    size = 0
+    for sparse in (False, True):
+        chosen.counts[1] = size
+        for column in range(len(wanted)):
+            if wanted[column] and design.sparse[column] == sparse:
+                chosen.index[size] = column
+                size += 1
+    chosen.counts[0] = size
+    return size
+
+
+@kernel
+def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> None:
+    """out = the sum of the chosen columns, each times its factor."""
+    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(0, dense, GROUP):
+        a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
+        fb = factors[j + 1] if j + 1 < dense else 0.0
+        fc = factors[j + 2] if j + 2 < dense else 0.0
+        fd = factors[j + 3] if j + 3 < dense else 0.0
+        fa = factors[j]
+        for i in range(len(out)):
+            out[i] = out[i] + fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i]
+    for j in range(dense, size):
+        factor = factors[j]
+        for e in _entries(design.nonzero_start, index[j]):
+            out[design.nonzero_row[e]] += factor * design.nonzero_value[e]
+
+
+@summing_kernel
+def correlate(design: Design, chosen: ColumnSet, vector: Floats, out: Floats) -> None:
+    """out[j] = chosen column j . vector. `out` needs room for a last, partial group."""
+    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    for j in range(0, dense, GROUP):
+        a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
+        sa = sb = sc = sd = 0.0
+        for i in range(len(vector)):
+            sa += a[i] * vector[i]
+            sb += b[i] * vector[i]
+            sc += c[i] * vector[i]
+            sd += d[i] * vector[i]
+        out[j], out[j + 1], out[j + 2], out[j + 3] = sa, sb, sc, sd
+    for j in range(dense, size):
+        total = 0.0
+        for e in _entries(design.nonzero_start, index[j]):
+            total += design.nonzero_value[e] * vector[design.nonzero_row[e]]
+        out[j] = total
+
+
+@kernel
+def weighted_gram(design: Design, chosen: ColumnSet, weight: Floats, gram: Floats) -> None:
+    """The upper triangle of columns diag(weight) columns'. `gram` needs a spare group each way."""
+    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    for j in range(dense):
+        for k in range(uint64(j), uint64(dense)):
+            gram[j, k] = 0.0
+    for first in range(0, len(weight), ROW_BLOCK):
+        last = min(first + ROW_BLOCK, len(weight))
+        for j in range(0, dense, GROUP):
+            for k in range(j, dense, GROUP):
+                _add_tile(x, index, j, k, weight, uint64(first), uint64(last), gram)
+    for k in range(dense, size):
+        _sparse_products(design, index, k, weight, gram)
+
+
+@summing_kernel
+def _add_tile(
+    x: Floats, index: Ints, j: int, k: int, weight: Floats, first: int, last: int, gram: Floats
+) -> None:
+    """Sixteen dot products at once: as many as the vector registers hold."""
+    a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
+    p, q, r, s = x[index[k]], x[index[k + 1]], x[index[k + 2]], x[index[k + 3]]
+    ap = aq = ar = as_ = bp = bq = br = bs = cp = cq = cr = cs = dp = dq = dr = ds = 0.0
+    for i in range(first, last):
+        w, pi, qi, ri, si = weight[i], p[i], q[i], r[i], s[i]
+        wa, wb, wc, wd = _times(w, a[i]), _times(w, b[i]), _times(w, c[i]), _times(w, d[i])
+        ap, aq, ar, as_ = ap + wa * pi, aq + wa * qi, ar + wa * ri, as_ + wa * si
+        bp, bq, br, bs = bp + wb * pi, bq + wb * qi, br + wb * ri, bs + wb * si
+        cp, cq, cr, cs = cp + wc * pi, cq + wc * qi, cr + wc * ri, cs + wc * si
+        dp, dq, dr, ds = dp + wd * pi, dq + wd * qi, dr + wd * ri, ds + wd * si
+    sums = (ap, aq, ar, as_, bp, bq, br, bs, cp, cq, cr, cs, dp, dq, dr, ds)
+    for cell in range(GROUP * GROUP):
+        gram[uint64(j + cell // GROUP), uint64(k + cell % GROUP)] += sums[cell]
+
+
+@kernel
+def _times(a: float, b: float) -> float:
+    """A product that the reordering of sums around it leaves in one piece."""
+    return a * b
+
+
+@kernel
+def _sparse_products(design: Design, index: Ints, k: int, weight: Floats, gram: Floats) -> None:
+    """Column k of the Gram matrix, from the nonzeros of the chosen column k."""
+    x = design.columns
+    for j in range(0, k + 1, GROUP):
+        a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
+        sa = sb = sc = sd = 0.0
+        for e in _entries(design.nonzero_start, index[k]):
+            i = design.nonzero_row[e]
+            value = weight[i] * design.nonzero_value[e]
+            sa, sb, sc, sd = (
+                sa + value * a[i],
+                sb + value * b[i],
+                sc + value * c[i],
+                sd + value * d[i],
+            )
+        gram[j, k], gram[j + 1, k], gram[j + 2, k], gram[j + 3, k] = sa, sb, sc, sd
+
+
+@kernel
+def _entries(starts: Ints, column: int) -> range:
+    return range(uint64(starts[column]), uint64(starts[column + 1]))

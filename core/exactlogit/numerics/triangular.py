@@ -1,0 +1,119 @@
+"""Solves H d = g through an upper triangle R with R'R = H, where H may be singular.
+
+A column that is held, or that depends on earlier ones, gets a zero row in R and a zero in d.
+A pivot is judged against its column's `reach`: the largest norm that was cancelled to obtain it,
+which is what its rounding error is proportional to.
+"""
+
+import math
+
+from numpy import uint64
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.design import Design
+from exactlogit.numerics.jit import kernel, summing_kernel
+from exactlogit.numerics.products import ColumnSet
+
+SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
+SMALLEST_ROTATED_PIVOT = 1e-9
+
+
+@kernel
+def factor_gram(gram: Floats, held: Bools, size: int, factor: Floats, reach: Floats) -> None:
+    """Cholesky's method on the upper triangle of `gram`."""
+    for j in range(size):
+        reach[j] = math.sqrt(abs(gram[j, j]))
+    for j in range(size):
+        row, rest = factor[j], range(uint64(j), uint64(size))
+        for k in rest:
+            row[k] = gram[j, k]
+        subtract_rows(factor, factor[:, j], j, j, size, row)
+        usable = not held[j] and row[j] > (SMALLEST_GRAM_PIVOT * reach[j]) ** 2
+        scale = 1.0 / math.sqrt(row[j]) if usable else 0.0
+        carried = reach[j] * scale
+        for k in rest:
+            row[k] *= scale
+            reach[k] = max(reach[k], abs(row[k]) * carried)
+
+
+@kernel
+def subtract_rows(
+    rows: Floats, factors: Floats, count: int, first: int, last: int, out: Floats
+) -> None:
+    """out[first:last] -= factors[:count] @ rows[:count, first:last], four rows at a time."""
+    span = range(uint64(first), uint64(last))
+    whole = count - count % 4
+    for j in range(0, whole, 4):
+        a, b, c, d = rows[j], rows[j + 1], rows[j + 2], rows[j + 3]
+        fa, fb, fc, fd = factors[j], factors[j + 1], factors[j + 2], factors[j + 3]
+        for k in span:
+            out[k] = out[k] - fa * a[k] - fb * b[k] - fc * c[k] - fd * d[k]
+    for j in range(whole, count):
+        a, fa = rows[j], factors[j]
+        for k in span:
+            out[k] -= fa * a[k]
+
+
+@kernel
+def factor_rows(
+    design: Design, chosen: ColumnSet, weight: Floats, held: Bools, factor: Floats, reach: Floats
+) -> None:
+    """The same triangle by Givens rotations of the rows: slow, but good to twice the digits."""
+    size = chosen.counts[0]
+    incoming = factor[size]
+    for j in range(size):
+        for k in range(size):
+            factor[j, k] = 0.0
+        factor[j, j] = reach[j] = math.sqrt(2.0 * design.ridge[chosen.index[j]])
+    for i in range(len(weight)):
+        if weight[i] > 0:
+            for j in range(size):
+                incoming[j] = math.sqrt(weight[i]) * design.columns[chosen.index[j], i]
+                reach[j] = math.sqrt(reach[j] * reach[j] + incoming[j] * incoming[j])
+            _rotate_in(incoming, 0, size, factor)
+    for j in range(size):
+        if held[j] or factor[j, j] <= SMALLEST_ROTATED_PIVOT * reach[j]:
+            for k in range(j, size):
+                incoming[k], factor[j, k] = factor[j, k], 0.0
+            _rotate_in(incoming, j + 1, size, factor)
+        else:
+            for k in range(j + 1, size):
+                reach[k] = max(reach[k], reach[j] * abs(factor[j, k]) / factor[j, j])
+
+
+@kernel
+def _rotate_in(incoming: Floats, first: int, size: int, factor: Floats) -> None:
+    for j in range(first, size):
+        length = math.sqrt(factor[j, j] * factor[j, j] + incoming[j] * incoming[j])
+        if length > 0:
+            cos, sin = factor[j, j] / length, incoming[j] / length
+            for k in range(uint64(j), uint64(size)):
+                kept = factor[j, k]
+                factor[j, k] = cos * kept + sin * incoming[k]
+                incoming[k] = cos * incoming[k] - sin * kept
+
+
+@summing_kernel
+def substitute(factor: Floats, reach: Floats, held: Bools, size: int, vector: Floats) -> float:
+    """Overwrite g with d. Returns the largest equation left unmet, relative to its reach.
+
+    Skipping a pivot is sound only if that column's equation holds without it.
+    """
+    unmet = 0.0
+    for j in range(size):
+        if factor[j, j] > 0:
+            solved = vector[j] / factor[j, j]
+            for k in range(uint64(j + 1), uint64(size)):
+                vector[k] -= solved * factor[j, k]
+            vector[j] = solved
+        else:
+            if not held[j] and vector[j] != 0:
+                unmet = max(unmet, abs(vector[j]) / reach[j])
+            vector[j] = 0.0
+    for j in range(size - 1, -1, -1):
+        if factor[j, j] > 0:
+            total = vector[j]
+            for k in range(uint64(j + 1), uint64(size)):
+                total -= factor[j, k] * vector[k]
+            vector[j] = total / factor[j, j]
+    return unmet

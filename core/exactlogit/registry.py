@@ -1,0 +1,88 @@
+"""Finds plugins on first use. One that is broken is set aside with its reason."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from exactlogit import hooks
+from exactlogit.backend import Backend
+from exactlogit.errors import InputError, PluginError, unknown_name
+from exactlogit.formulation import Formulation
+
+Plugin = TypeVar("Plugin", Backend, Formulation)
+
+
+@dataclass
+class Catalogue(Generic[Plugin]):
+    """The classes of one kind, by name and then by the package that offers them."""
+
+    kind: str
+    broken: Mapping[str, str]
+    offers: dict[str, dict[str, type[Plugin]]] = field(default_factory=dict)
+
+    def add(self, plugin: type[Plugin], package: str) -> None:
+        self.offers.setdefault(plugin.name, {})[package] = plugin
+
+    def create(self, choice: str | Plugin, options: Mapping[str, Any]) -> Plugin:
+        """The plugin of that name with these options, or the object that was given instead."""
+        if not isinstance(choice, str):
+            if options:
+                raise InputError(f"Give the {self.kind}'s options to the object that you pass.")
+            return choice
+        return self[choice].parse(options, kind=f"{choice} option")
+
+    def __getitem__(self, name: str) -> type[Plugin]:
+        if name not in self.offers and name in self.broken:
+            raise PluginError(f"The plugin {name!r} failed to load: {self.broken[name]}")
+        if name not in self.offers:
+            raise unknown_name(self.kind, name, sorted(self.offers))
+        if len(self.offers[name]) > 1:
+            packages = " and ".join(self.offers[name])
+            raise PluginError(f"{packages} both offer a {self.kind} named {name!r}. Uninstall one.")
+        return next(iter(self.offers[name].values()))
+
+
+class Registry:
+    """All that the installed entry points offer."""
+
+    def __init__(self) -> None:
+        self.broken: dict[str, str] = {}
+        self.formulations = Catalogue[Formulation]("formulation", self.broken)
+        self.backends = Catalogue[Backend]("back end", self.broken)
+        for entry in entry_points(group=hooks.GROUP):
+            try:
+                self._load(entry)
+            except Exception as error:
+                self.broken[entry.name] = f"{type(error).__name__}: {error}"
+
+    def _load(self, entry: EntryPoint) -> None:
+        # A manager for each entry point, so that a hook that raises takes no other down.
+        manager = pluggy.PluginManager(hooks.GROUP)
+        manager.add_hookspecs(hooks)
+        manager.register(entry.load())
+        manager.check_pending()
+        package = entry.dist.name if entry.dist else entry.module
+        for formulations in manager.hook.register_formulations():
+            for formulation in formulations:
+                self.formulations.add(formulation, package)
+        for backends in manager.hook.register_backends():
+            for backend in backends:
+                self.backends.add(backend, package)
+
+
+@cache
+def registry() -> Registry:
+    return Registry()
+
+
+def why_unavailable(backend: type[Backend]) -> str | None:
+    """What is missing for a back end to run, found without importing its library."""
+    missing = [module for module in backend.requires if find_spec(module) is None]
+    if not missing:
+        return None
+    return f"it needs {', '.join(missing)}. Install it with: {backend.install}"

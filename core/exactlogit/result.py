@@ -1,0 +1,111 @@
+"""What a run returns, in the user's names and units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from exactlogit.problem import Problem
+from exactlogit.progress import Moment
+from exactlogit.separation import separating_columns, separation_note
+from exactlogit.summary import summarise
+from exactlogit.verify import Status, Verdict, relative_gap
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a result was obtained."""
+
+    formulation: str
+    backend: str
+    solver: str | None
+    threads: int
+    nodes: int | None
+    fits: int | None
+    seconds: float  # from Problem to Result
+    startup_seconds: float  # imports, and compiling or loading kernels
+    history: tuple[Moment, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A model refitted on the true likelihood, and a lower bound on every model's objective.
+
+    `status` is "optimal" only if `objective - bound` is at most 1e-4.
+    """
+
+    status: Status
+    selected: list[str]
+    intercept: float
+    coef: dict[str, float]
+    loglik: float
+    objective: float
+    bound: float
+    separating: list[str]  # columns whose coefficients have no finite best value
+    notes: list[str]
+    run: Run
+    problem: Problem
+    surrogate: Any = field(default=None)
+
+    @classmethod
+    def of(cls, problem: Problem, verdict: Verdict, run: Run) -> Result:
+        data, best = problem.dataset, verdict.best
+        intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
+        columns = np.flatnonzero(best.selected[problem.owner])
+        separation = separating_columns(problem, best)
+        return cls(
+            status=verdict.status,
+            selected=[data.names[v] for v in np.flatnonzero(best.selected)],
+            intercept=intercept,
+            coef={data.column_names[j]: float(coefficients[j]) for j in columns},
+            loglik=float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
+            objective=best.objective,
+            bound=verdict.bound,
+            separating=separation.columns,
+            notes=[*data.notes, *verdict.notes, *separation_note(separation)],
+            run=run,
+            problem=problem,
+        )
+
+    @property
+    def gap(self) -> float:
+        """(objective - bound) / objective, or the plain difference if the objective is below 1."""
+        return relative_gap(self.objective, self.bound)
+
+    @property
+    def event(self) -> object:
+        """The label whose probability the model gives."""
+        return self.problem.dataset.event
+
+    @property
+    def seconds(self) -> float:
+        return self.run.seconds
+
+    def summary(self) -> str:
+        return summarise(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON values."""
+        own = ("status", "selected", "intercept", "coef", "loglik", "objective", "bound", "gap")
+        return {
+            **{name: getattr(self, name) for name in own},
+            "k": self.problem.k,
+            "criterion": self.problem.criterion,
+            "event": self.event if isinstance(self.event, int | float) else str(self.event),
+            "separating": self.separating,
+            **{name: value for name, value in vars(self.run).items() if name != "history"},
+            "workers": None,
+            "surrogate": self.surrogate,
+            "notes": self.notes,
+        }
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(status={self.status!r}, selected={self.selected}, "
+            f"objective={self.objective:.4f}, bound={self.bound:.4f})"
+        )

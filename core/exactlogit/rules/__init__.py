@@ -1,0 +1,1 @@
+"""Side constraints on the selection and on the coefficients."""

@@ -1,0 +1,35 @@
+"""Loads libraries and kernels before the clock starts, and says so when it must compile."""
+
+import sys
+from contextlib import nullcontext
+from typing import Any
+
+from exactlogit.backend import Backend
+
+NOTICE = "exactlogit is compiling its kernels for this machine. This happens once."
+
+_ready: set[type[Backend]] = set()
+
+
+def start_up(backend: Backend, announce: bool) -> None:
+    if type(backend) in _ready:
+        return
+    from numba.core import event
+
+    from exactlogit.numerics import load_kernels
+
+    class Announcer(event.Listener):
+        told = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.told:
+                self.told = True
+                print(NOTICE, file=sys.stderr, flush=True)
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()) if announce else nullcontext():
+        load_kernels()
+        backend.prepare()
+    _ready.add(type(backend))
