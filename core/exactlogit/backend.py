@@ -1,16 +1,21 @@
 """What a back end is given, and what it gives back."""
 
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from exactlogit.arrays import Floats
+from exactlogit.errors import PluginError, unknown_name
 from exactlogit.ir.model import Construct, Model
 from exactlogit.optionset import OptionSet
+
+ABSOLUTE_GAP = 1e-6
+"""A solver may stop this close to its bound whatever the relative gap: well inside a proof."""
 
 
 class Capability(Enum):
@@ -22,6 +27,7 @@ class Capability(Enum):
     NODE_LIMIT = "node limit"
     WARM_START = "warm start"
     PROGRESS = "progress"
+    INTERRUPT = "Ctrl-C"  # it stops a solve at once, and the best point survives
     TOP_N = "top N"
 
 
@@ -59,6 +65,11 @@ class Settings:
     log: bool = False  # show the solver's own output, on stderr
     solver_options: Mapping[str, Any] = field(default_factory=dict)
     report: Callable[[Progress], None] = lambda progress: None
+    tolerance: float = 1e-6  # how far from whole an integer column may be, down to 1e-9
+
+    def after(self, seconds: float) -> Self:
+        """The same settings, with what is left of the time limit."""
+        return replace(self, time_limit=max(self.time_limit - seconds, 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +83,20 @@ class Solution:
     fits: int | None = None
     runners_up: tuple[Floats, ...] = ()  # the next best points, when `Settings.top` asks for them
     notes: tuple[str, ...] = ()
+    lowerings: tuple[str, ...] = ()  # the rewrites that the model went through
+    load_seconds: float = 0.0  # rewriting the model and handing it to the library
+    solve_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver that a back end reaches, and what it adds to the back end's own declarations."""
+
+    name: str
+    requires: tuple[str, ...] = ()
+    install: str = ""
+    constructs: frozenset[Construct] = frozenset()
+    capabilities: frozenset[Capability] = frozenset()
 
 
 class Backend(OptionSet):
@@ -82,6 +107,24 @@ class Backend(OptionSet):
     install: ClassVar[str] = ""  # the command that installs them
     constructs: ClassVar[frozenset[Construct]] = frozenset()
     capabilities: ClassVar[frozenset[Capability]] = frozenset()
+    solvers: ClassVar[tuple[Solver, ...]] = ()  # the first is the default
+
+    @classmethod
+    def solver(cls, name: str | None = None) -> Solver:
+        """The named or default solver, with all that the back end takes and does through it."""
+        choices = {solver.name: solver for solver in cls.solvers or (Solver(cls.name),)}
+        chosen = choices.get(name.lower()) if name else next(iter(choices.values()))
+        if chosen is None:
+            raise unknown_name(f"{cls.name} solver", name, choices)
+        return replace(
+            chosen,
+            constructs=cls.constructs | chosen.constructs,
+            capabilities=cls.capabilities | chosen.capabilities,
+        )
+
+    def load(self, model: Model, settings: Settings) -> Any:
+        """The model as the library's own object, not yet solved."""
+        raise PluginError(f"The back end {self.name!r} has no model object of its own.")
 
     def prepare(self) -> None:
         """Import libraries and compile kernels. It runs before the clock starts."""
@@ -92,3 +135,23 @@ class Backend(OptionSet):
 
         Ctrl-C should end the solve with `Termination.INTERRUPTED` and the best point so far.
         """
+
+
+class MilpBackend(Backend):
+    """A back end over a MILP library. Loading is timed, and counts against the time limit."""
+
+    @abstractmethod
+    def load(self, model: Model, settings: Settings) -> Any:
+        """The model as the library's own object, not yet solved."""
+
+    @abstractmethod
+    def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
+        """Apply the settings to what `load` returned, solve it, and read the answer."""
+
+    def solve(self, model: Model, settings: Settings) -> Solution:
+        began = time.perf_counter()
+        loaded = self.load(model, settings)
+        loading = time.perf_counter() - began
+        solution = self.run(loaded, model, settings.after(loading))
+        solving = time.perf_counter() - began - loading
+        return replace(solution, load_seconds=loading, solve_seconds=solving)

@@ -80,9 +80,24 @@ def registry() -> Registry:
     return Registry()
 
 
-def why_unavailable(backend: type[Backend]) -> str | None:
-    """What is missing for a back end to run, found without importing its library."""
-    missing = [module for module in backend.requires if find_spec(module) is None]
-    if not missing:
-        return None
-    return f"it needs {', '.join(missing)}. Install it with: {backend.install}"
+def why_unavailable(backend: type[Backend], solver: str | None = None) -> str | None:
+    """What is missing for a back end to run with a solver, found without importing either."""
+    chosen = backend.solver(solver)
+    needs = (("it", backend), (f"the solver {chosen.name!r}", chosen))
+    for subject, declared in needs:
+        if missing := [module for module in declared.requires if not _is_installed(module)]:
+            remedy = f" Install it with: {declared.install}" if declared.install else ""
+            return f"{subject} needs {', '.join(missing)}.{remedy}"
+    return None
+
+
+def require_available(backend: Backend, solver: str | None) -> None:
+    if reason := why_unavailable(type(backend), solver):
+        raise PluginError(f"The back end {backend.name!r} is unavailable: {reason}")
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:  # the parent of a dotted name is missing
+        return False

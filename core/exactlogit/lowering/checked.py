@@ -1,0 +1,73 @@
+"""One call to a back end, with nothing in its answer believed that can be checked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from exactlogit.arrays import Floats
+from exactlogit.backend import Backend, Settings, Solution, Termination
+from exactlogit.errors import PluginError
+from exactlogit.ir.check import linear_objective, violation
+from exactlogit.ir.model import Model
+
+BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's objective
+
+
+def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solution:
+    """Solve a model that the back end takes whole. The point is feasible, or there is none."""
+    if _is_plainly_infeasible(model):
+        return Solution(Termination.INFEASIBLE, bound=np.inf, nodes=0)
+    if settings.time_limit <= 0:
+        return Solution(Termination.TIME_LIMIT)
+    try:
+        solution = backend.solve(model, settings)
+    except KeyboardInterrupt:
+        return Solution(Termination.INTERRUPTED)
+    if solution.termination is Termination.INFEASIBLE:
+        return replace(solution, x=None, bound=np.inf)
+    if solution.termination is Termination.UNBOUNDED:
+        return replace(solution, x=None, bound=-np.inf)
+    if solution.x is None and solution.termination is Termination.SOLVED:
+        raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
+    if not np.isfinite(solution.bound):
+        solution = replace(solution, bound=-np.inf)
+    return believed(solution, model, backend)
+
+
+def believed(solution: Solution, model: Model, backend: Backend) -> Solution:
+    """The solution without a point that breaks the model, or the bound that came with it."""
+    if solution.x is None or (broken := violation(model, solution.x)) is None:
+        return solution
+    if solution.termination is Termination.SOLVED:
+        raise PluginError(
+            f"The back end {backend.name!r} returned a point that breaks {broken}. "
+            "Try another back end or solver, and loosen none of its tolerances."
+        )
+    return withheld(replace(solution, x=None), f"its point breaks {broken}")
+
+
+def with_known_point(solution: Solution, model: Model, known: Floats | None) -> Solution:
+    """Keep the better of two feasible points, and hold the solver's claims against it."""
+    points = [x for x in (solution.x, known) if x is not None]
+    if not points or solution.termination is Termination.UNBOUNDED:
+        return solution
+    best = min(points, key=lambda x: linear_objective(model, x))
+    objective = linear_objective(model, best)
+    if solution.termination is Termination.INFEASIBLE:
+        solution = replace(solution, termination=Termination.SOLVED)
+    if solution.bound > objective + BOUND_SLACK + 1e-7 * abs(objective):
+        return withheld(replace(solution, x=best), "a feasible point lies below it")
+    return replace(solution, x=best, bound=min(solution.bound, objective))
+
+
+def withheld(solution: Solution, reason: str) -> Solution:
+    note = f"The solver's bound was discarded: {reason}."
+    return replace(solution, bound=-np.inf, notes=(*solution.notes, note))
+
+
+def _is_plainly_infeasible(model: Model) -> bool:
+    """Crossed bounds and impossible empty rows, which libraries refuse or pass over."""
+    empty = np.diff(model.matrix.indptr) == 0
+    impossible = empty & ((model.row_lower > 1e-9) | (model.row_upper < -1e-9))
+    crossed = (model.lower > model.upper).any() or (model.row_lower > model.row_upper).any()
+    return bool(crossed or impossible.any())
