@@ -101,26 +101,31 @@ def _remove_rounding_noise(columns: Floats) -> None:
     p, n = columns.shape
     if p > min(n, MOST_COLUMNS_CLEANED):
         return
-    for direction in _nearly_null_directions(columns):
-        involved = np.abs(direction) > 1e-4
-        # Zeros stay zeros, or a column would gain noise where it had nothing.
-        shares = direction[involved, None] * (columns[involved] != 0)
-        shares /= np.maximum((shares**2).sum(axis=0), 0.01)
-        columns[involved] -= shares * (direction[involved] @ columns[involved])
+    for column, relation in _near_dependencies(columns):
+        residual = relation @ columns
+        if 1e-13 < np.sqrt(np.mean(residual**2) / (relation @ relation)) < DEPENDENCE_TOLERANCE:
+            cleaned = columns[column] - residual
+            columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
 
 
-def _nearly_null_directions(columns: Floats) -> Floats:
-    """Unit combinations of the columns that are within the tolerance of zero, but not zero."""
+def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
+    """Combinations that nearly vanish, each with a column that has factor 1 in it and in no other."""
     values, vectors = np.linalg.eigh(columns @ columns.T)
     small = values < 1e-12 * values[-1]
-    suspects, others = vectors[:, small].T, vectors[:, ~small]
     if not small.any():
-        return suspects
+        return []
+    relations, others = vectors[:, small].T, vectors[:, ~small]
     # The Gram matrix gave half the digits; one step of refinement on the columns gives the rest.
-    suspects -= (suspects @ columns @ columns.T @ others / values[~small]) @ others.T
-    turn, sizes, _ = np.linalg.svd(suspects @ columns, full_matrices=False)
-    sizes /= np.sqrt(columns.shape[1])
-    return (turn.T @ suspects)[(sizes > 1e-13) & (sizes < DEPENDENCE_TOLERANCE)]
+    relations -= (relations @ columns @ columns.T @ others / values[~small]) @ others.T
+    # Dense columns absorb a correction best. The intercept takes none.
+    preference = np.append(0, 1 + np.count_nonzero(columns[1:], axis=1))
+    pivots = []
+    for position, relation in enumerate(relations):
+        pivots.append(int(np.argmax(np.abs(relation) * preference)))
+        scaled = relation / relation[pivots[-1]]
+        relations -= np.outer(relations[:, pivots[-1]], scaled)
+        relations[position] = scaled
+    return list(zip(pivots, relations, strict=True))
 
 
 def _indexed(columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:

@@ -9,6 +9,7 @@ from exactlogit.numerics.subsets import Candidate, SubsetProblem
 
 SHORTLIST = 100  # columns outside the subset that the model covers
 DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
+STIFFNESS = 0.2
 NOTHING = -1
 
 Move = tuple[int, int]  # the variable to drop and the one to add; either may be NOTHING
@@ -20,7 +21,7 @@ class MoveModel:
     def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
         design, fit = problem.design, anchor.fit
         miss = 0.5 - 0.5 * np.tanh(0.5 * fit.margin)
-        curvature = design.weight * miss * (1 - miss)
+        curvature = design.weight * np.maximum(miss * (1 - miss), STIFFNESS / (fit.margin**2 + 8))
         gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
         inside = problem.columns_of(anchor.selected)
         columns = _shortlist(problem, inside, gradient, curvature)
@@ -49,16 +50,20 @@ class MoveModel:
 
     def moves(self, swaps: bool = True) -> Iterator[tuple[float, Move]]:
         """Every move with its estimated change in the objective, best first."""
-        problem, vector, diagonal = self._problem, self._vector, self._table.diagonal()
+        problem, vector, diagonal = (
+            self._problem,
+            self._vector,
+            np.abs(self._table.diagonal()) + 1e-12,
+        )
         chosen = self.selected[self._variables]
         inside = np.flatnonzero(self._membership @ chosen)
         drops = np.append(self._variables[chosen], NOTHING)
         adds = np.append(self._variables[~chosen], NOTHING)
         # One row for each selected column dropped, and a last one for none.
         cross = np.vstack([self._table[inside] * swaps, np.zeros(len(vector))])
-        beta, variance = np.append(vector[inside], 0), np.append(-diagonal[inside], 1)
+        beta, variance = np.append(vector[inside], 0), np.append(diagonal[inside], 1)
         pull = vector + cross * (beta / variance)[:, None]
-        gain = pull**2 / (np.abs(diagonal) + cross**2 / variance[:, None]) * self._is_open(pull)
+        gain = pull**2 / (diagonal + cross**2 / variance[:, None]) * self._is_open(pull)
         change = np.zeros((len(drops), len(adds)))
         members = self._membership[inside][:, chosen]
         change[:-1] = ((beta**2 / variance)[:-1] @ members)[:, None]

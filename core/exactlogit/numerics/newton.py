@@ -7,8 +7,8 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.design import Design
 from exactlogit.numerics.dual import dual_value, relieve_strained_rows
-from exactlogit.numerics.jit import entry_kernel, kernel, summing_kernel
-from exactlogit.numerics.products import choose_columns, combine, correlate, weighted_gram
+from exactlogit.numerics.jit import entry_kernel, kernel
+from exactlogit.numerics.products import choose_columns, combine, correlate, dot, weighted_gram
 from exactlogit.numerics.rowloss import evaluate_rows
 from exactlogit.numerics.step import newton_step
 from exactlogit.numerics.workspace import (
@@ -62,12 +62,12 @@ def minimise(
     for _ in range(MOST_STEPS):
         work.tally[STEPS] += 1
         slack = 0.25 * question.tolerance
-        if question.cutoff < np.inf:
+        if question.roughness > 0 or loss > question.cutoff:
             slack = max(slack, min(0.02 * abs(loss - question.cutoff), 0.05))
-        expand(design, work, slack)
+        expand(design, work, slack, 0.0)
         step, shift = work.by_column[STEP], work.by_row[SHIFT]
         exact = newton_step(design, work, step, loss, True)
-        gain = 0.5 * _dot(work.by_column[GRADIENT], step, size)
+        gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
         excess = loss - gain - question.cutoff
         settled = excess < -1e-3 or not question.wanted
         if work.halt[0] or (settled and gain < question.roughness * abs(excess)):
@@ -102,10 +102,12 @@ def place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> flo
 
 
 @kernel
-def expand(design: Design, work: Workspace, slack: float) -> None:
+def expand(design: Design, work: Workspace, slack: float, stiffness: float) -> None:
     """Set the gradient and Gram matrix, without rows whose losses sum to less than `slack`.
 
-    Leaving out a row only lowers a loss, and it is how separated rows leave a fit.
+    Leaving out a row only lowers a loss, and it is how separated rows leave a fit. With
+    `stiffness`, a row far on the right side has the curvature at which its way back to the
+    boundary costs about that much: no longer the Hessian, but a better guide to long moves.
     """
     work.tally[GRAMS] += 1
     weight, rows = design.weight, work.by_row
@@ -115,6 +117,11 @@ def expand(design: Design, work: Workspace, slack: float) -> None:
         kept = weight[i] if miss[i] > 0.01 or weight[i] * miss[i] > negligible else 0.0
         pull[i] = kept * miss[i]
         metric[i] = kept * max(curvature[i], LEAST_CURVATURE * miss[i])
+    if stiffness > 0:
+        margin = rows[MARGIN]
+        for i in range(len(weight)):
+            stiff = stiffness * weight[i] / (margin[i] * margin[i] + 8.0)
+            metric[i] = max(metric[i], stiff)
     _set_gradient(design, work)
     weighted_gram(design, work.chosen, metric, work.gram)
     for j in range(work.chosen.counts[0]):
@@ -199,11 +206,3 @@ def _loss_along(
         beta = work.by_column[BETA, j] + length * step[j]
         loss += design.ridge[work.chosen.index[j]] * beta * beta
     return loss
-
-
-@summing_kernel
-def _dot(a: Floats, b: Floats, size: int) -> float:
-    total = 0.0
-    for j in range(size):
-        total += a[j] * b[j]
-    return total

@@ -42,6 +42,14 @@ def choose_columns(design: Design, wanted: np.ndarray, chosen: ColumnSet) -> int
     return size
 
 
+@summing_kernel
+def dot(a: Floats, b: Floats, size: int) -> float:
+    total = 0.0
+    for j in range(size):
+        total += a[j] * b[j]
+    return total
+
+
 @kernel
 def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> None:
     """out = the sum of the chosen columns, each times its factor."""

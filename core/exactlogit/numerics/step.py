@@ -5,6 +5,7 @@ import math
 from exactlogit.arrays import Floats
 from exactlogit.numerics.design import Design
 from exactlogit.numerics.jit import kernel
+from exactlogit.numerics.products import dot
 from exactlogit.numerics.triangular import factor_gram, factor_rows, substitute
 from exactlogit.numerics.workspace import (
     BETA,
@@ -39,8 +40,14 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]
     for _ in range(4 * size + 4):
         factor_gram(work.gram, work.held, size, work.factor, reach)
-        exact = _aim_free_columns(work, step) <= ROUNDING_RESIDUAL * noise
-        if thorough and not exact:
+        unmet = _aim_free_columns(work, step)
+        exact = unmet <= ROUNDING_RESIDUAL * noise
+        # A long step leaves more rounding, and the next one will leave less.
+        if (
+            thorough
+            and not exact
+            and unmet**2 > 1e-20 * dot(gradient, work.by_column[TARGET], size)
+        ):
             work.tally[ROTATIONS] += 1
             factor_rows(design, work.chosen, work.by_row[METRIC], work.held, work.factor, reach)
             exact = _aim_free_columns(work, step) <= DEPENDENT_RESIDUAL * noise

@@ -1,0 +1,106 @@
+"""A node of the search, and the problem as the tree's kernels read it.
+
+A node labels every variable BANNED, FREE, or with the number of a slot. It stands for all subsets
+that hold no banned variable and at least one member of every slot. Its *base* is the variables in
+slots, and its *union* is the base with the free ones.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactlogit.numerics import SubsetProblem, kernel
+from exactlogit.plugin import Bools, Floats, Ints, SparseRows
+
+BANNED, FREE = -1, 0
+
+Labels = NDArray[np.int32]
+
+
+class Space(NamedTuple):
+    """A `SubsetProblem` with its costs in units of loss."""
+
+    owner: Ints
+    lower: Floats
+    upper: Floats
+    cost: Floats
+    width: Floats  # each variable's number of coefficients
+    rows: SparseRows
+    limit: Floats
+
+    @classmethod
+    def of(cls, problem: SubsetProblem) -> Space:
+        width = np.bincount(problem.owner + 1, minlength=problem.n_variables + 1)[1:]
+        return cls(
+            problem.owner,
+            problem.lower,
+            problem.upper,
+            problem.cost / problem.multiplier,
+            width.astype(float),
+            problem.rows,
+            problem.limit,
+        )
+
+
+class Slots(NamedTuple):
+    """Scratch space with an entry for each slot number."""
+
+    size: Ints
+    count: Ints
+    least: Floats
+
+    @classmethod
+    def with_room_for(cls, variables: int) -> Slots:
+        room = variables + 2
+        return cls(np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room))
+
+
+@kernel
+def count_slots(labels: Labels, slots: Slots) -> int:
+    """Set each slot's size, with the free variables as slot 0. Returns the number of slots."""
+    highest = 0
+    for label in labels:
+        highest = max(highest, label)
+    for slot in range(highest + 2):
+        slots.size[slot] = 0
+    for label in labels:
+        if label != BANNED:
+            slots.size[label] += 1
+    return highest
+
+
+@kernel
+def least_total(labels: Labels, amounts: Floats, n_slots: int, slots: Slots) -> float:
+    """The sum over the slots of their smallest amount. `slots.least[FREE]` is the free ones'."""
+    for slot in range(n_slots + 1):
+        slots.least[slot] = np.inf
+    for variable, label in enumerate(labels):
+        if label != BANNED:
+            slots.least[label] = min(slots.least[label], amounts[variable])
+    total = 0.0
+    for slot in range(1, n_slots + 1):
+        total += slots.least[slot]
+    return total
+
+
+@kernel
+def flag_columns(space: Space, labels: Labels, lowest: int, wanted: Bools) -> int:
+    """Flag and count the columns of the variables labelled `lowest` or above."""
+    count = 0
+    for column, variable in enumerate(space.owner):
+        wanted[column] = variable < 0 or labels[variable] >= lowest
+        count += wanted[column]
+    return count
+
+
+@kernel
+def open_slot(labels: Labels, block: Bools, slot: int) -> None:
+    """Make `block` the whole of `slot`. What else the slot held goes free."""
+    for variable, label in enumerate(labels):
+        if block[variable]:
+            labels[variable] = slot
+        elif label == slot:
+            labels[variable] = FREE
