@@ -1,10 +1,16 @@
 """A table reduced to numbers, with the names that results are reported in."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
 from exactlogit.errors import unknown_name
+
+if TYPE_CHECKING:
+    from exactlogit.data.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,7 @@ class Variable:
     columns: tuple[str, ...]
     numeric: bool = True
     requires: tuple[str, ...] = ()  # the main effects of an interaction
+    reference: str | None = None  # the level of a categorical that has no column
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,7 @@ class Dataset:
     event: object = True
     non_event: object = False
     notes: tuple[str, ...] = ()
+    encoder: Encoder | None = None  # turns another table into the same columns
 
     @cached_property
     def names(self) -> tuple[str, ...]:

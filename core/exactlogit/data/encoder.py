@@ -1,0 +1,211 @@
+"""Turns any table into a model's columns, the way the training table was turned."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.data.cells import tidy
+from exactlogit.data.expressions import Expression, evaluate, from_json, leaves
+from exactlogit.data.frames import as_table, attach, require_aligned
+from exactlogit.data.labels import is_event
+from exactlogit.data.options import MISSING_MARKS, DataOptions
+from exactlogit.data.sources import CategorySource, NumberSource
+from exactlogit.data.table import OFFSET, TARGET, Table, Value
+from exactlogit.errors import InputError, unknown_name
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A variable's columns, and how each is computed."""
+
+    name: str
+    columns: tuple[str, ...]
+    expressions: tuple[Expression, ...]
+
+
+class Reader:
+    """Evaluates expressions on one tidy table, reading each of its columns once."""
+
+    def __init__(
+        self, table: Table, numbers: Iterable[NumberSource], categories: Iterable[CategorySource]
+    ) -> None:
+        self.table = table
+        self.numbers = {source.name: source for source in numbers}
+        self.categories = {source.name: source for source in categories}
+        self._codes: dict[str, np.ndarray] = {}
+
+    def column(self, name: str, expression: Expression) -> Floats:
+        values = np.broadcast_to(evaluate(expression, self._leaf), len(self.table))
+        if not (finite := np.isfinite(values)).all():
+            raise InputError(
+                f"{name!r} is undefined or infinite in {self.table.where(int(finite.argmin()))}. "
+                "Shift or clip its argument, as in log(x + 1), or remove the row."
+            )
+        return values
+
+    def matrix(self, recipes: Sequence[Recipe]) -> Floats:
+        names = [name for recipe in recipes for name in recipe.columns]
+        expressions = [expression for recipe in recipes for expression in recipe.expressions]
+        x = np.empty((len(self.table), len(names)), order="F")
+        for j, (name, expression) in enumerate(zip(names, expressions, strict=True)):
+            x[:, j] = self.column(name, expression)
+        return x
+
+    def _leaf(self, name: str, level: str | None = None) -> Floats:
+        if level is None:
+            return self.numbers[name].read(self.table)
+        source = self.categories[name]
+        if name not in self._codes:
+            self._codes[name] = source.read(self.table)
+        return (self._codes[name] == source.levels.index(level)).astype(float)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Everything that was learned from the training table, as plain data.
+
+    Its methods take whatever `prepare` takes as X, and `options` that say how to read a file.
+    Columns are matched by name, and only those that the answer depends on must be there.
+    """
+
+    recipes: tuple[Recipe, ...]
+    numbers: tuple[NumberSource, ...]
+    categories: tuple[CategorySource, ...]
+    target_expression: Expression
+    event: Value
+    non_event: Value
+    offset_expression: Expression = 0.0
+    missing_marks: tuple[str, ...] = MISSING_MARKS
+    inputs: tuple[str, ...] = field(default=(), repr=False)  # what an array's columns stand for
+
+    def transform(
+        self, table: Any, variables: Iterable[str] | None = None, options: DataOptions | None = None
+    ) -> Floats:
+        """The columns of these variables, in the order given, or else of all."""
+        recipes = self._recipes(variables)
+        return self._reader(table, self.sources(r.name for r in recipes), options).matrix(recipes)
+
+    def offset(self, table: Any, values: Any = None, options: DataOptions | None = None) -> Floats:
+        """The offset per row: zeros if the model has none. `values` replace the table's own."""
+        expression = self.offset_expression
+        if values is not None:
+            expression = ("column", OFFSET)
+        elif expression == ("column", OFFSET):
+            raise InputError("The model's offset was given as an array. Pass one for these rows.")
+        reader = self._reader(table, _names([expression]), options, offset=values)
+        return np.array(reader.column("offset", expression), float)
+
+    def target(self, table: Any, y: Any = None, options: DataOptions | None = None) -> Bools:
+        """True for the event. `y`, labels or a column's name, replaces the table's own target."""
+        expression = self.target_expression
+        if y is not None:
+            expression = ("column", y if isinstance(y, str) else TARGET)
+        elif expression == ("column", TARGET):
+            raise InputError("The model's target was given as an array. Pass y for these rows.")
+        labels = None if isinstance(y, str) else y
+        reader = self._reader(table, _names([expression]), options, target=labels)
+        return is_event(*target_column(reader, expression), self.event, self.non_event)
+
+    def sources(self, variables: Iterable[str] | None = None) -> list[str]:
+        """The table's columns that these variables are computed from."""
+        return _names(e for recipe in self._recipes(variables) for e in recipe.expressions)
+
+    def to_dict(self) -> dict[str, Any]:
+        return json.loads(json.dumps({"version": FORMAT_VERSION, **asdict(self)}))
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Encoder:
+        from pydantic import TypeAdapter
+
+        try:
+            if saved["version"] != FORMAT_VERSION:
+                raise ValueError(f"it has version {saved['version']}, not {FORMAT_VERSION}")
+            return TypeAdapter(cls).validate_python(saved)._checked()
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"The saved encoding cannot be used: {error}") from None
+
+    def _checked(self) -> Encoder:
+        known: set[tuple[str, ...]] = {("column", source.name) for source in self.numbers}
+        for source in self.categories:
+            known.update(("is", source.name, level) for level in source.levels)
+            if source.fill not in (None, *source.levels):
+                raise ValueError(f"{source.fill!r} is not a level of {source.name!r}")
+
+        def checked(tree: Any) -> Expression:
+            expression = from_json(tree)
+            if unknown := set(leaves(expression)) - known:
+                raise ValueError(f"nothing describes {unknown.pop()}")
+            return expression
+
+        if any(len(recipe.columns) != len(recipe.expressions) for recipe in self.recipes):
+            raise ValueError("a variable lacks an expression for each column")
+        recipes = [replace(r, expressions=tuple(map(checked, r.expressions))) for r in self.recipes]
+        target = from_json(self.target_expression)
+        return replace(
+            self,
+            recipes=tuple(recipes),
+            target_expression=target if is_plain(target) else checked(target),
+            offset_expression=checked(self.offset_expression),
+        )
+
+    def _recipes(self, variables: Iterable[str] | None) -> list[Recipe]:
+        by_name = {recipe.name: recipe for recipe in self.recipes}
+        names = list(by_name if variables is None else variables)
+        for name in names:
+            if name not in by_name:
+                raise unknown_name("variable", name, by_name)
+        return [by_name[name] for name in names]
+
+    def _reader(
+        self, data: Any, names: list[str], options: DataOptions | None, **arrays: Any
+    ) -> Reader:
+        require_aligned(X=data, **arrays)
+        codes = tuple(source.name for source in self.categories)
+        table = as_table(data, (options or DataOptions()).model_copy(update={"categorical": codes}))
+        table = self._named(table)
+        for role, array in arrays.items():
+            table = table if array is None else attach(table, f"<{role}>", array)
+        columns = {name: tidy(_required(table, name), self.missing_marks) for name in names}
+        numbers = (NumberSource(OFFSET), *self.numbers)
+        return Reader(table.with_columns(columns), numbers, self.categories)
+
+    def _named(self, table: Table) -> Table:
+        """Columns without names of their own can only be matched by position."""
+        if not table.positional:
+            return table
+        if len(table.columns) != len(self.inputs):
+            raise InputError(
+                f"X has {len(table.columns)} columns without names, but the model was fitted on "
+                f"{len(self.inputs)}. Pass them all, or a frame with named columns."
+            )
+        return table.with_columns(dict(zip(self.inputs, table.columns.values(), strict=True)))
+
+
+def is_plain(expression: Expression) -> bool:
+    return isinstance(expression, tuple) and expression[0] == "column"
+
+
+def target_column(reader: Reader, expression: Expression) -> tuple[Table, str]:
+    """A table that holds the target's labels, and the name that they have in it."""
+    if is_plain(expression):
+        return reader.table, expression[1]
+    return reader.table.with_columns({TARGET: reader.column("target", expression)}), TARGET
+
+
+def _names(expressions: Iterable[Expression]) -> list[str]:
+    return list(dict.fromkeys(leaf[1] for tree in expressions for leaf in leaves(tree)))
+
+
+def _required(table: Table, name: str) -> Any:
+    try:
+        return table.columns[table.find(name)]
+    except InputError as error:
+        raise InputError(f"The table lacks a column that the model needs. {error}") from None

@@ -1,0 +1,77 @@
+"""How a column of the model is computed from a row, as a tree of plain data.
+
+A tree is a number, ("column", name), ("is", name, level), or an operation and its operands, such
+as ("log", ("+", ("column", "income"), 1.0)). It is JSON as it stands, it maps to SQL node by node,
+and evaluating it can do nothing but arithmetic.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+Expression = Any  # float | tuple[str, ...operands]
+
+OPERATIONS: dict[str, np.ufunc] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "**": np.power,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "abs": np.abs,
+    "ceil": np.ceil,
+    "cos": np.cos,
+    "exp": np.exp,
+    "floor": np.floor,
+    "log": np.log,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
+    "sin": np.sin,
+    "sqrt": np.sqrt,
+}
+LEAVES = {"column": 1, "is": 2}  # how many texts each one takes
+
+
+def evaluate(expression: Expression, read_leaf: Callable[..., Any]) -> Any:
+    """The value per row. It is NaN wherever any step is undefined, as the log of -1 is."""
+    if not isinstance(expression, tuple):
+        return expression
+    operation, *operands = expression
+    if operation in LEAVES:
+        return read_leaf(*operands)
+    values = [evaluate(operand, read_leaf) for operand in operands]
+    with np.errstate(all="ignore"):
+        result = OPERATIONS[operation](*values)
+        return np.where(np.isnan(sum(values)), np.nan, result)
+
+
+def leaves(expression: Expression) -> Iterator[tuple[str, ...]]:
+    if isinstance(expression, tuple):
+        if expression[0] in LEAVES:
+            yield expression
+        else:
+            for operand in expression[1:]:
+                yield from leaves(operand)
+
+
+def from_json(tree: Any) -> Expression:
+    """Check a saved tree, and make it immutable."""
+    match tree:
+        case int() | float():
+            return float(tree)
+        case ["column", str()] | ["is", str(), str()]:
+            return tuple(tree)
+        case [str(name), *operands] if name in OPERATIONS and len(operands) == OPERATIONS[name].nin:
+            return (name, *map(from_json, operands))
+    raise ValueError(f"{tree!r:.60} is not an expression")

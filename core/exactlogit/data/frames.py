@@ -1,0 +1,140 @@
+"""Tables from arrays, frames and paths. No library is imported that the caller has not used."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from exactlogit.data.limits import check_size
+from exactlogit.data.notation import Notation
+from exactlogit.data.options import DataOptions
+from exactlogit.data.table import Cells, Coded, Table, Value, column_names, counted, subject
+from exactlogit.errors import InputError
+
+
+def as_table(data: Any, options: DataOptions) -> Table:
+    if isinstance(data, str | os.PathLike):
+        from exactlogit.data.files import read_file
+
+        return read_file(data, options)
+    return replace(_in_memory(data), notation=Notation.infer((), options.decimal))
+
+
+def attach(table: Table, name: str, array: Any) -> Table:
+    """Add an array that was passed beside the table."""
+    cells = as_cells(array, subject(name))
+    if len(cells) != len(table):
+        raise InputError(
+            f"{subject(name)} has {counted(len(cells), 'value')}, but the table has "
+            f"{counted(len(table), 'row')}. They must have the same length."
+        )
+    return table.with_columns(table.columns | {name: cells})
+
+
+def require_aligned(**inputs: Any) -> None:
+    """Rows are paired by position, so pandas objects must agree on what each position is."""
+    indexes = [(name, data.index) for name, data in inputs.items() if hasattr(data, "iloc")]
+    for name, index in indexes[1:]:
+        first_name, first = indexes[0]
+        if len(index) == len(first) and not index.equals(first):
+            raise InputError(
+                f"{first_name} and {name} have different indexes, so their rows may not match. "
+                f"Pass {name}.loc[{first_name}.index] to match them by label, or "
+                f"{name}.to_numpy() to match them by position."
+            )
+
+
+def as_cells(column: Any, what: str = "A column") -> Cells:
+    if hasattr(column, "iloc") and column.ndim == 1:
+        return _series_cells(column)
+    array = _as_array(column)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{what} must hold one value per row, but has the shape {array.shape}.")
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind in "mM":
+        array = np.where(np.isnat(array), "", array.astype(str))
+    return Coded.of([as_value(cell) for cell in array.tolist()])
+
+
+def as_value(cell: Any) -> Value | None:
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    if isinstance(cell, Decimal):
+        cell = float(cell)
+    if isinstance(cell, Value):
+        return cell if cell == cell else None
+    return None if cell is None or type(cell).__name__ in ("NAType", "NaTType") else str(cell)
+
+
+def _in_memory(data: Any) -> Table:
+    if hasattr(data, "iloc"):
+        return _from_pandas(data.to_frame() if data.ndim == 1 else data)
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        from exactlogit.data.arrow import from_arrow
+
+        return from_arrow(data)
+    if hasattr(data, "toarray") and data.ndim == 2:
+        check_size(*data.shape)
+        return _from_array(data.astype(float).toarray(order="F"))
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    array = _as_array(data)
+    if array.dtype.names:
+        return _from_mapping({name: array[name] for name in array.dtype.names})
+    return _from_array(array)
+
+
+def _as_array(data: Any) -> np.ndarray:
+    if isinstance(data, np.ndarray) and hasattr(data, "mask"):
+        return np.where(np.ma.getmaskarray(data), np.array(None), np.asarray(data))
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise InputError("The rows differ in length. Give each a value per column.") from None
+    # In a list, numpy would turn the numbers beside a text into texts.
+    return np.asarray(data, object) if array.dtype.kind in "US" and array is not data else array
+
+
+def _from_array(array: np.ndarray) -> Table:
+    if array.ndim != 2:
+        got = f"the shape {array.shape}" if array.ndim else f"a {type(array.item()).__name__}"
+        raise InputError(
+            f"X must be a table of rows and columns, but got {got}. "
+            "For a single feature, pass X.reshape(-1, 1)."
+        )
+    names = column_names([""] * array.shape[1], len(array))
+    matrix = np.asfortranarray(array, float) if array.dtype.kind in "biuf" else None
+    columns = dict(zip(names, map(as_cells, (array if matrix is None else matrix).T), strict=True))
+    return Table(columns, np.arange(len(array)), matrix=matrix, positional=True)
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Table:
+    require_aligned(**{f"X[{name!r}]": column for name, column in data.items()})
+    rows = len(as_cells(next(iter(data.values()), [])))
+    table = Table({}, np.arange(rows))
+    for name, column in zip(column_names(data, rows), data.values(), strict=True):
+        table = attach(table, name, column)
+    return table
+
+
+def _from_pandas(frame: Any) -> Table:
+    unnamed = list(frame.columns) == list(range(frame.shape[1]))
+    names = column_names(("" if unnamed else name for name in frame.columns), len(frame))
+    columns = dict(zip(names, (_series_cells(series) for _, series in frame.items()), strict=True))
+    return Table(columns, frame.index, "the row with index {}", positional=unnamed)
+
+
+def _series_cells(series: Any) -> Cells:
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(float, na_value=np.nan) if series.hasnans else series.to_numpy()
+    if series.dtype.name == "category":
+        levels = [as_value(level) for level in series.cat.categories]
+        codes = series.cat.codes.to_numpy(np.int64)
+        return Coded.from_codes(codes, levels, declared=True, ordered=True)
+    return Coded.of([as_value(cell) for cell in series.tolist()])

@@ -1,0 +1,73 @@
+"""The target's two labels, and which of them is the event."""
+
+import re
+
+from exactlogit.arrays import Bools
+from exactlogit.data.cells import as_coded, is_missing, read_value
+from exactlogit.data.sources import match_levels, natural_order
+from exactlogit.data.table import Cells, Coded, Table, Value, as_text, plain_text, subject
+from exactlogit.errors import InputError, listed
+
+_NEGATION = re.compile(r"(no|non|not|nein|nee|nej)(\b|_)", re.IGNORECASE)
+
+
+def choose_labels(table: Table, name: str, event: object) -> tuple[Value, Value]:
+    """The event and the non-event: by default the larger label, or the one that is no 'no'."""
+    coded = _labels(table.columns[name], table.notation.decimal)
+    _require_two(table, name, coded)
+    low, high = sorted(coded.values, key=_rank)
+    if event is None:
+        return high, low
+    [position] = match_levels([plain_text(as_text(event))], [low, high])
+    if position is None:
+        raise InputError(f"The event {event!r} is not one of the labels {listed([low, high])}.")
+    return (high, low) if position else (low, high)
+
+
+def is_event(table: Table, name: str, event: Value, non_event: Value) -> Bools:
+    coded = _labels(table.columns[name], table.notation.decimal)
+    if (missing := is_missing(coded)).any():
+        raise InputError(f"{subject(name)} has no label in {table.where(int(missing.argmax()))}.")
+    positions = match_levels(coded.values, [non_event, event])
+    if None in positions:
+        row, value = coded.first([position is None for position in positions])
+        raise InputError(
+            f"{subject(name)} holds {value!r} in {table.where(row)}, but the model's labels are "
+            f"{listed([non_event, event])}."
+        )
+    return coded.spread(positions, 0) == 1
+
+
+def _labels(cells: Cells, decimal: str) -> Coded:
+    """One value per label, whatever its letter case, and whether it is written 1 or 1.0."""
+    coded = as_coded(cells)
+    labels = [_typed(value, decimal) for value in coded.values]
+    first = {as_text(label).casefold(): label for label in reversed(labels)}
+    return coded.recoded([first[as_text(label).casefold()] for label in labels])
+
+
+def _typed(value: Value, decimal: str) -> Value:
+    number = read_value(value, decimal)
+    if number is None:
+        return value
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+def _rank(label: Value) -> tuple[object, ...]:
+    return not _NEGATION.match(as_text(label)), natural_order(as_text(label))
+
+
+def _require_two(table: Table, name: str, coded: Coded) -> None:
+    if len(coded.values) == 1:
+        raise InputError(
+            f"The target has only one class, {coded.values[0]!r}, in the rows used. "
+            "A logistic regression needs rows of two."
+        )
+    if len(coded.values) > 2:
+        common = [coded.values[code] for code in (-coded.counts()).argsort(kind="stable")]
+        row, value = coded.first([value not in common[:2] for value in coded.values])
+        raise InputError(
+            f"The target must have two labels, but has {len(common):,}: {listed(common)}. "
+            f"The first outside the commonest two is {value!r}, in {table.where(row)}. Correct "
+            "the labels, or define the event with the option `formula`, as in 'I(grade > 0) ~ .'."
+        )

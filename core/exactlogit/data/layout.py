@@ -1,0 +1,75 @@
+"""Where the table lies in a file that was laid out for people: under a title, among blanks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Ints
+from exactlogit.data.notation import Notation, is_number
+from exactlogit.data.table import Cells, Coded, Table, column_names, counted
+from exactlogit.errors import InputError
+
+ROWS_SEARCHED = 100
+
+
+def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> int:
+    """The number of the row that holds the names, counting from 1, or 0 if there is none."""
+    filled = {
+        number: cells
+        for number, row in enumerate(rows, 1)
+        if (cells := [cell.strip() for cell in row if cell.strip()])
+    }
+    if not filled:
+        raise InputError("The file is empty.")
+    if stated is not None:
+        if stated and stated not in filled:
+            raise InputError(f"The option `header` points at row {stated}, which is empty.")
+        return stated
+    # Titles and export details are narrower than the table. A row of names may leave its first
+    # cell blank, above the row labels, and a row of group names is followed by a fuller one.
+    typical = np.median([len(cells) for cells in filled.values()])
+    width = {number: sum(map(bool, map(str.strip, rows[number - 1][1:]))) for number in filled}
+    header, *below = [number for number, cells in filled.items() if len(cells) > typical / 2]
+    for number in below:
+        if width[number] < width[header] or any(map(is_number, filled[number])):
+            break
+        if width[number] > width[header]:
+            header = number
+    _require_names(filled[header], header)
+    return header
+
+
+def _require_names(cells: list[str], row: int) -> None:
+    positions = [str(position) for position in range(len(cells))]
+    if all(map(is_number, cells)) and cells != positions:
+        raise InputError(
+            f"Row {row} holds only numbers, so the file seems to have no column names. Set the "
+            "option `header` to 0 to call them x0, x1, ..., or to the number of their row."
+        )
+
+
+def assemble(
+    names: Sequence[str], columns: Sequence[Cells], header: int, rows: Ints, notation: Notation
+) -> Table:
+    """The table under a header, without its empty rows, its empty margins and its row labels."""
+    blanks = [_blank(cells) for cells in columns]
+    filled = ~np.logical_and.reduce(blanks)
+    kept = [j for j, name in enumerate(names) if name.strip() or not blanks[j].all()]
+    notes = [f"Skipped {counted(header - 1, 'row')} above the column names."] * (header > 1)
+    if header and kept and not names[kept[0]].strip() and _all_differ(columns[kept[0]][filled]):
+        notes.append("Left out the unnamed first column, which labels the rows.")
+        kept = kept[1:]
+    unique = column_names((names[j] for j in kept), len(rows))
+    table = Table(dict(zip(unique, (columns[j] for j in kept), strict=True)), rows, "row {}")
+    return replace(table, notation=notation).take(filled).noting(*notes)
+
+
+def _blank(cells: Cells) -> Bools:
+    if isinstance(cells, Coded):
+        return cells.spread([not str(value).strip() for value in cells.values], True)
+    return np.isnan(cells)
+
+
+def _all_differ(cells: Cells) -> bool:
+    return len(cells.values if isinstance(cells, Coded) else np.unique(cells)) == len(cells)

@@ -1,0 +1,107 @@
+"""What a user can say about a table."""
+
+import codecs
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from exactlogit.optionset import Flag, OptionSet
+
+MISSING_MARKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "null", "?", ".")
+
+
+def _as_texts(given: Any) -> tuple[str, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given)) if several else () if given is None else (str(given),)
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
+
+
+class DataOptions(OptionSet):
+    """How to read a table and turn it into variables."""
+
+    event: Annotated[Any, Flag(metavar="LABEL")] = Field(
+        None, description="The target's label whose probability is modelled."
+    )
+    weights: Annotated[Any, Flag(metavar="COL")] = Field(
+        None, description="The column of frequency weights: 2 is the row twice, 0 is no row."
+    )
+    offset: Annotated[Any, Flag(metavar="COL")] = Field(
+        None, description="A column added to the log-odds with its coefficient fixed at 1."
+    )
+    columns: Annotated[Texts, Flag(metavar="A,B")] = Field(
+        (), description="Use only these columns as candidates."
+    )
+    drop: Annotated[Texts, Flag(metavar="A,B")] = Field((), description="Leave these columns out.")
+    categorical: Annotated[Texts, Flag(metavar="A,B")] = Field(
+        (), description="Treat these columns as categories, even if they hold numbers."
+    )
+    reference: Annotated[dict[str, Any], Flag(metavar="COL=LEVEL")] = Field(
+        {}, description="The level that a column's other levels are compared with."
+    )
+    formula: Annotated[str | None, Flag(metavar="TEXT")] = Field(
+        None, description="The candidates as a formula, such as 'y ~ . + age:sex + log(income)'."
+    )
+    hierarchy: bool = Field(
+        True, description="Let an interaction enter only together with its main effects."
+    )
+    missing: Literal["error", "drop", "impute"] = Field(
+        "error",
+        description="On missing values: stop, drop their rows, or fill in the median or the "
+        "commonest level.",
+    )
+    missing_marks: Annotated[Texts, Flag(metavar="A,B")] = Field(
+        MISSING_MARKS, description="What stands for a missing value, beside an empty cell."
+    )
+    separator: Annotated[str | None, Flag(metavar="CHAR")] = Field(
+        None, description="What separates a text file's fields: a character, or 'tab'."
+    )
+    decimal: Annotated[Literal[".", ","] | None, Flag(metavar="CHAR")] = Field(
+        None, description="The decimal mark, '.' or ',', where the table leaves it in doubt."
+    )
+    header: Annotated[int | None, Flag(metavar="ROW")] = Field(
+        None, ge=0, description="The file's row that holds the column names, or 0 for none."
+    )
+    sheet: Annotated[str | None, Flag(metavar="NAME")] = Field(
+        None, description="The sheet to read from a workbook."
+    )
+    encoding: Annotated[str, Flag(metavar="NAME")] = Field(
+        "utf-8", description="A text file's encoding, such as cp1252 or utf-16."
+    )
+
+    @field_validator("missing_marks")
+    @classmethod
+    def _split_marks(cls, marks: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(mark.strip() for text in marks for mark in text.split(","))
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        separator = "\t" if given in ("tab", r"\t") else given
+        if separator is not None and separator not in set("\t !#$%&*,/:;@^|~"):
+            raise ValueError("give one punctuation mark, a space or 'tab'")
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(codecs.lookup(name).name)
+        except LookupError:
+            raise ValueError("there is no such encoding") from None
+        return name
+
+
+def split_names(texts: Iterable[str], known: Collection[str]) -> list[str]:
+    """The names in texts like "A,B". A known name that holds commas stays whole."""
+    names = []
+    for text in texts:
+        parts = text.split(",")
+        while parts:
+            runs = (n for n in range(len(parts), 0, -1) if ",".join(parts[:n]).strip() in known)
+            length = next(runs, 1)
+            names.append(",".join(parts[:length]).strip())
+            parts = parts[length:]
+    return [name for name in names if name]

@@ -1,0 +1,135 @@
+"""The one way from a user's table to a Dataset."""
+
+import ast
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from exactlogit.arrays import Floats
+from exactlogit.data.cells import as_levels, settle, tidy
+from exactlogit.data.dataset import Dataset
+from exactlogit.data.design import Design, named_columns, plan
+from exactlogit.data.encoder import Encoder, Reader, Recipe, target_column
+from exactlogit.data.frames import as_table, attach, require_aligned
+from exactlogit.data.labels import choose_labels, is_event
+from exactlogit.data.options import DataOptions
+from exactlogit.data.redundancy import redundancy_notes
+from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
+from exactlogit.data.sources import merge_spellings
+from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Cells, Coded, Table, require_unique
+from exactlogit.data.terms import Learner
+from exactlogit.errors import InputError
+
+
+def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Dataset:
+    """Read, check and encode a table.
+
+    X is an array, a nested list, a pandas or polars frame, a sparse matrix or a file's path.
+    y is an array of labels or the name of a column, or None if the formula names the target.
+    """
+    options = options or DataOptions()
+    require_aligned(X=X, y=y, weights=options.weights, offset=options.offset)
+    table = as_table(X, options)
+    if not len(table):
+        raise InputError("The table has no rows.")
+    given = tuple(table.columns)
+    table, target = _role(table, TARGET, y)
+    table, weights = _role(table, WEIGHTS, options.weights)
+    table, offset = _role(table, OFFSET, options.offset)
+    design = plan(table, target, weights, offset, options)
+    inputs = tuple(name for name in given if name not in design.target.sources())
+    table = _usable(table, design, weights, options)
+    return _encode(table, design, weights_of(table, weights), inputs, options)
+
+
+def _role(table: Table, role: str, given: Any) -> tuple[Table, str | None]:
+    """The column that plays a role, which joins the table if it came as an array."""
+    if given is None:
+        return table, None
+    if isinstance(given, str):
+        return table, table.find(given)
+    return attach(table, role, given), role
+
+
+def _usable(table: Table, design: Design, weights: str | None, options: DataOptions) -> Table:
+    """The rows and columns that the design uses, with each feature as numbers or as levels."""
+    categorical = _declared_categorical(table, design, options)
+    features = design.feature_sources()
+    essential = [*design.target.sources(), *design.offset_sources(), *filter(None, [weights])]
+    used = {name: tidy(table.columns[name], options.missing_marks) for name in features + essential}
+    table = without_zero_weights(table.with_columns(used), weights)
+    observations = max(len(table), np.nansum(weights_of(table, weights)))
+
+    def typed(name: str) -> Cells:
+        if name in categorical:
+            return as_levels(table.columns[name])
+        cells = settle(table, name, observations)
+        if isinstance(cells, Coded) and not cells.declared:
+            return merge_spellings(table, name, cells)
+        return cells
+
+    table = table.with_columns(table.columns | {name: typed(name) for name in features})
+    return handle_missing(table, options.missing, essential)
+
+
+def _declared_categorical(table: Table, design: Design, options: DataOptions) -> set[str]:
+    factors = [factor for term in design.terms for factor in term]
+    wrapped = {
+        name
+        for factor in factors
+        if isinstance(factor.syntax, ast.Call) and factor.name.startswith("C(")
+        for name in factor.sources()
+    }
+    named = {*named_columns(table, options.categorical), *map(table.find, options.reference)}
+    return named | wrapped.difference(factor.column for factor in factors)
+
+
+def _encode(
+    table: Table, design: Design, weights: Floats, inputs: tuple[str, ...], options: DataOptions
+) -> Dataset:
+    learner = Learner(table, weights, options)
+    reader = learner.reader
+    plain_target = design.target.column
+    target = ("column", plain_target) if plain_target else learner.expression(design.target.syntax)
+    event, non_event = choose_labels(*target_column(reader, target), options.event)
+    offsets = [learner.expression(offset.syntax) for offset in design.offsets] or [0.0]
+    offset = reduce(lambda left, right: ("+", left, right), offsets)
+    variables, recipes = zip(*learner.variables(design.terms), strict=True)
+    names = [name for variable in variables for name in variable.columns]
+    require_unique(names)
+    x = _matrix(reader, recipes)
+    encoder = Encoder(
+        recipes=recipes,
+        numbers=tuple(reader.numbers.values()),
+        categories=tuple(reader.categories.values()),
+        target_expression=target,
+        event=event,
+        non_event=non_event,
+        offset_expression=offset,
+        missing_marks=options.missing_marks,
+        inputs=inputs,
+    )
+    return Dataset(
+        x=x,
+        y=is_event(*target_column(reader, target), event, non_event),
+        weights=weights,
+        offset=np.array(reader.column("offset", offset), float),
+        variables=variables,
+        event=event,
+        non_event=non_event,
+        notes=(*table.notes, *redundancy_notes(x, names)),
+        encoder=encoder,
+    )
+
+
+def _matrix(reader: Reader, recipes: tuple[Recipe, ...]) -> Floats:
+    """A given array of numbers serves as it is, if the model's columns are just its columns."""
+    given, columns = reader.table.matrix, reader.table.columns
+    if given is not None:
+        own = [f"x{j}" for j in range(given.shape[1])]
+        same = [recipe.expressions for recipe in recipes] == [(("column", n),) for n in own]
+        views = same and all(np.may_share_memory(given, np.asarray(columns[n])) for n in own)
+        if views and not np.isnan(given.sum()):
+            return given
+    return reader.matrix(recipes)

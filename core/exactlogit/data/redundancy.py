@@ -1,0 +1,90 @@
+"""Notes on columns that add nothing: constant, duplicate or linearly dependent ones."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from exactlogit.arrays import Floats, Ints
+from exactlogit.errors import MOST_NAMES_LISTED, listed
+
+DEPENDENCE_TOLERANCE = 1e-9
+CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain
+MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
+CHUNK_ROWS = 2048
+
+
+def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
+    spread = x.max(axis=0) - x.min(axis=0)
+    twins = _duplicates(x, np.flatnonzero(spread))
+    distinct = np.array([j for j in np.flatnonzero(spread) if j not in twins], np.int64)
+    notes = []
+    if not spread.all():
+        notes.append(f"Constant columns: {listed(names[j] for j in np.flatnonzero(spread == 0))}.")
+    if twins:
+        pairs = [f"{names[j]!r} equals {names[first]!r}" for j, first in twins.items()]
+        rest = len(pairs) - MOST_NAMES_LISTED
+        more = f" and {rest} more" if rest > 0 else ""
+        notes.append(f"Duplicate columns: {', '.join(pairs[:MOST_NAMES_LISTED])}{more}.")
+    rows, width = len(x), len(distinct)
+    if width >= rows:
+        notes.append(
+            f"With {width:,} varying columns and {rows:,} rows, some columns are bound to be "
+            "linear combinations of others."
+        )
+    elif rows * width**2 > MOST_WORK:
+        notes.append("The table is too large to be checked for linearly dependent columns.")
+    elif dependent := _dependent(x, distinct, spread[distinct]):
+        notes.append(
+            "Columns that are linear combinations of the intercept and earlier columns: "
+            f"{listed(names[j] for j in dependent)}."
+        )
+    return notes
+
+
+def _duplicates(x: Floats, columns: Ints) -> dict[int, int]:
+    """Each column that equals an earlier one, and that one."""
+    probe = np.sin(np.arange(1.0, len(x) + 1) ** 2)  # any irregular vector tells columns apart
+    firsts: dict[float, int] = {}
+    twins = {}
+    for j in columns.tolist():
+        first = firsts.setdefault(float((x[:, j] * probe).sum()), j)
+        if first != j and np.array_equal(x[:, j], x[:, first]):
+            twins[j] = first
+    return twins
+
+
+def _dependent(x: Floats, columns: Ints, spread: Floats) -> list[int]:
+    if len(columns) < 2:
+        return []
+    mean = x.mean(axis=0)[columns]
+
+    def chunks() -> Iterator[Floats]:
+        for start in range(0, len(x), step := max(CHUNK_ROWS, 4 * len(columns))):
+            yield (x[start : start + step, columns] - mean) / spread
+
+    gram = np.zeros((len(columns), len(columns)))
+    for chunk in chunks():
+        gram += chunk.T @ chunk
+    norms = np.sqrt(gram.diagonal())
+    if np.linalg.eigvalsh(gram / np.outer(norms, norms))[0] > CLEARLY_REGULAR:
+        return []
+    # The Gram matrix has squared away half the digits. R keeps the columns' angles in full.
+    # The intercept joins in, to take up the rounding of the means.
+    r = np.empty((0, len(columns) + 1))
+    for chunk in chunks():
+        r = np.linalg.qr(np.vstack([r, np.column_stack([np.ones(len(chunk)), chunk])]), mode="r")
+    return [int(columns[j - 1]) for j in _in_span_of_earlier(r / np.linalg.norm(r, axis=0))]
+
+
+def _in_span_of_earlier(vectors: Floats) -> Iterator[int]:
+    basis = np.empty_like(vectors.T)
+    rank = 0
+    for j, residual in enumerate(vectors.T):
+        for _ in range(2):  # a second pass makes Gram-Schmidt exact to rounding
+            residual = residual - (basis[:rank] @ residual) @ basis[:rank]
+        norm = np.linalg.norm(residual)
+        if norm <= DEPENDENCE_TOLERANCE:
+            yield j
+        else:
+            basis[rank] = residual / norm
+            rank += 1

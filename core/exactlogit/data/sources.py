@@ -1,0 +1,136 @@
+"""The columns that a model reads, with what was learned from them: levels and fill values."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.data.cells import as_levels, as_numbers, read_value
+from exactlogit.data.limits import MOST_LEVELS
+from exactlogit.data.table import MISSING, Coded, Table, as_text, subject
+from exactlogit.errors import InputError, listed, unknown_name
+
+
+@dataclass(frozen=True)
+class NumberSource:
+    name: str
+    fill: float | None = None  # what stands in for a missing value
+
+    @classmethod
+    def learn(cls, table: Table, name: str, weights: Floats, impute: bool) -> NumberSource:
+        return cls(name, weighted_median(as_numbers(table, name), weights) if impute else None)
+
+    def read(self, table: Table) -> Floats:
+        numbers = as_numbers(table, self.name)
+        return _filled(table, self.name, numbers, np.isnan(numbers), self.fill)
+
+
+@dataclass(frozen=True)
+class CategorySource:
+    name: str
+    levels: tuple[str, ...]  # the first is the reference
+    fill: str | None = None
+
+    @classmethod
+    def learn(
+        cls, table: Table, name: str, weights: Floats, impute: bool, reference: object = None
+    ) -> CategorySource:
+        coded = as_levels(table.columns[name])
+        if not 0 < len(coded.values) <= MOST_LEVELS:
+            raise InputError(
+                f"{subject(name)} has {len(coded.values):,} levels, and a categorical column must "
+                f"have 1 to {MOST_LEVELS:,}. Group them, or name the column in the option `drop`."
+            )
+        totals = dict(zip(map(str, coded.values), coded.counts(weights), strict=True))
+        levels = list(totals) if coded.ordered else sorted(totals, key=natural_order)
+        fill = max(levels, key=totals.__getitem__) if impute else None
+        if reference is not None:
+            levels.insert(0, levels.pop(level_position(name, levels, reference)))
+        return cls(name, tuple(levels), fill)
+
+    def read(self, table: Table) -> Ints:
+        """Each row's position in `levels`."""
+        coded = as_levels(table.columns[self.name])
+        positions = match_levels(coded.values, self.levels)
+        if None in positions:
+            row, value = coded.first([position is None for position in positions])
+            raise InputError(
+                f"{subject(self.name)} holds {value!r} in {table.where(row)}, a level that the "
+                f"model has not seen. It knows {listed(self.levels)}."
+            )
+        codes = coded.spread(positions, MISSING)
+        fill = None if self.fill is None else self.levels.index(self.fill)
+        return _filled(table, self.name, codes, codes == MISSING, fill)
+
+
+def merge_spellings(table: Table, name: str, cells: Coded) -> Coded:
+    """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
+    spellings = defaultdict(list)
+    for value in cells.values:
+        spellings[as_text(value).casefold()].append(value)
+    for folded, (first, *others) in spellings.items():
+        if others and len(folded) < 3 and folded != "no":
+            row, other = cells.first([value in others for value in cells.values])
+            raise InputError(
+                f"{subject(name)} holds {first!r}, and {other!r} in {table.where(row)}. Spell "
+                "them alike if they are one level, or name the column in the option "
+                "`categorical` if they are two."
+            )
+    return cells.recoded([spellings[as_text(value).casefold()][0] for value in cells.values])
+
+
+def match_levels(values: Sequence[object], levels: Sequence[object]) -> list[int | None]:
+    """Each value's level: the one spelled the same, or else the only one that means the same."""
+    exact = {as_text(level): position for position, level in enumerate(levels)}
+    loose: dict[object, int | None] = {}
+    for text, position in exact.items():
+        loose[meaning(text)] = None if meaning(text) in loose else position
+    return [exact.get(text, loose.get(meaning(text))) for text in map(as_text, values)]
+
+
+def level_position(name: str, levels: Sequence[str], level: object) -> int:
+    [position] = match_levels([level], levels)
+    if position is None:
+        raise unknown_name(f"level of {name!r}:", level, levels)
+    return position
+
+
+def meaning(text: str) -> float | str:
+    number = read_value(text)
+    return text.casefold() if number is None else number
+
+
+def natural_order(text: str) -> tuple[object, ...]:
+    """Numbers by value, then texts by the alphabet, with A2 before A10."""
+    if (number := read_value(text)) is not None:
+        return 0, number, text
+    parts = re.split(r"(\d{1,18})", text.casefold())
+    return 1, [int(part) if j % 2 else part for j, part in enumerate(parts)], text
+
+
+def weighted_median(values: Floats, weights: Floats) -> float:
+    """The median of the rows repeated by their weights, leaving out NaN. Of nothing, it is 0."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    if not len(order):
+        return 0.0
+    below = np.cumsum(weights[order])
+    low, high = (np.searchsorted(below, below[-1] / 2 * (1 + slack)) for slack in (-1e-12, 1e-12))
+    return float(values[order[[low, high]]].mean())
+
+
+def _filled(
+    table: Table, name: str, values: np.ndarray, missing: Bools, fill: float | None
+) -> np.ndarray:
+    if not missing.any():
+        return values
+    if fill is None:
+        raise InputError(
+            f"{subject(name)} has no value in {table.where(int(missing.argmax()))}. Fill it in, "
+            "or fit the model with the option `missing` set to 'impute'."
+        )
+    return np.where(missing, fill, values)

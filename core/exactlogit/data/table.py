@@ -1,0 +1,146 @@
+"""Named columns as they were given. Every kind of input becomes one of these first."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.data.limits import check_size
+from exactlogit.data.notation import Notation
+from exactlogit.errors import InputError, listed, unknown_name
+
+Value = str | float | int | bool
+MISSING = -1
+
+# Arrays that are passed beside the table join it under these names.
+TARGET, WEIGHTS, OFFSET = "<target>", "<weights>", "<offset>"
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as its distinct values and a code per row, so that each value is read once."""
+
+    codes: Ints
+    values: Sequence[Value]
+    declared: bool = False  # the frame's own type says categorical
+    ordered: bool = False  # and that the levels come in this order
+
+    @classmethod
+    def of(cls, cells: Sequence[Value | None]) -> Coded:
+        values = [value for value in dict.fromkeys(cells) if value is not None]
+        code = {None: MISSING} | {value: code for code, value in enumerate(values)}
+        return cls(np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)), values)
+
+    @classmethod
+    def from_codes(
+        cls, codes: Ints, values: Sequence[Value | None], declared: bool, ordered: bool
+    ) -> Coded:
+        """Keep only the values that some row holds."""
+        coded = cls(codes, range(len(values)), declared, ordered)
+        return coded.recoded(
+            [v if n else None for v, n in zip(values, coded.counts(), strict=True)]
+        )
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Bools) -> Coded:
+        return Coded.from_codes(self.codes[rows], self.values, self.declared, self.ordered)
+
+    def recoded(self, values: Sequence[Value | None]) -> Coded:
+        """Each value replaced by its counterpart. Equal ones merge, and None is missing."""
+        new = Coded.of(values)
+        return replace(self, codes=self.spread(new.codes, MISSING), values=new.values)
+
+    def spread(self, per_value: Any, missing: Any) -> NDArray[Any]:
+        """One entry per row, from one entry per value."""
+        return np.array([*per_value, missing])[self.codes]
+
+    def counts(self, weights: Floats | None = None) -> NDArray[Any]:
+        return np.bincount(self.codes + 1, weights, len(self.values) + 1)[1:]
+
+    def first(self, flagged: Sequence[bool]) -> tuple[int, Value]:
+        """The first row that holds a flagged value, and that value."""
+        row = int(self.spread(flagged, False).argmax())
+        return row, self.values[self.codes[row]]
+
+
+Cells = NDArray[Any] | Coded  # an array holds numbers or booleans, with NaN for missing
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Cells]
+    rows: Any  # what the user calls each row: its number in the file, its index or its position
+    row_phrase: str = "row {} (counting from 0)"
+    notation: Notation = field(default_factory=Notation)
+    notes: tuple[str, ...] = ()
+    matrix: Floats | None = None  # the given array, if the first columns are views of it
+    positional: bool = False  # the columns came without names
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, position: int) -> str:
+        return self.row_phrase.format(self.rows[position])
+
+    def find(self, name: object) -> str:
+        """A column's name as the table spells it. Letter case matters only to tell two apart."""
+        wanted = plain_text(str(name))
+        if wanted in self.columns:
+            return wanted
+        alike = [known for known in self.columns if known.casefold() == wanted.casefold()]
+        if len(alike) != 1:
+            raise unknown_name("column", name, self.columns)
+        return alike[0]
+
+    def with_columns(self, columns: dict[str, Cells]) -> Table:
+        return replace(self, columns=columns)
+
+    def take(self, rows: Bools) -> Table:
+        if rows.all():
+            return self
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[rows], matrix=None)
+
+    def noting(self, *notes: str) -> Table:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def column_names(given: Iterable[object], rows: int) -> list[str]:
+    """Names as unique texts, for a table within the limits. An unnamed column j is xj."""
+    names = [plain_text(str(name)) or f"x{j}" for j, name in enumerate(given)]
+    check_size(rows, len(names))
+    require_unique(names)
+    return names
+
+
+def require_unique(names: Iterable[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"More than one column is named {listed(repeated)}. Rename one of them.")
+
+
+def plain_text(text: str) -> str:
+    """Text without the differences that nobody can see: padding, and how accents are stored."""
+    return unicodedata.normalize("NFC", text).strip().strip("\0\ufeff\u200b")
+
+
+def as_text(value: object) -> str:
+    """A value as it is shown in a name. The code 3.0 is the code 3."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def subject(name: str) -> str:
+    """How a message begins that is about this column."""
+    return f"The {name[1:-1]} array" if name in (TARGET, WEIGHTS, OFFSET) else f"Column {name!r}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
