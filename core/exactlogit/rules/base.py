@@ -1,7 +1,7 @@
 """What a rule is: something that turns into linear rows over z, or bounds on coefficients."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,3 +33,7 @@ class Rule(ABC):
     @abstractmethod
     def restrictions(self, dataset: Dataset) -> Iterable[Row | CoefficientBound]:
         """What the rule means on this dataset."""
+
+    def split(self, dataset: Dataset) -> Sequence["Rule"]:
+        """Smaller rules that together mean this one, so that a conflict can name just a part."""
+        return ()

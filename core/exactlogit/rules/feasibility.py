@@ -1,0 +1,126 @@
+"""Finds a subset that satisfies some rows, or proves that none does. It never sees the data."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats, SparseRows, starts_of
+from exactlogit.rules.base import Row
+from exactlogit.running import run_stoppably
+
+ROW_TOLERANCE = 1e-9
+"""A row holds if it is violated by no more than this share of its largest value."""
+
+_HIGHS_OPTIONS = {
+    "output_flag": False,
+    "threads": 1,
+    "small_matrix_value": 1e-12,
+    "mip_max_improving_sols": 1,
+}
+_FEASIBLE = 2
+_ROWWISE, _MINIMISE = 2, 1
+
+
+class Undecided(Exception):
+    """The deadline passed with neither a subset nor a proof that there is none."""
+
+
+class Inequalities(NamedTuple):
+    """rows.z <= limit. Each row's largest value is 1, and its limit includes the tolerance."""
+
+    rows: SparseRows
+    limit: Floats
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> Inequalities:
+        lengths, variables, values, limits = [], list[int](), list[float](), []
+        for row in rows:
+            scale = max(map(abs, row.values.values()), default=0) or 1.0
+            for factor, limit in ((1 / scale, row.upper), (-1 / scale, row.lower)):
+                if factor * limit < np.inf:
+                    lengths.append(len(row.values))
+                    variables.extend(row.values)
+                    values.extend(factor * value for value in row.values.values())
+                    limits.append(factor * limit + ROW_TOLERANCE)
+        matrix = SparseRows(starts_of(lengths), np.array(variables, np.int64), np.array(values))
+        return cls(matrix, np.array(limits))
+
+    @classmethod
+    def stack(cls, parts: Sequence[Inequalities]) -> Inequalities:
+        limit = np.concatenate([np.empty(0), *(part.limit for part in parts)])
+        return cls(SparseRows.stack([part.rows for part in parts]), limit)
+
+    def excess(self, selected: Bools) -> Floats:
+        """Positive for each row that the subset breaks."""
+        return self.rows.times(selected) - self.limit
+
+
+def feasible_subset(system: Inequalities, n_variables: int, deadline: float) -> Bools | None:
+    """A small subset that satisfies the rows, or None if there is none.
+
+    `deadline` is a reading of `time.perf_counter`.
+    """
+    selected = _greedy_subset(system, n_variables)
+    while selected is not None and (system.excess(selected) > 0).any():
+        # HiGHS's tolerance is wider than ours, so each subset that falls short is cut off.
+        others = Row(dict(enumerate(np.where(selected, 1.0, -1.0))), upper=selected.sum() - 1)
+        system = Inequalities.stack([system, Inequalities.of([others])])
+        selected = _subset_by_highs(system, n_variables, deadline)
+    return selected
+
+
+def _greedy_subset(system: Inequalities, n_variables: int) -> Bools:
+    """Add the variable that best mends the broken rows, until none is broken or none helps."""
+    variable, value, row = system.rows.indices, system.rows.data, system.rows.row_of_entries()
+    selected = np.zeros(n_variables, bool)
+    while True:
+        excess = system.excess(selected)[row]
+        helpful = variable[(excess > 0) & (value < 0) & ~selected[variable]]
+        if not len(helpful):
+            return selected
+        change = np.maximum(excess + value, 0) - np.maximum(excess, 0)
+        selected[helpful[np.bincount(variable, change)[helpful].argmin()]] = True
+
+
+def _subset_by_highs(system: Inequalities, n_variables: int, deadline: float) -> Bools | None:
+    highs = _load(system, n_variables)
+    highs.setOptionValue("time_limit", max(deadline - time.perf_counter(), 0.0))
+    stopped = threading.Event()
+    highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stopped.is_set()))
+    run_stoppably(lambda: _run(highs), stopped.set)
+    if stopped.is_set():
+        raise KeyboardInterrupt
+    if highs.getInfo().primal_solution_status == _FEASIBLE:
+        return np.array(highs.getSolution().col_value) > 0.5
+    if highs.getModelStatus().name == "kInfeasible":
+        return None
+    raise Undecided
+
+
+def _load(system: Inequalities, n_variables: int) -> Any:
+    import highspy
+
+    highs, rows, ones = highspy.Highs(), system.rows, np.ones(n_variables)
+    for name, value in _HIGHS_OPTIONS.items():
+        highs.setOptionValue(name, value)
+    # No row sums to less than -n, and HiGHS refuses a limit of minus infinity.
+    limit = np.maximum(system.limit, -n_variables - 1)
+    highs.passModel(
+        *(n_variables, rows.n_rows, len(rows.data), _ROWWISE, _MINIMISE, 0.0),
+        *(ones, 0 * ones, ones, np.full(rows.n_rows, -np.inf), limit),
+        *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data),
+        ones.astype(np.int32),
+    )
+    return highs
+
+
+def _run(highs: Any) -> None:
+    # The scheduler would otherwise keep one solve's number of threads for the next.
+    highs.resetGlobalScheduler(True)
+    highs.run()
+    highs.resetGlobalScheduler(False)
