@@ -15,7 +15,8 @@ FEW_LEVELS = 10
 MANY_LEVELS = 100
 
 _DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{2,4}([ T]\d\d?:.*)?")
-_MONEY_OR_SHARE = re.compile(r"[-+(]?[$€£¥] ?-?[\d., ]+\)?|[-+]?[\d., ]+\s?[$€£¥%]")
+_DURATION = re.compile(r"-?\d+ days?,? \+?\d+:\d\d:[\d.]+")
+_AMOUNT = re.compile(r"[-+(]?[$€£¥] ?-?[\d., ]+\)?|[-+]?[\d., ]+\s?[$€£¥%-]|\([\d., ]+\)")
 _DRESSED_NUMBER = re.compile(r"\W*\d[\d.,]*\D*|[A-Z]{3} -?[\d.,]+")  # (12.5), 12 kg, EUR 12
 
 
@@ -127,9 +128,9 @@ def _require_categories(table: Table, name: str, cells: Coded, observations: flo
     def mostly(pattern: re.Pattern[str]) -> bool:
         return 2 * sum(bool(pattern.fullmatch(str(value))) for value in cells.values) > levels
 
-    if mostly(_DATE):
-        kind, remedy = "dates", "Turn them into numbers, such as days since a start"
-    elif mostly(_MONEY_OR_SHARE) or (many and mostly(_DRESSED_NUMBER)):
+    if mostly(_DATE) or mostly(_DURATION):
+        kind, remedy = "dates or durations", "Turn them into numbers, such as a count of days"
+    elif mostly(_AMOUNT) or (many and mostly(_DRESSED_NUMBER)):
         kind, remedy = "numbers with units or symbols", "Write them as plain numbers"
     elif levels > MANY_LEVELS or (many and 2 * levels > observations) or 4 < levels == observations:
         kind, remedy = f"{levels:,} different texts, as an ID or free text does", "Group them"

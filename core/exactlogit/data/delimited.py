@@ -110,7 +110,12 @@ def _split(body: str, separator: str, width: int, header: int) -> tuple[pa.Table
             raise
         raise _misfit_error(misfits[-1], header, separator) from None
     skipped = [row.number - 1 for row in misfits]
-    return fields, np.delete(np.arange(len(fields) + len(skipped)), skipped) + header + 1
+    rows = np.delete(np.arange(len(fields) + len(skipped)), skipped) + header + 1
+    # Arrow lets a quote that is never closed swallow the rest of the file into the last field.
+    last = "".join(fields.columns[-1][-1:].drop_null().to_pylist())
+    if "\n" in last and not body.rstrip().endswith('"'):
+        raise InputError(f"Row {rows[-1]} opens a quote that is never closed. Close or remove it.")
+    return fields, rows
 
 
 def _misfit_error(row: pyarrow.csv.InvalidRow, header: int, separator: str) -> InputError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from exactlogit.data.options import DataOptions, split_names
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table
+from exactlogit.data.table import ARRAYS, Table
 from exactlogit.errors import InputError, listed
 
 
@@ -85,5 +85,5 @@ def named_columns(table: Table, texts: tuple[str, ...]) -> list[str]:
 
 def _candidates(table: Table, taken: set[str | None], options: DataOptions) -> list[str]:
     picked = named_columns(table, options.columns) or table.columns
-    left_out = {*taken, *named_columns(table, options.drop), TARGET, WEIGHTS, OFFSET}
+    left_out = {*taken, *named_columns(table, options.drop), *ARRAYS}
     return [name for name in dict.fromkeys(picked) if name not in left_out]

@@ -14,6 +14,17 @@ from exactlogit.errors import InputError
 _QUOTED_NAME = re.compile(r"`([^`]*)`")
 
 
+class _DottedNames(ast.NodeTransformer):
+    """Python takes a name like R's Sepal.Length for an attribute."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        name = ast.unparse(node)
+        return ast.Name(name) if name in self.table.columns else node
+
+
 def parse_formula(formula: str, table: Table, candidates: list[str], target: str | None) -> Design:
     """`candidates` are what a dot stands for, less the columns of the target and the offset."""
     left, right = _sides(formula, candidates)
@@ -62,6 +73,7 @@ def _factor(parsed: Any, table: Table) -> Factor:
     aliases = {f"_quoted_{j}": name for j, name in enumerate(_QUOTED_NAME.findall(parsed.expr))}
     unused = iter(aliases)
     syntax = ast.parse(_QUOTED_NAME.sub(lambda _: next(unused), parsed.expr), mode="eval").body
+    syntax = _DottedNames(table).visit(syntax)
     for node in column_nodes(syntax):
         node.id = table.find(aliases.get(node.id, node.id))
     factor = Factor(parsed.expr.replace("`", ""), syntax)

@@ -65,6 +65,8 @@ def as_cells(column: Any, what: str = "A column") -> Cells:
 def as_value(cell: Any) -> Value | None:
     if isinstance(cell, np.generic):
         cell = cell.item()
+    if isinstance(cell, complex):
+        raise InputError(f"The table holds the complex number {cell}. Only real ones can be used.")
     if isinstance(cell, Decimal):
         cell = float(cell)
     if isinstance(cell, Value):

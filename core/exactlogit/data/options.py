@@ -23,52 +23,57 @@ class DataOptions(OptionSet):
     """How to read a table and turn it into variables."""
 
     event: Annotated[Any, Flag(metavar="LABEL")] = Field(
-        None, description="The target's label whose probability is modelled."
+        default=None, description="The target's label whose probability is modelled."
     )
     weights: Annotated[Any, Flag(metavar="COL")] = Field(
-        None, description="The column of frequency weights: 2 is the row twice, 0 is no row."
+        default=None,
+        description="The column of frequency weights: 2 is the row twice, 0 is no row.",
     )
     offset: Annotated[Any, Flag(metavar="COL")] = Field(
-        None, description="A column added to the log-odds with its coefficient fixed at 1."
+        default=None, description="A column added to the log-odds with its coefficient fixed at 1."
     )
     columns: Annotated[Texts, Flag(metavar="A,B")] = Field(
-        (), description="Use only these columns as candidates."
+        default=(), description="Use only these columns as candidates."
     )
-    drop: Annotated[Texts, Flag(metavar="A,B")] = Field((), description="Leave these columns out.")
+    drop: Annotated[Texts, Flag(metavar="A,B")] = Field(
+        default=(), description="Leave these columns out."
+    )
     categorical: Annotated[Texts, Flag(metavar="A,B")] = Field(
-        (), description="Treat these columns as categories, even if they hold numbers."
+        default=(), description="Treat these columns as categories, even if they hold numbers."
     )
     reference: Annotated[dict[str, Any], Flag(metavar="COL=LEVEL")] = Field(
-        {}, description="The level that a column's other levels are compared with."
+        default={}, description="The level that a column's other levels are compared with."
     )
     formula: Annotated[str | None, Flag(metavar="TEXT")] = Field(
-        None, description="The candidates as a formula, such as 'y ~ . + age:sex + log(income)'."
+        default=None,
+        description="The candidates as a formula, such as 'y ~ . + age:sex + log(income)'.",
     )
     hierarchy: bool = Field(
-        True, description="Let an interaction enter only together with its main effects."
+        default=True, description="Let an interaction enter only together with its main effects."
     )
     missing: Literal["error", "drop", "impute"] = Field(
-        "error",
+        default="error",
         description="On missing values: stop, drop their rows, or fill in the median or the "
         "commonest level.",
     )
     missing_marks: Annotated[Texts, Flag(metavar="A,B")] = Field(
-        MISSING_MARKS, description="What stands for a missing value, beside an empty cell."
+        default=MISSING_MARKS, description="What stands for a missing value, beside an empty cell."
     )
     separator: Annotated[str | None, Flag(metavar="CHAR")] = Field(
-        None, description="What separates a text file's fields: a character, or 'tab'."
+        default=None, description="What separates a text file's fields: a character, or 'tab'."
     )
     decimal: Annotated[Literal[".", ","] | None, Flag(metavar="CHAR")] = Field(
-        None, description="The decimal mark, '.' or ',', where the table leaves it in doubt."
+        default=None,
+        description="The decimal mark, '.' or ',', where the table leaves it in doubt.",
     )
     header: Annotated[int | None, Flag(metavar="ROW")] = Field(
-        None, ge=0, description="The file's row that holds the column names, or 0 for none."
+        default=None, ge=0, description="The file's row that holds the column names, or 0 for none."
     )
     sheet: Annotated[str | None, Flag(metavar="NAME")] = Field(
-        None, description="The sheet to read from a workbook."
+        default=None, description="The sheet to read from a workbook."
     )
     encoding: Annotated[str, Flag(metavar="NAME")] = Field(
-        "utf-8", description="A text file's encoding, such as cp1252 or utf-16."
+        default="utf-8", description="A text file's encoding, such as cp1252 or utf-16."
     )
 
     @field_validator("missing_marks")

@@ -1,4 +1,4 @@
-"""Notes on columns that add nothing: constant, duplicate or linearly dependent ones."""
+"""Notes on columns that add nothing: constant, duplicate or dependent ones, and row numbers."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +10,7 @@ from exactlogit.errors import MOST_NAMES_LISTED, listed
 DEPENDENCE_TOLERANCE = 1e-9
 CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain
 MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
+FEWEST_COUNTED = 20
 CHUNK_ROWS = 2048
 
 
@@ -18,13 +19,15 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
     twins = _duplicates(x, np.flatnonzero(spread))
     distinct = np.array([j for j in np.flatnonzero(spread) if j not in twins], np.int64)
     notes = []
-    if not spread.all():
-        notes.append(f"Constant columns: {listed(names[j] for j in np.flatnonzero(spread == 0))}.")
+    if constant := [name for name, varies in zip(names, spread, strict=True) if not varies]:
+        notes.append(f"Constant columns: {listed(constant)}.")
     if twins:
         pairs = [f"{names[j]!r} equals {names[first]!r}" for j, first in twins.items()]
         rest = len(pairs) - MOST_NAMES_LISTED
         more = f" and {rest} more" if rest > 0 else ""
         notes.append(f"Duplicate columns: {', '.join(pairs[:MOST_NAMES_LISTED])}{more}.")
+    if counters := [names[j] for j in distinct if _counts_rows(x[:, j])]:
+        notes.append(f"Columns that number the rows, as an ID does: {listed(counters)}.")
     rows, width = len(x), len(distinct)
     if width >= rows:
         notes.append(
@@ -39,6 +42,11 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
             f"{listed(names[j] for j in dependent)}."
         )
     return notes
+
+
+def _counts_rows(column: Floats) -> bool:
+    ends_fit = len(column) >= FEWEST_COUNTED and column[-1] - column[0] == len(column) - 1
+    return bool(ends_fit and (np.diff(column) == 1).all())
 
 
 def _duplicates(x: Floats, columns: Ints) -> dict[int, int]:
@@ -72,7 +80,8 @@ def _dependent(x: Floats, columns: Ints, spread: Floats) -> list[int]:
     # The intercept joins in, to take up the rounding of the means.
     r = np.empty((0, len(columns) + 1))
     for chunk in chunks():
-        r = np.linalg.qr(np.vstack([r, np.column_stack([np.ones(len(chunk)), chunk])]), mode="r")
+        stacked = np.vstack([r, np.column_stack([np.ones(len(chunk)), chunk])])
+        r = np.asarray(np.linalg.qr(stacked, mode="r"))
     return [int(columns[j - 1]) for j in _in_span_of_earlier(r / np.linalg.norm(r, axis=0))]
 
 

@@ -20,7 +20,7 @@ Value = str | float | int | bool
 MISSING = -1
 
 # Arrays that are passed beside the table join it under these names.
-TARGET, WEIGHTS, OFFSET = "<target>", "<weights>", "<offset>"
+ARRAYS = TARGET, WEIGHTS, OFFSET = "<target>", "<weights>", "<offset>"
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,7 @@ class Coded:
     ) -> Coded:
         """Keep only the values that some row holds."""
         coded = cls(codes, range(len(values)), declared, ordered)
-        return coded.recoded(
-            [v if n else None for v, n in zip(values, coded.counts(), strict=True)]
-        )
+        return coded.recoded([values[j] if n else None for j, n in enumerate(coded.counts())])
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -98,7 +96,7 @@ class Table:
             return wanted
         alike = [known for known in self.columns if known.casefold() == wanted.casefold()]
         if len(alike) != 1:
-            raise unknown_name("column", name, self.columns)
+            raise unknown_name("column", name, (c for c in self.columns if c not in ARRAYS))
         return alike[0]
 
     def with_columns(self, columns: dict[str, Cells]) -> Table:
@@ -139,7 +137,7 @@ def as_text(value: object) -> str:
 
 def subject(name: str) -> str:
     """How a message begins that is about this column."""
-    return f"The {name[1:-1]} array" if name in (TARGET, WEIGHTS, OFFSET) else f"Column {name!r}"
+    return f"The {name[1:-1]} array" if name in ARRAYS else f"Column {name!r}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -20,6 +20,8 @@ from exactlogit.data.sources import CategorySource, NumberSource, level_position
 from exactlogit.data.table import Coded, Table
 from exactlogit.errors import InputError
 
+Column = tuple[str, Expression]
+
 HIGHEST_DEGREE = 10
 OPERATORS = {
     ast.Add: "+",
@@ -43,8 +45,12 @@ FUNCTIONS = sorted(filter(str.isalnum, OPERATIONS.keys() - OPERATORS.values()))
 class Basis:
     """A factor's columns by name. A categorical has them all here, its reference first."""
 
-    columns: list[tuple[str, Expression]]
+    columns: list[Column]
     reference: str | None = None
+
+    @property
+    def categorical(self) -> bool:
+        return self.reference is not None
 
 
 class Learner:
@@ -77,12 +83,10 @@ class Learner:
                 return self._number(name)
             case ast.UnaryOp(ast.USub(), operand):
                 return ("-", 0.0, self.expression(operand))
-            case ast.Compare(
-                ast.Name(name), [ast.Eq() | ast.NotEq() as op], [ast.Constant(str(s))]
-            ):
-                levels = self._category(name).levels
-                test = ("is", name, levels[level_position(name, levels, s)])
-                return test if isinstance(op, ast.Eq) else ("-", 1.0, test)
+            case ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(str(level))]):
+                return self._indicator(name, level)
+            case ast.Compare(ast.Name(name), [ast.NotEq()], [ast.Constant(str(level))]):
+                return ("-", 1.0, self._indicator(name, level))
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
                 type(sign) in OPERATORS
             ):
@@ -111,28 +115,30 @@ class Learner:
     def _variable(self, term: Term, names: dict[frozenset[str], str]) -> tuple[Variable, Recipe]:
         key = frozenset(factor.name for factor in term)
         bases = [self._basis(factor) for factor in term]
-        # As in R, a factor gives up its reference only if the term without it stands in for that.
-        parts = [
-            basis.columns[basis.reference is not None and key - {factor.name} in names :]
-            for factor, basis in zip(term, bases, strict=True)
-        ]
-        check_size(len(self.table), prod(map(len, parts)))
-        cells = list(product(*(p or b.columns for p, b in zip(parts, bases, strict=True))))
-        if all(
-            b.reference is not None and p == b.columns for p, b in zip(parts, bases, strict=True)
-        ):
-            cells = cells[1:] or cells  # together they would make up the intercept
+        cells = self._cells(bases, [key - {factor.name} in names for factor in term])
         columns = tuple(":".join(name for name, _ in cell) for cell in cells)
         expressions = tuple(reduce(_times, (tree for _, tree in cell)) for cell in cells)
         lower = [name for other, name in names.items() if other < key] if len(key) > 1 else []
         variable = Variable(
             names[key],
             columns,
-            numeric=len(columns) == 1 and all(basis.reference is None for basis in bases),
+            numeric=len(columns) == 1 and not any(basis.categorical for basis in bases),
             requires=tuple(lower) if self.hierarchy else (),
             reference=bases[0].reference if len(bases) == 1 else None,
         )
         return variable, Recipe(variable.name, columns, expressions)
+
+    def _cells(self, bases: list[Basis], has_margin: list[bool]) -> list[tuple[Column, ...]]:
+        """Every product of one column from each factor, less those that would be redundant."""
+        # As in R, a factor gives up its reference only if the term without it stands in for that.
+        parts = [
+            (basis.categorical and margin and basis.columns[1:]) or basis.columns
+            for basis, margin in zip(bases, has_margin, strict=True)
+        ]
+        check_size(len(self.table), prod(map(len, parts)))
+        cells = list(product(*parts))
+        adds_up_to_intercept = all(basis.categorical for basis in bases) and not any(has_margin)
+        return cells[1:] if adds_up_to_intercept and len(cells) > 1 else cells
 
     def _basis(self, factor: Factor) -> Basis:
         match factor.syntax:
@@ -150,6 +156,10 @@ class Learner:
     def _levels(self, factor: Factor, name: str) -> Basis:
         levels = self._category(name).levels
         return Basis([(f"{factor.name}[{lv}]", ("is", name, lv)) for lv in levels], levels[0])
+
+    def _indicator(self, name: str, level: str) -> Expression:
+        levels = self._category(name).levels
+        return ("is", name, levels[level_position(name, levels, level)])
 
     def _number(self, name: str) -> Expression:
         if name not in self.reader.numbers:

@@ -34,9 +34,12 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     if name is not None:
         if name not in book.sheet_names:
             raise unknown_name("sheet", name, book.sheet_names)
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(name) for name in visible or book.sheet_names]
+    sheets = [
+        book.get_sheet_by_name(name, load_merged_cells=False)
+        for name in visible or book.sheet_names
+    ]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
     if len(tables) > 1:
         raise InputError(
