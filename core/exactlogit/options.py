@@ -54,6 +54,15 @@ class SolveOptions(OptionSet):
     seed: Annotated[int, Flag("N")] = Field(
         0, ge=0, lt=2**31, description="The seed for a solver's random choices."
     )
+    presolve: bool = Field(
+        True, description="Shrink the problem before a MILP back end sees it. The optimum stays."
+    )
+    lookahead: Annotated[float, Flag("EFFORT")] = Field(
+        1.0,
+        ge=0,
+        description="Work that presolve may spend on following a probe through further choices: "
+        "1 is some seconds, and 0 leaves all branching to the solver.",
+    )
     formulation_options: Annotated[dict[str, Any], Flag(short="-F", name="formulation-option")] = (
         Field({}, description="An option of the formulation.")
     )

@@ -13,11 +13,25 @@ from exactlogit.backend import (
     Termination,
 )
 from exactlogit.errors import InputError, PluginError
-from exactlogit.formulation import Formulated, Formulation, exact_model, selection_model
+from exactlogit.formulation import (
+    Box,
+    Formulated,
+    Formulation,
+    exact_model,
+    loss_term,
+    proven_box,
+    selection_model,
+    selection_start,
+)
 from exactlogit.hooks import hookimpl
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
+from exactlogit.ir.names import column_names
+from exactlogit.ir.rows import entries, one_sided_rows
 from exactlogit.lowering.links import links_to_sos1
+from exactlogit.piecewise import curve
+from exactlogit.piecewise.encodings import encoded_size, with_piecewise_loss
+from exactlogit.piecewise.function import Piecewise, Windows, margins
 from exactlogit.problem import Problem
 from exactlogit.running import run_stoppably, stdout_to_stderr, typed_options
 
@@ -26,6 +40,7 @@ __all__ = [
     "Backend",
     "Block",
     "Bools",
+    "Box",
     "Capability",
     "Construct",
     "Floats",
@@ -39,6 +54,7 @@ __all__ = [
     "Model",
     "ModelBuilder",
     "OrderedSets",
+    "Piecewise",
     "PluginError",
     "Problem",
     "Progress",
@@ -47,11 +63,22 @@ __all__ = [
     "Solver",
     "SparseRows",
     "Termination",
+    "Windows",
+    "column_names",
+    "curve",
+    "encoded_size",
+    "entries",
     "exact_model",
     "hookimpl",
     "links_to_sos1",
+    "loss_term",
+    "margins",
+    "one_sided_rows",
+    "proven_box",
     "run_stoppably",
     "selection_model",
+    "selection_start",
     "stdout_to_stderr",
     "typed_options",
+    "with_piecewise_loss",
 ]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from exactlogit.arrays import Floats, Ints, SparseRows, owners_of, starts_of
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows, owners_of, starts_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.rules.base import CoefficientBound, Row, Rule
 
@@ -31,6 +31,39 @@ class Restrictions:
 
 
 @dataclass(frozen=True, eq=False)
+class Region:
+    """Ranges for the standardised coefficients (the intercept first) and for the rows' margins.
+
+    A coefficient's range holds when its variable is selected. Any end may be infinite.
+    """
+
+    beta_lower: Floats
+    beta_upper: Floats
+    margin_lower: Floats
+    margin_upper: Floats
+
+    @classmethod
+    def everywhere(cls, design: Design) -> Region:
+        beta, margin = np.full(len(design.columns), np.inf), np.full(design.n_rows, np.inf)
+        return cls(-beta, beta, -margin, margin)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """What presolve has proven about the best model. Variables and columns keep their positions."""
+
+    design: Design  # removed columns are zero, and rows that are then equal are merged
+    scaling: Scaling
+    restrictions: Restrictions
+    forced: Bools
+    allowed: Bools
+    covers: SparseRows  # each row lists variables of which at least one is selected
+    region: Region
+    start_selected: Bools  # the best model known
+    start_beta: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """Minimise multiplier * loss + penalty * (number of coefficients, with the intercept).
 
@@ -42,6 +75,7 @@ class Problem:
     criterion: Criterion | None = None
     ridge: float = 0.0
     rules: tuple[Rule, ...] = ()
+    reduction: Reduction | None = None  # set by presolve
 
     @property
     def multiplier(self) -> float:
@@ -66,15 +100,36 @@ class Problem:
     def scaling(self) -> Scaling:
         return self._standardised[1]
 
+    @property
+    def region(self) -> Region:
+        """Where the best model is proven to lie."""
+        return self.reduction.region if self.reduction else Region.everywhere(self.design)
+
+    def loosened(self) -> Problem:
+        """The same problem with a region wide enough for coefficients that shrink towards 0."""
+        if self.reduction is None:
+            return self
+        proven = self.region
+        region = replace(
+            Region.everywhere(self.design),
+            beta_lower=np.append(-np.inf, np.minimum(proven.beta_lower[1:], 0)),
+            beta_upper=np.append(np.inf, np.maximum(proven.beta_upper[1:], 0)),
+        )
+        return replace(self, reduction=replace(self.reduction, region=region))
+
     @cached_property
     def _standardised(self) -> tuple[Design, Scaling]:
         from exactlogit.numerics import standardise
 
+        if self.reduction:
+            return self.reduction.design, self.reduction.scaling
         data = self.dataset
         return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
 
     @cached_property
     def restrictions(self) -> Restrictions:
+        if self.reduction:
+            return self.reduction.restrictions
         parts = [part for rule in self.rules for part in rule.restrictions(self.dataset)]
         rows = [part for part in parts if isinstance(part, Row)]
         if self.k is not None:

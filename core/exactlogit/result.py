@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from exactlogit.presolve.report import PresolveReport
 from exactlogit.problem import Problem
 from exactlogit.progress import Moment
 from exactlogit.separation import separating_columns, separation_note
 from exactlogit.summary import summarise
+from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Status, Verdict, relative_gap
 
 
@@ -26,6 +28,13 @@ class Run:
     fits: int | None
     seconds: float  # from Problem to Result
     startup_seconds: float  # imports, and compiling or loading kernels
+    rows: int = 0  # these three measure the model before its links and sets are lowered
+    columns: int = 0
+    nonzeros: int = 0
+    build_seconds: float = 0.0  # from the presolved Problem to the Model
+    load_seconds: float = 0.0  # lowering it, and handing it to the library
+    solve_seconds: float = 0.0
+    lowerings: tuple[str, ...] = ()
     history: tuple[Moment, ...] = ()
 
 
@@ -47,10 +56,18 @@ class Result:
     notes: list[str]
     run: Run
     problem: Problem
-    surrogate: Any = field(default=None)
+    surrogate: Surrogate | None = None
+    presolve: PresolveReport | None = None
 
     @classmethod
-    def of(cls, problem: Problem, verdict: Verdict, run: Run) -> Result:
+    def of(
+        cls,
+        problem: Problem,
+        verdict: Verdict,
+        run: Run,
+        surrogate: Surrogate | None = None,
+        presolve: PresolveReport | None = None,
+    ) -> Result:
         data, best = problem.dataset, verdict.best
         intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
         columns = np.flatnonzero(best.selected[problem.owner])
@@ -64,9 +81,16 @@ class Result:
             objective=best.objective,
             bound=verdict.bound,
             separating=separation.columns,
-            notes=[*data.notes, *verdict.notes, *separation_note(separation)],
+            notes=[
+                *data.notes,
+                *verdict.notes,
+                *(surrogate.notes() if surrogate else ()),
+                *separation_note(separation),
+            ],
             run=run,
             problem=problem,
+            surrogate=surrogate,
+            presolve=presolve,
         )
 
     @property
@@ -97,7 +121,8 @@ class Result:
             "separating": self.separating,
             **{name: value for name, value in vars(self.run).items() if name != "history"},
             "workers": None,
-            "surrogate": self.surrogate,
+            "surrogate": self.surrogate and asdict(self.surrogate),
+            "presolve": self.presolve and asdict(self.presolve),
             "notes": self.notes,
         }
 

@@ -1,20 +1,40 @@
-"""The pipeline: Problem -> formulation -> back end -> verify -> Result."""
+"""The pipeline: Problem -> presolve -> formulation -> lowerings -> back end -> verify -> Result."""
+
+from __future__ import annotations
 
 import os
 import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exactlogit.backend import Backend, Capability, Settings
+from exactlogit.arrays import Bools
+from exactlogit.backend import Backend, Capability, Progress, Settings, Solution, Termination
 from exactlogit.errors import PluginError
-from exactlogit.formulation import Formulation
+from exactlogit.formulation import Formulated, Formulation
+from exactlogit.ir.model import Construct, Model
 from exactlogit.options import SolveOptions
 from exactlogit.problem import Problem
 from exactlogit.progress import ProgressDisplay
-from exactlogit.registry import registry, why_unavailable
+from exactlogit.registry import registry, require_available
 from exactlogit.result import Result, Run
 from exactlogit.startup import start_up
-from exactlogit.verify import verify
+from exactlogit.surrogate import Surrogate
+from exactlogit.verify import Known, verify
+
+if TYPE_CHECKING:
+    from exactlogit.presolve.reduce import Presolved
+
+
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    """A model ready for its back end, and what is known before that runs."""
+
+    formulated: Formulated
+    known: Known
+    presolved: Presolved | None
+    build_seconds: float
 
 
 def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
@@ -25,24 +45,39 @@ def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
     start_up(backend, announce=options.progress)
     started = time.perf_counter()
     with ProgressDisplay(shown=options.progress) as display:
-        formulated = formulation.build(problem)
-        for construct in formulated.model.constructs - backend.constructs:
-            raise PluginError(f"The back end {backend.name!r} does not take a {construct.value}.")
-        settings = _settings(options, time.perf_counter() - started, display)
-        solution = backend.solve(formulated.model, settings)
-        verdict = verify(problem, formulated, solution, options.gap)
+        prepared = _prepare(problem, options, formulation, backend)
+        formulated, presolved = prepared.formulated, prepared.presolved
+        settings = _settings(options, display).after(time.perf_counter() - started)
+        solution, solved_model = _run(prepared, backend, settings)
+        tidy = formulation.selects and not _takes_loss(backend, options.solver)
+        verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
+        surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
     run = Run(
         formulation=formulation.name,
         backend=backend.name,
-        solver=options.solver,
+        solver=backend.solver(options.solver).name if backend.solvers else None,
         threads=settings.threads,
         nodes=solution.nodes,
         fits=solution.fits,
         seconds=time.perf_counter() - started,
         startup_seconds=started - began,
+        rows=solved_model.n_rows,
+        columns=solved_model.n_columns,
+        nonzeros=solved_model.n_nonzeros,
+        build_seconds=prepared.build_seconds,
+        load_seconds=solution.load_seconds,
+        solve_seconds=solution.solve_seconds,
+        lowerings=formulated.lowerings + solution.lowerings,
         history=tuple(display.history),
     )
-    return Result.of(problem, verdict, run)
+    report = presolved.report if presolved and options.presolve else None
+    return Result.of(problem, verdict, run, surrogate, report)
+
+
+def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
+    """Presolve and build the model that `solve` would start from, without solving it."""
+    options = options or SolveOptions()
+    return _prepare(problem, options, *choose_plugins(options)).formulated
 
 
 def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
@@ -50,19 +85,76 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
     formulation = plugins.formulations.create(options.formulation, options.formulation_options)
     choice = options.backend or formulation.default_backend
     backend = plugins.backends.create(choice, options.backend_options)
-    if reason := why_unavailable(type(backend)):
-        raise PluginError(f"The back end {backend.name!r} is unavailable: {reason}")
+    require_available(backend, options.solver)
     limits = {Capability.TIME_LIMIT: options.time_limit, Capability.NODE_LIMIT: options.node_limit}
     for capability, value in limits.items():
-        if value is not None and capability not in backend.capabilities:
+        if value is not None and capability not in backend.solver(options.solver).capabilities:
             raise PluginError(f"The back end {backend.name!r} has no {capability.value}.")
     return formulation, backend
 
 
-def _settings(options: SolveOptions, spent: float, display: ProgressDisplay) -> Settings:
+def _prepare(
+    problem: Problem, options: SolveOptions, formulation: Formulation, backend: Backend
+) -> _Prepared:
+    feasible = np.zeros(len(problem.dataset.variables), bool)
+    # A back end that takes the loss itself brings its own heuristics and bounds.
+    linear = not _takes_loss(backend, options.solver)
+    presolved = None
+    if linear and options.presolve and formulation.selects:
+        presolved = _presolve(problem, options, feasible)
+    began = time.perf_counter()
+    formulated = formulation.build(presolved.problem if presolved else problem)
+    seconds = time.perf_counter() - began
+    if linear and presolved is None and formulated.model.loss is not None:
+        presolved = _presolve(problem, options, feasible)  # only for the proven big-M
+        formulated = formulation.build(presolved.problem)
+    known = Known(presolved.best.selected, presolved.bound, True) if presolved else Known(feasible)
+    return _Prepared(formulated, known, presolved, seconds)
+
+
+def _presolve(problem: Problem, options: SolveOptions, feasible: Bools) -> Presolved:
+    from exactlogit.presolve.reduce import presolve
+
+    limit = _time_limit(options)
+    return presolve(problem, feasible, limit, options.lookahead, only_big_m=not options.presolve)
+
+
+def _run(prepared: _Prepared, backend: Backend, settings: Settings) -> tuple[Solution, Model]:
+    """The back end's answer, and the model that it came from: for a cut loop, the last MILP."""
+    model, presolved = prepared.formulated.model, prepared.presolved
+    if model.loss is not None and _takes_loss(backend, settings.solver):
+        for construct in model.constructs - backend.solver(settings.solver).constructs:
+            raise PluginError(f"The back end {backend.name!r} does not take a {construct.value}.")
+        began = time.perf_counter()
+        solution = backend.solve(model, settings)
+        return replace(solution, solve_seconds=time.perf_counter() - began), model
+    from exactlogit.lowering.cuts import CutLoop
+    from exactlogit.lowering.linear import solve_linear
+
+    if presolved is None:
+        return solve_linear(model, backend, settings), model
+    if presolved.interrupted:
+        return Solution(Termination.INTERRUPTED), model
+    settings.report(Progress(presolved.best.objective, presolved.bound))
+    if model.loss is None:
+        return solve_linear(model, backend, settings), model
+    region = presolved.problem.region
+    loop = CutLoop(model, model.loss, (region.margin_lower, region.margin_upper))
+    return loop.solve(backend, settings), loop.master or model
+
+
+def _takes_loss(backend: Backend, solver: str | None) -> bool:
+    return Construct.LOGISTIC_LOSS in backend.solver(solver).constructs
+
+
+def _time_limit(options: SolveOptions) -> float:
+    return np.inf if options.time_limit is None else options.time_limit
+
+
+def _settings(options: SolveOptions, display: ProgressDisplay) -> Settings:
     return Settings(
         solver=options.solver,
-        time_limit=np.inf if options.time_limit is None else max(options.time_limit - spent, 0),
+        time_limit=_time_limit(options),
         node_limit=options.node_limit,
         gap=options.gap,
         threads=options.threads or _usable_cores(),

@@ -9,6 +9,7 @@ from exactlogit.formulation import INTERCEPT
 
 if TYPE_CHECKING:
     from exactlogit.result import Result
+    from exactlogit.surrogate import Surrogate
 
 WIDTH = 96
 
@@ -54,7 +55,19 @@ def _facts(result: Result) -> dict[str, str]:
         "logL": f"{result.loglik:.4f}",
         "event": str(result.event),
         "run": f"{run.seconds:.3f} s, {run.formulation} on {run.backend}{work}",
+        **({"presolve": str(result.presolve)} if result.presolve else {}),
+        **({"surrogate": _surrogate(result.surrogate)} if result.surrogate else {}),
     }
+
+
+def _surrogate(surrogate: Surrogate) -> str:
+    facts = {
+        "objective": surrogate.objective,
+        "bound": surrogate.bound,
+        "distance from refit": surrogate.distance,
+    }
+    known = (f"{name} {value:.4f}" for name, value in facts.items() if value is not None)
+    return ", ".join([surrogate.status, *known])
 
 
 def _coefficients(result: Result) -> str:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import numpy as np
+
+from exactlogit.arrays import Bools
 from exactlogit.backend import Solution, Termination
-from exactlogit.errors import ExactLogitError, PluginError, RuleConflict
+from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.formulation import Formulated, exact_model
 from exactlogit.problem import Problem
 
 if TYPE_CHECKING:
-    from exactlogit.numerics import Candidate
+    from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 
 PROOF_TOLERANCE = 1e-4
 
@@ -22,6 +25,17 @@ _STOPS: dict[Termination, Status] = {
     Termination.NODE_LIMIT: "node_limit",
     Termination.INTERRUPTED: "interrupted",
 }
+
+
+NO_POINT = "The solver was stopped before it found a model. This one only meets the rules."
+
+
+class Known(NamedTuple):
+    """A subset that meets the rules, and a lower bound, from before the back end ran."""
+
+    selected: Bools
+    bound: float = -np.inf
+    searched: bool = False  # it is a search's best, and competes with the back end's
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +52,63 @@ def relative_gap(objective: float, bound: float) -> float:
     return (objective - bound) / max(abs(objective), 1.0)
 
 
-def verify(problem: Problem, formulated: Formulated, solution: Solution, gap: float) -> Verdict:
+def verify(
+    problem: Problem,
+    formulated: Formulated,
+    solution: Solution,
+    gap: float,
+    known: Known,
+    tidy: bool = False,
+) -> Verdict:
+    """Judge the better of the solver's subset and the known one. `tidy` applies the tie rule."""
     from exactlogit.numerics import Fitter, SubsetProblem
 
     if solution.termination is Termination.INFEASIBLE:
-        raise RuleConflict("No subset satisfies all the rules.")
-    if solution.x is None:
-        raise ExactLogitError("The run was stopped before it found a subset that meets the rules.")
+        raise _why_infeasible(formulated)
     subsets = SubsetProblem.from_model(exact_model(problem))
-    selected = formulated.model.values("z", solution.x) > 0.5
-    if subsets.violation(selected):
-        raise PluginError("The back end returned a subset that breaks the rules.")
-    # A cold start, so that the coefficients do not depend on the path that the search took.
-    best = subsets.evaluate(Fitter(problem.design), selected)
-    claimed = solution.bound - formulated.excess
+    best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
+    claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
     if claimed > best.objective + PROOF_TOLERANCE:
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
             f"{best.objective:.6f}. Nothing that it proves can be trusted."
         )
-    bound = min(max(claimed, subsets.constant), best.objective)
-    return Verdict(best, bound, _status(best.objective, bound, gap, solution), solution.notes)
+    bound = min(max(claimed, known.bound, subsets.constant), best.objective)
+    notes = solution.notes + (() if solution.x is not None or known.searched else (NO_POINT,))
+    return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
+
+
+def _best_subset(
+    subsets: SubsetProblem,
+    fitter: Fitter,
+    formulated: Formulated,
+    solution: Solution,
+    known: Known,
+    tidy: bool,
+) -> Candidate:
+    """Every fit starts cold, so that the coefficients do not depend on the search's path."""
+    selected = known.selected
+    if solution.x is not None:
+        selected = formulated.model.values("z", solution.x) > 0.5
+    if subsets.violation(selected):
+        raise PluginError("The back end returned a subset that breaks the rules.")
+    best = subsets.evaluate(fitter, selected)
+    if tidy:
+        from exactlogit.presolve.incumbent import without_idle_variables
+
+        best = subsets.evaluate(fitter, without_idle_variables(subsets, fitter, best).selected)
+    if known.searched and (rival := subsets.evaluate(fitter, known.selected)).beats(best):
+        return rival
+    return best
+
+
+def _why_infeasible(formulated: Formulated) -> ExactLogitError:
+    if formulated.exact:
+        return RuleConflict("No subset satisfies all the rules.")
+    return InputError(
+        "The surrogate has no feasible point. Its grid or its big-M is too narrow for the offset "
+        "or the rules: widen them."
+    )
 
 
 def _status(objective: float, bound: float, gap: float, solution: Solution) -> Status:

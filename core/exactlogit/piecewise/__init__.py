@@ -1,0 +1,1 @@
+"""Piecewise-linear stand-ins for the logistic loss, and the ways to write them into a model."""

@@ -1,0 +1,1 @@
+"""Shrinks a problem from a good model and dual bounds, and keeps its true optimum."""

@@ -1,0 +1,189 @@
+"""Probing: assume that a variable is in or out, and show that no better model is left.
+
+No subset of a set of variables has a lower loss than the fit on the whole set, so that fit's dual
+bound can refute an assumption. Lookahead splits one that resists on further variables.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics import TIE, Candidate, Fit, Fitter, SubsetProblem
+from exactlogit.presolve.budget import Budget
+from exactlogit.presolve.quadratic import covariance, worth
+
+ROUGH = 1e-3  # the tolerance of a fit that only bounds
+NOTHING_TO_GAIN = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """The subsets that hold all of `forced` and lie within `allowed`."""
+
+    forced: Bools
+    allowed: Bools
+
+    @property
+    def free(self) -> Bools:
+        return self.allowed & ~self.forced
+
+    def deciding(self, variables: int | Bools, selected: bool) -> Case:
+        forced, allowed = self.forced.copy(), self.allowed.copy()
+        (forced if selected else allowed)[variables] = selected
+        return Case(forced, allowed)
+
+
+@dataclass(frozen=True, eq=False)
+class Union:
+    """The fit on all of some case's variables, and what each is worth to it."""
+
+    allowed: Bools
+    fit: Fit
+    worth: Floats
+
+
+class Prober:
+    """Narrows `case`, the subsets still in question. It always holds the incumbent, `best`."""
+
+    def __init__(self, subsets: SubsetProblem, best: Candidate) -> None:
+        self.subsets, self.best, self.fitter = subsets, best, Fitter(subsets.design)
+        self.budget = Budget()
+        self.case = Case(np.zeros_like(best.selected), np.ones_like(best.selected))
+        self._row = subsets.rows.row_of_entries()
+        self._least_discarded = np.inf  # the lowest bound of a subset that lost to the incumbent
+        self._union: Union | None = None
+
+    @property
+    def union(self) -> Union:
+        if self._union is None or (self._union.allowed != self.case.allowed).any():
+            fit = self._fit(self.case, self.best.fit.beta, np.inf)
+            self._union = self._ranked(self.case, fit)
+        return self._union
+
+    @property
+    def bound(self) -> float:
+        """A lower bound on the objective of every subset, discarded ones included."""
+        if self.case.free.any():
+            least = self._paid(self.case) + self.subsets.multiplier * self.union.fit.bound
+        else:
+            least = self.best.bound
+        return min(least, self._least_discarded)
+
+    def loss_to_beat(self, case: Case) -> float:
+        """The highest loss at which a subset in the case could still tie with the incumbent."""
+        return (self.best.objective + TIE - self._paid(case)) / self.subsets.multiplier
+
+    def probe(self, budget: Budget, lookahead: bool) -> None:
+        """Try to fix each variable as the incumbent has it, until nothing changes."""
+        self.budget, before = budget, None
+        self._narrow(self.case)
+        while before != (self.case, self.best) and self.case.free.any() and not budget.spent():
+            before = self.case, self.best
+            if self.bound >= self.best.objective - NOTHING_TO_GAIN:
+                self._least_discarded = self.bound
+                self.case = Case(self.best.selected, self.best.selected)
+                return
+            for variable in np.lexsort((-self.union.worth, ~self.best.selected)).tolist():
+                if self.case.free[variable] and not budget.spent():
+                    self._probe_variable(variable, lookahead)
+                if self.best is not before[1]:
+                    break
+
+    def rules_out(self, case: Case) -> bool:
+        """Whether one fit proves that the case holds nothing as good as the incumbent."""
+        cutoff = self.loss_to_beat(case)
+        return self._fit(case, self.union.fit.beta, cutoff).bound > cutoff
+
+    def _probe_variable(self, variable: int, lookahead: bool) -> None:
+        selected = bool(self.best.selected[variable])
+        if self._refute(self.case.deciding(variable, not selected), lookahead):
+            self._narrow(self.case.deciding(variable, selected))
+
+    def _narrow(self, case: Case) -> None:
+        self.case = self._propagated(case) or case
+
+    def _refute(self, assumption: Case, lookahead: bool) -> bool:
+        """Whether the assumption holds no better subset. One that is met becomes the incumbent."""
+        pending = [(assumption, self.union)]
+        while pending and not self.budget.spent():
+            given, union = pending.pop()
+            if (case := self._propagated(given)) is None:
+                continue
+            if not case.free.any():
+                if self._improves(case.forced):
+                    return False
+                continue
+            cutoff = self.loss_to_beat(case)
+            if union.fit.bound <= cutoff and (case.allowed != union.allowed).any():
+                fit = self._fit(case, union.fit.beta, cutoff)
+                union = replace(union, fit=fit) if fit.bound > cutoff else self._ranked(case, fit)
+            if union.fit.bound > cutoff:
+                continue
+            room = self.subsets.multiplier * (cutoff - union.fit.bound)
+            if (too_dear := case.free & (self.subsets.cost > room)).any():
+                pending.append((case.deciding(too_dear, False), union))
+            elif lookahead:
+                variable = int(np.argmax(np.where(case.free, union.worth, -np.inf)))
+                pending += [(case.deciding(variable, side), union) for side in (False, True)]
+            else:
+                return False
+        return not pending
+
+    def _improves(self, selected: Bools) -> bool:
+        cutoff = self.best.objective + TIE
+        found = self.subsets.evaluate(self.fitter, selected, self.best.fit.beta, cutoff)
+        self.budget.charge(len(found.fit.margin), found.coefficients)
+        if improves := found.beats(self.best):
+            self.best = found
+        else:
+            self._least_discarded = min(self._least_discarded, found.bound)
+        return improves
+
+    def _propagated(self, case: Case) -> Case | None:
+        """Decide the variables on which a rule leaves no choice. None if a rule cannot hold."""
+        rows, limit = self.subsets.rows, self.subsets.limit
+        while True:
+            cheapest = np.where(
+                rows.data > 0, case.forced[rows.indices], case.allowed[rows.indices]
+            )
+            slack = limit - np.bincount(self._row, rows.data * cheapest, len(limit))
+            if (slack < 0).any():
+                return None
+            tight = case.free[rows.indices] & (np.abs(rows.data) > slack[self._row])
+            if not tight.any():
+                return case
+            case = Case(case.forced.copy(), case.allowed.copy())
+            case.forced[rows.indices[tight & (rows.data < 0)]] = True
+            case.allowed[rows.indices[tight & (rows.data > 0)]] = False
+            if (case.forced & ~case.allowed).any():
+                return None
+
+    def relaxed_bounds(self, case: Case) -> tuple[Floats, Floats]:
+        """The coefficients' bounds, widened to include 0 where the variable may be left out."""
+        subsets, certain = self.subsets, self.subsets.columns_of(case.forced)
+        return (
+            np.where(certain, subsets.lower, np.minimum(subsets.lower, 0)),
+            np.where(certain, subsets.upper, np.maximum(subsets.upper, 0)),
+        )
+
+    def _fit(self, case: Case, start: Floats, cutoff: float) -> Fit:
+        columns, (lower, upper) = self.subsets.columns_of(case.allowed), self.relaxed_bounds(case)
+        self.budget.charge(len(self.subsets.design.weight), np.count_nonzero(columns))
+        return self.fitter.fit(
+            columns, lower=lower, upper=upper, start=start, cutoff=cutoff, tolerance=ROUGH
+        )
+
+    def _ranked(self, case: Case, fit: Fit) -> Union:
+        subsets = self.subsets
+        columns = np.flatnonzero(subsets.columns_of(case.allowed))
+        if len(columns) > subsets.design.n_rows:  # such a fit says nothing about any one variable
+            return Union(case.allowed, fit, self.best.selected.astype(float))
+        inverse = covariance(subsets.design, fit, columns)
+        values = worth(fit.beta[columns], inverse, subsets.owner[columns], subsets.n_variables)
+        return Union(case.allowed, fit, values)
+
+    def _paid(self, case: Case) -> float:
+        return self.subsets.constant + float(self.subsets.cost @ case.forced)

@@ -1,0 +1,111 @@
+"""Runs the steps of presolve in order."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from exactlogit.arrays import Bools, SparseRows
+from exactlogit.formulation import exact_model, proven_box
+from exactlogit.numerics import Candidate, Design, Fitter, SubsetProblem
+from exactlogit.presolve.budget import Budget
+from exactlogit.presolve.covers import find_covers
+from exactlogit.presolve.incumbent import first_incumbent, without_idle_variables
+from exactlogit.presolve.probing import Prober
+from exactlogit.presolve.ranges import proven_region
+from exactlogit.presolve.report import PresolveReport
+from exactlogit.problem import Problem, Reduction
+
+STEP_EFFORT = 0.25  # for each step but the lookahead
+PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit
+
+
+@dataclass(frozen=True, eq=False)
+class Presolved:
+    """A smaller problem with the same optimum, its best known subset, and a bound on the optimum."""
+
+    problem: Problem
+    best: Candidate
+    bound: float
+    report: PresolveReport
+    interrupted: bool = False
+
+
+def presolve(
+    problem: Problem,
+    feasible: Bools,
+    time_limit: float = np.inf,
+    lookahead: float = 1.0,
+    only_big_m: bool = False,
+) -> Presolved:
+    """Shrink a problem, given one subset that meets its rules.
+
+    With `only_big_m`, nothing is decided or merged: there is only an incumbent, and its ranges.
+    """
+    began = time.perf_counter()
+    probing_ends, ends = began + PROBING_SHARE * time_limit, began + PRESOLVE_SHARE * time_limit
+    subsets = SubsetProblem.from_model(exact_model(problem))
+    best = first_incumbent(subsets, feasible, Budget(deadline=probing_ends).spent)
+    prober = Prober(subsets, without_idle_variables(subsets, Fitter(subsets.design), best))
+    design, covers, interrupted = problem.design, SparseRows.stack([]), False
+    if not only_big_m:
+        try:
+            prober.probe(Budget(STEP_EFFORT, probing_ends), lookahead=False)
+            prober.probe(Budget(lookahead, probing_ends), lookahead=True)
+        except KeyboardInterrupt:
+            ends, interrupted = began, True
+        prober.budget = Budget(STEP_EFFORT, ends)
+        covers = covers if prober.budget.spent() else find_covers(prober)
+        design = merged_rows(design, subsets.columns_of(prober.case.allowed))
+    prober.budget = Budget(STEP_EFFORT, ends)
+    reduction = Reduction(
+        design=design,
+        scaling=problem.scaling,
+        restrictions=problem.restrictions,
+        forced=prober.case.forced,
+        allowed=prober.case.allowed,
+        covers=covers,
+        region=proven_region(prober, design),
+        start_selected=prober.best.selected,
+        start_beta=prober.best.fit.beta,
+    )
+    reduced = replace(problem, reduction=reduction)
+    report = _report(reduced, reduction, prober, time.perf_counter() - began)
+    return Presolved(reduced, prober.best, report.bound, report, interrupted)
+
+
+def merged_rows(design: Design, columns: Bools) -> Design:
+    """The same loss on these columns alone, with equal rows as one row of their summed weight."""
+    n = design.n_rows
+    table = np.vstack([design.columns[columns, :n], design.offset[:n]]).T + 0.0  # no -0.0
+    as_bytes = np.ascontiguousarray(table).view(f"V{8 * table.shape[1]}").ravel()
+    _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
+    kept = design.columns[:, first] * columns[:, None]
+    return Design.of(
+        kept, np.bincount(group, design.weight[:n]), design.offset[first], design.ridge
+    )
+
+
+def _report(
+    problem: Problem, reduction: Reduction, prober: Prober, seconds: float
+) -> PresolveReport:
+    names, covers, region = (
+        np.array(problem.dataset.names, object),
+        reduction.covers,
+        problem.region,
+    )
+    lower, upper = proven_box(problem)
+    unbounded = np.isinf(upper - lower) & reduction.allowed[problem.owner]
+    return PresolveReport(
+        incumbent=prober.best.objective,
+        bound=min(prober.bound, prober.best.objective),
+        forced=names[reduction.forced].tolist(),
+        removed=names[~reduction.allowed].tolist(),
+        undecided=int(prober.case.free.sum()),
+        covers=[part.tolist() for part in np.split(names[covers.indices], covers.indptr[1:])[:-1]],
+        unbounded=[problem.dataset.column_names[j] for j in np.flatnonzero(unbounded)],
+        rows=reduction.design.n_rows,
+        bounded_rows=int(np.isfinite(region.margin_upper - region.margin_lower).sum()),
+        fits=prober.fitter.fits,
+        seconds=seconds,
+    )

@@ -1,0 +1,123 @@
+"""What the two papers' models share: how z switches a coefficient off, and with what big-M."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator
+
+from exactlogit.plugin import (
+    Box,
+    Floats,
+    Formulated,
+    Formulation,
+    InputError,
+    Model,
+    Problem,
+    links_to_sos1,
+    proven_box,
+)
+
+GUESSED_BIG_M = 20.0  # on a standardised coefficient
+EVERY_OTHER = "*"
+
+
+def split_commas(value: Any) -> Any:
+    """Read "a,b,c" from the command line as a list."""
+    return value.split(",") if isinstance(value, str) and "," in value else value
+
+
+def _as_limits(value: Any) -> dict[str, tuple[float, float]] | None:
+    """Read 20, {"age": (-1, 2), "*": 5} or the text "age:-1..2,*:5"."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        parts = (part.rpartition(":") for part in value.split(","))
+        value = {name.strip() or EVERY_OTHER: limit for name, _, limit in parts}
+    given = value if isinstance(value, dict) else {EVERY_OTHER: value}
+    return {name: _as_pair(limit) for name, limit in given.items()}
+
+
+def _as_pair(limit: Any) -> tuple[float, float]:
+    try:
+        ends = np.array(limit.split("..") if isinstance(limit, str) else limit, float).ravel()
+        lower, upper = (-ends[0], ends[0]) if len(ends) == 1 else ends
+    except (TypeError, ValueError):
+        raise ValueError("write M, or NAME:M and NAME:LOWER..UPPER with commas between") from None
+    return float(lower), float(upper)
+
+
+class Linked(Formulation):
+    """A surrogate whose coefficients are switched by big-M rows or by special ordered sets."""
+
+    link: Literal["big-m", "sos1"] = Field("big-m", description="How z = 0 forces beta = 0.")
+    big_m: Annotated[dict[str, tuple[float, float]] | None, BeforeValidator(_as_limits)] = Field(
+        None,
+        description="Bounds on the coefficients in the data's units: M for all, or "
+        "NAME:M,NAME:LOWER..UPPER,*:M. By default they are proven, or else guessed.",
+    )
+
+    @field_validator("big_m")
+    @classmethod
+    def _holds_zero(cls, limits: dict[str, tuple[float, float]] | None) -> Any:
+        if not all(low <= 0 <= high and low < high for low, high in (limits or {}).values()):
+            raise ValueError("a big-M must be positive, and a range must run from <= 0 to >= 0")
+        return limits
+
+    def admitting_big_m(self, problem: Problem) -> Problem:
+        """Presolve's ranges assume unshrunk coefficients. Loosen them if a big-M will shrink some."""
+        if problem.reduction is None:
+            return problem
+        (lower, upper), start = self._given_box(problem), problem.reduction.start_beta[1:]
+        return problem.loosened() if ((start < lower) | (start > upper)).any() else problem
+
+    def box(self, problem: Problem) -> Box:
+        """The tighter of the proven and the given bounds, and a guess where a link has neither."""
+        proven, given = proven_box(problem), self._given_box(problem)
+        lower, upper = np.maximum(proven[0], given[0]), np.minimum(proven[1], given[1])
+        limits, reduction = problem.restrictions, problem.reduction
+        for column in np.flatnonzero(
+            (given[1] < limits.beta_lower) | (given[0] > limits.beta_upper)
+        ):
+            name = problem.dataset.column_names[column]
+            raise InputError(f"The big-M of {name!r} leaves it no value that the rules allow.")
+        if self.link == "sos1" or not self.selects:
+            return lower, upper
+        known = np.nan_to_num([lower, upper], posinf=0, neginf=0)
+        size = np.abs(np.vstack([known, reduction.start_beta[1:]]) if reduction else known).max(
+            axis=0
+        )
+        guess = np.maximum(GUESSED_BIG_M, 2 * size)
+        if reduction:
+            guess[(reduction.forced | ~reduction.allowed)[problem.owner]] = np.inf
+        return np.where(np.isinf(lower), -guess, lower), np.where(np.isinf(upper), guess, upper)
+
+    def formulated(
+        self,
+        problem: Problem,
+        model: Model,
+        excess: float,
+        grid_range: tuple[float, float] = (-np.inf, np.inf),
+    ) -> Formulated:
+        """Apply the link, and give up the proof if a bound cuts into the proven ranges."""
+        (lower, upper), proven = self.box(problem), proven_box(problem)
+        matters = problem.reduction.allowed[problem.owner] if problem.reduction else True
+        if (((lower > proven[0]) | (upper < proven[1])) & matters).any():
+            excess = np.inf
+        as_sets = self.link == "sos1" and model.links is not None
+        return Formulated(
+            links_to_sos1(model) if as_sets else model,
+            excess,
+            grid_range=grid_range,
+            big_m=(lower, upper),
+            lowerings=("link to SOS1",) if as_sets else (),
+        )
+
+    def _given_box(self, problem: Problem) -> Box:
+        data, given = problem.dataset, self.big_m or {}
+        box: Floats = np.tile(given.get(EVERY_OTHER, (-np.inf, np.inf)), (len(problem.owner), 1))
+        for name, limits in given.items():
+            if name in data.column_names:
+                box[data.column_names.index(name)] = limits
+            elif name != EVERY_OTHER:
+                box[problem.owner == data.position(name)] = limits
+        return box[:, 0] * problem.scaling.scale, box[:, 1] * problem.scaling.scale

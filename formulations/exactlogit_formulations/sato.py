@@ -1,0 +1,83 @@
+"""Sato's formulation: tangents of the loss."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from exactlogit.plugin import (
+    Floats,
+    Formulated,
+    Formulation,
+    Piecewise,
+    Problem,
+    Windows,
+    curve,
+    encoded_size,
+    hookimpl,
+    loss_term,
+    selection_model,
+    selection_start,
+    with_piecewise_loss,
+)
+from exactlogit_formulations.linking import Linked, split_commas
+
+MOST_TANGENTS = 2000
+
+
+class Sato(Linked):
+    """Replace each row's logistic loss by the highest of a few tangent lines.
+
+    Tangents lie under a convex loss, so the solver's bound is also a lower bound on the true loss,
+    if no big-M cuts off the best model. More tangents tighten it.
+    Adds n columns and n * tangents rows; needs no SOS.
+    After Sato, Takano, Miyashiro and Yoshise (2016), doi:10.1007/s10589-016-9832-2.
+    """
+
+    name = "sato"
+
+    tangents: int = Field(
+        17,
+        ge=2,
+        le=MOST_TANGENTS,
+        description="How many tangents the greedy triangle rule places, with the two asymptotes. "
+        "5, 9 and 17 give the paper's sets.",
+    )
+    points: tuple[float, ...] | None = Field(
+        None, description="The margins at which to take tangents, beside the asymptotes."
+    )
+    encoding: Literal["cuts", "incremental"] = Field(
+        "cuts", description="A row for each tangent as in the paper, or a column for each."
+    )
+
+    @field_validator("points", mode="before")
+    @classmethod
+    def _as_numbers(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        points = np.array(split_commas(given), float).ravel()
+        if np.isnan(points).any():
+            raise ValueError("a point must be a number")
+        return points.tolist()
+
+    def tangent_points(self) -> Floats:
+        if self.points is None:
+            return curve.greedy_tangents(self.tangents)
+        return np.unique(curve.distinguishable(np.array([-np.inf, *self.points, np.inf])))
+
+    def build(self, problem: Problem) -> Formulated:
+        problem, points = self.admitting_big_m(problem), self.tangent_points()
+        knots, values = curve.tangent_crossings(points[:-1], points[1:])
+        windows = Windows.covering(knots, problem.region.margin_lower, problem.region.margin_upper)
+        encoded_size(problem.design, windows.sizes, self.encoding).require_room(
+            "Use fewer tangents, encoding=incremental, presolve, or a sample of the rows."
+        )
+        function = Piecewise.cut_from(knots, values, windows)
+        builder, start = selection_model(problem, self.box(problem)), selection_start(problem)
+        model = with_piecewise_loss(builder, loss_term(problem), function, self.encoding, start)
+        return self.formulated(problem, model, excess=0.0)
+
+
+@hookimpl
+def register_formulations() -> list[type[Formulation]]:
+    return [Sato]
