@@ -14,6 +14,21 @@ if TYPE_CHECKING:
     from exactlogit.errors import RuleConflict as RuleConflict
     from exactlogit.options import Options as Options
     from exactlogit.result import Result as Result
+    from exactlogit.rules.base import Rule as Rule
+    from exactlogit.rules.coefficients import Bounds as Bounds
+    from exactlogit.rules.coefficients import SameSign as SameSign
+    from exactlogit.rules.coefficients import Sign as Sign
+    from exactlogit.rules.correlation import MaxCorrelation as MaxCorrelation
+    from exactlogit.rules.selection import AtLeast as AtLeast
+    from exactlogit.rules.selection import AtMost as AtMost
+    from exactlogit.rules.selection import AtMostOne as AtMostOne
+    from exactlogit.rules.selection import Budget as Budget
+    from exactlogit.rules.selection import Exclude as Exclude
+    from exactlogit.rules.selection import Include as Include
+    from exactlogit.rules.selection import Linear as Linear
+    from exactlogit.rules.selection import MinSize as MinSize
+    from exactlogit.rules.selection import Requires as Requires
+    from exactlogit.rules.selection import Together as Together
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
@@ -24,6 +39,21 @@ _HOMES = {
     "RuleConflict": "errors",
     "Options": "options",
     "Result": "result",
+    "Rule": "rules.base",
+    "Bounds": "rules.coefficients",
+    "SameSign": "rules.coefficients",
+    "Sign": "rules.coefficients",
+    "MaxCorrelation": "rules.correlation",
+    "AtLeast": "rules.selection",
+    "AtMost": "rules.selection",
+    "AtMostOne": "rules.selection",
+    "Budget": "rules.selection",
+    "Exclude": "rules.selection",
+    "Include": "rules.selection",
+    "Linear": "rules.selection",
+    "MinSize": "rules.selection",
+    "Requires": "rules.selection",
+    "Together": "rules.selection",
 }
 
 __all__ = list(_HOMES)

@@ -20,7 +20,7 @@ class Row:
 
 @dataclass(frozen=True)
 class CoefficientBound:
-    """Bounds in the user's units on one dataset column, which hold when its variable is selected."""
+    """Bounds in the user's units on one dataset column. They hold if its variable is selected."""
 
     column: int
     lower: float = -np.inf

@@ -65,7 +65,7 @@ def feasible_subset(system: Inequalities, n_variables: int, deadline: float) -> 
 
     `deadline` is a reading of `time.perf_counter`.
     """
-    selected = _greedy_subset(system, n_variables)
+    selected: Bools | None = _greedy_subset(system, n_variables)
     while selected is not None and (system.excess(selected) > 0).any():
         # HiGHS's tolerance is wider than ours, so each subset that falls short is cut off.
         others = Row(dict(enumerate(np.where(selected, 1.0, -1.0))), upper=selected.sum() - 1)
@@ -108,12 +108,15 @@ def _load(system: Inequalities, n_variables: int) -> Any:
     highs, rows, ones = highspy.Highs(), system.rows, np.ones(n_variables)
     for name, value in _HIGHS_OPTIONS.items():
         highs.setOptionValue(name, value)
-    # No row sums to less than -n, and HiGHS refuses a limit of minus infinity.
-    limit = np.maximum(system.limit, -n_variables - 1)
+    # HiGHS's tolerance is absolute, so each row's smallest value is brought near 1.
+    row, smallest = rows.row_of_entries(), np.ones(rows.n_rows)
+    np.minimum.at(smallest, row, np.maximum(np.abs(rows.data), 1e-6))
+    # No row sums to less than -n, and HiGHS refuses a limit that it reads as minus infinity.
+    limit = np.maximum(system.limit, -n_variables - 1) / smallest
     highs.passModel(
         *(n_variables, rows.n_rows, len(rows.data), _ROWWISE, _MINIMISE, 0.0),
         *(ones, 0 * ones, ones, np.full(rows.n_rows, -np.inf), limit),
-        *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data),
+        *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data / smallest[row]),
         ones.astype(np.int32),
     )
     return highs

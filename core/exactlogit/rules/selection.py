@@ -180,7 +180,10 @@ class Budget(Rule):
         named = dict(self.costs)
         costs = dict.fromkeys(range(len(dataset.variables)), named.pop(EVERY, 0.0))
         costs |= {position(dataset, name): cost for name, cost in named.items()}
-        yield Row({variable: cost for variable, cost in costs.items() if cost}, upper=self.limit)
+        # A row's tolerance grows with its largest value, so a prohibitive cost stays out of it.
+        dear = {v: 1.0 for v, cost in costs.items() if cost > 2 * self.limit}
+        rest = {v: cost for v, cost in costs.items() if cost and v not in dear}
+        return (row for row in (Row(dear, upper=0), Row(rest, upper=self.limit)) if row.values)
 
     def __str__(self) -> str:
         return f"the selected variables cost at most the budget of {number(self.limit)}"

@@ -1,0 +1,121 @@
+"""Rules on the coefficients of selected variables, in the user's units.
+
+Each names a variable (all its columns), one column of a categorical, or "*" for every column
+except those in `but`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactlogit.arrays import Floats
+from exactlogit.data.dataset import Dataset
+from exactlogit.errors import InputError, listed
+from exactlogit.rules.arguments import Name, Names, as_range, distinct_names
+from exactlogit.rules.base import CoefficientBound, Rule
+from exactlogit.rules.correlation import ROUNDING, unit_columns
+from exactlogit.rules.names import EVERY, columns
+from exactlogit.rules.wording import in_range
+
+_POSITIVE = ("+", "positive", "1", "+1", "1.0", ">=0")
+_NEGATIVE = ("-", "negative", "-1", "-1.0", "<=0")
+
+
+@dataclass(frozen=True, init=False)
+class Bounds(Rule):
+    """A coefficient lies between `lower` and `upper` if its variable is selected."""
+
+    name: str
+    lower: float
+    upper: float
+    but: tuple[str, ...]
+
+    def __init__(
+        self, name: Name, lower: float | None = None, upper: float | None = None, *, but: Names = ()
+    ) -> None:
+        low, high = as_range(lower, upper, repr(name))
+        vars(self).update(name=str(name), lower=low, upper=high, but=distinct_names(but))
+
+    def restrictions(self, dataset: Dataset) -> Iterator[CoefficientBound]:
+        covered = _covered(dataset, self.name, self.but)
+        return (CoefficientBound(column, self.lower, self.upper) for column in covered)
+
+    def __str__(self) -> str:
+        return f"{_subject(self.name, self.but)} is {in_range(self.lower, self.upper)}"
+
+
+class Sign(Bounds):
+    """A coefficient is at least 0 ("+") or at most 0 ("-")."""
+
+    def __init__(self, name: Name, sign: str | int, *, but: Names = ()) -> None:
+        word = str(sign).strip().lower()
+        if word not in _POSITIVE + _NEGATIVE:
+            raise InputError(f"The sign of {name!r} must be '+' or '-', not {sign!r}.")
+        ends = (0, math.inf) if word in _POSITIVE else (-math.inf, 0)
+        super().__init__(name, *ends, but=but)
+
+
+@dataclass(frozen=True, init=False)
+class SameSign(Rule):
+    """Every coefficient has the sign that all the columns have when fitted alone.
+
+    Weight-of-evidence columns share such a sign, whichever way they were coded. With the opposite
+    sign on all of them, no subset would fit better than the intercept alone.
+    """
+
+    but: tuple[str, ...]
+
+    def __init__(self, *, but: Names = ()) -> None:
+        vars(self).update(but=distinct_names(but))
+
+    def restrictions(self, dataset: Dataset) -> Iterator[CoefficientBound]:
+        return self._as_sign(dataset).restrictions(dataset)
+
+    def split(self, dataset: Dataset) -> Sequence[Rule]:
+        return [self._as_sign(dataset)]
+
+    def _as_sign(self, dataset: Dataset) -> Sign:
+        covered = _covered(dataset, EVERY, self.but)
+        slopes = _slopes_at_zero(dataset, covered)
+        rising, falling = slopes > ROUNDING, slopes < -ROUNDING
+        if rising.any() and falling.any():
+            up, down = (
+                dataset.column_names[covered[j]] for j in (slopes.argmax(), slopes.argmin())
+            )
+            raise InputError(
+                f"The sign 'same' needs columns that all point one way, as weights of evidence do, "
+                f"but the event grows likelier with {up!r} and less likely with {down!r}. "
+                "Give the sign as '+' or '-'."
+            )
+        return Sign(EVERY, "-" if falling.any() else "+", but=self.but)
+
+    def __str__(self) -> str:
+        return f"{_subject(EVERY, self.but)} has the same sign"
+
+
+def _covered(dataset: Dataset, name: str, but: tuple[str, ...]) -> list[int]:
+    spared = {column for other in but for column in columns(dataset, other)}
+    named = range(len(dataset.column_names)) if name == EVERY else columns(dataset, name)
+    return [column for column in named if column not in spared]
+
+
+def _subject(name: str, but: tuple[str, ...]) -> str:
+    subject = "every coefficient" if name == EVERY else f"the coefficient of {name!r}"
+    return f"{subject} (except for {listed(but)})" if but else subject
+
+
+def _slopes_at_zero(dataset: Dataset, covered: list[int]) -> Floats:
+    """The log-likelihood's slope along each column, at the fit of the intercept alone."""
+    from scipy.optimize import brentq
+    from scipy.special import expit
+
+    shares = dataset.weights / dataset.weights.sum()
+
+    def residuals(intercept: float) -> Floats:
+        return dataset.y - expit(intercept + dataset.offset)
+
+    reach = np.abs(dataset.offset).max() + 1000
+    intercept = brentq(lambda value: shares @ residuals(value), -reach, reach, maxiter=1000)
+    return (np.sqrt(shares) * residuals(intercept)) @ unit_columns(dataset, covered)
