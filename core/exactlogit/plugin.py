@@ -12,6 +12,7 @@ from exactlogit.backend import (
     Solver,
     Termination,
 )
+from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, PluginError
 from exactlogit.formulation import (
     Box,
@@ -33,6 +34,7 @@ from exactlogit.piecewise import curve
 from exactlogit.piecewise.encodings import encoded_size, with_piecewise_loss
 from exactlogit.piecewise.function import Piecewise, Windows, margins
 from exactlogit.problem import Problem
+from exactlogit.rules.base import CoefficientBound, Row, Rule
 from exactlogit.running import run_stoppably, stdout_to_stderr, typed_options
 
 __all__ = [
@@ -42,7 +44,9 @@ __all__ = [
     "Bools",
     "Box",
     "Capability",
+    "CoefficientBound",
     "Construct",
+    "Dataset",
     "Floats",
     "Formulated",
     "Formulation",
@@ -58,6 +62,8 @@ __all__ = [
     "PluginError",
     "Problem",
     "Progress",
+    "Row",
+    "Rule",
     "Settings",
     "Solution",
     "Solver",
