@@ -113,10 +113,7 @@ def _conflict(clauses: list[_Clause], holds: Holds, dataset: Dataset) -> RuleCon
     with suppress(Undecided):
         clauses = _minimal(clauses, holds, len(clauses))
         advice = "Drop or loosen one of them."
-        while (parts := _parts(clauses, dataset)) != clauses:
-            if not (fewer := _minimal(parts, holds, MOST_PARTS_NAMED)):
-                break
-            clauses = fewer
+        clauses = _smallest_parts(clauses, holds, dataset) or clauses
     if len(clauses) == 1:
         return RuleConflict(f"No model can meet this rule: {clauses[0].rule}.")
     lines = "".join(f"\n  - {clause.rule}" for clause in clauses)
@@ -138,6 +135,13 @@ def _minimal(clauses: list[_Clause], holds: Holds, most: int) -> list[_Clause]:
         end = bisect_left(range(end - 1), True, key=conflicts_up_to)
         needed.insert(0, clauses[end])
     return needed
+
+
+def _smallest_parts(clauses: list[_Clause], holds: Holds, dataset: Dataset) -> list[_Clause]:
+    """A minimal conflict among parts that split no further, or none if it grows too long."""
+    while clauses and (parts := _parts(clauses, dataset)) != clauses:
+        clauses = _minimal(parts, holds, MOST_PARTS_NAMED)
+    return clauses
 
 
 def _parts(clauses: list[_Clause], dataset: Dataset) -> list[_Clause]:

@@ -19,6 +19,7 @@ ROW_TOLERANCE = 1e-9
 _HIGHS_OPTIONS = {
     "output_flag": False,
     "threads": 1,
+    "mip_feasibility_tolerance": ROW_TOLERANCE,
     "small_matrix_value": 1e-12,
     "mip_max_improving_sols": 1,
 }
@@ -67,7 +68,7 @@ def feasible_subset(system: Inequalities, n_variables: int, deadline: float) -> 
     """
     selected: Bools | None = _greedy_subset(system, n_variables)
     while selected is not None and (system.excess(selected) > 0).any():
-        # HiGHS's tolerance is wider than ours, so each subset that falls short is cut off.
+        # HiGHS adds its own tolerance to ours, so each subset that falls short is cut off.
         others = Row(dict(enumerate(np.where(selected, 1.0, -1.0))), upper=selected.sum() - 1)
         system = Inequalities.stack([system, Inequalities.of([others])])
         selected = _subset_by_highs(system, n_variables, deadline)

@@ -10,6 +10,7 @@ from exactlogit.rules.selection import Linear
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _IN_WORD = r"[^\s+\-*<>=]"
+_MIRRORED = {"<=": ">=", ">=": "<="}
 
 Side = dict[str | None, float]  # the key None holds the constant
 
@@ -46,6 +47,8 @@ def _term_pattern(known: Iterable[str]) -> re.Pattern[str]:
 
 def _compared(text: str, sides: list[Side], relations: list[str]) -> Iterator[Linear]:
     for (left, right), relation in zip(pairwise(sides), relations, strict=True):
+        if left.keys() == {None}:  # "1 <= a + b" reads as "a + b >= 1"
+            left, right, relation = right, left, _MIRRORED.get(relation, relation)
         names = [name for name in left | right if name is not None]
         if not names:
             raise _unreadable(text)
