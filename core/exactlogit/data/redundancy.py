@@ -7,7 +7,7 @@ import numpy as np
 from exactlogit.arrays import Floats, Ints
 from exactlogit.errors import MOST_NAMES_LISTED, listed
 
-DEPENDENCE_TOLERANCE = 1e-9
+DEPENDENCE_TOLERANCE = 1e-8
 CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain
 MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
 FEWEST_COUNTED = 20
