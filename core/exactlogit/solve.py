@@ -19,6 +19,7 @@ from exactlogit.problem import Problem
 from exactlogit.progress import ProgressDisplay
 from exactlogit.registry import registry, require_available
 from exactlogit.result import Result, Run
+from exactlogit.rules.conflict import check_rules
 from exactlogit.startup import start_up
 from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Known, verify
@@ -96,7 +97,9 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
 def _prepare(
     problem: Problem, options: SolveOptions, formulation: Formulation, backend: Backend
 ) -> _Prepared:
-    feasible = np.zeros(len(problem.dataset.variables), bool)
+    feasible = check_rules(problem, options.time_limit)
+    if feasible is None:
+        feasible = np.zeros(len(problem.dataset.variables), bool)
     # A back end that takes the loss itself brings its own heuristics and bounds.
     linear = not _takes_loss(backend, options.solver)
     presolved = None

@@ -46,8 +46,10 @@ class Sato(Linked):
     points: tuple[float, ...] | None = Field(
         None, description="The margins at which to take tangents, beside the asymptotes."
     )
-    encoding: Literal["cuts", "incremental"] = Field(
-        "cuts", description="A row for each tangent as in the paper, or a column for each."
+    encoding: Literal["cuts", "incremental"] | None = Field(
+        None,
+        description="A row for each tangent as in the paper, or a column for each. The function "
+        "is the same. The default is incremental after presolve, and else cuts.",
     )
 
     @field_validator("points", mode="before")
@@ -69,12 +71,13 @@ class Sato(Linked):
         problem, points = self.admitting_big_m(problem), self.tangent_points()
         knots, values = curve.tangent_crossings(points[:-1], points[1:])
         windows = Windows.covering(knots, problem.region.margin_lower, problem.region.margin_upper)
-        encoded_size(problem.design, windows.sizes, self.encoding).require_room(
+        encoding = self.encoding or ("incremental" if problem.reduction else "cuts")
+        encoded_size(problem.design, windows.sizes, encoding).require_room(
             "Use fewer tangents, encoding=incremental, presolve, or a sample of the rows."
         )
         function = Piecewise.cut_from(knots, values, windows)
         builder, start = selection_model(problem, self.box(problem)), selection_start(problem)
-        model = with_piecewise_loss(builder, loss_term(problem), function, self.encoding, start)
+        model = with_piecewise_loss(builder, loss_term(problem), function, encoding, start)
         return self.formulated(problem, model, excess=0.0)
 
 

@@ -75,8 +75,10 @@ class Venter(Linked):
         None, ge=0, description="The b of rule 6.1 (1 by default), or of the other rules (5)."
     )
     alpha: float = Field(0.05, ge=0, lt=0.5, description="The tail that `percentiles` leaves out.")
-    encoding: Literal["lambda", "incremental"] = Field(
-        "lambda", description="Weights on the knots as in the thesis, or a column for each segment."
+    encoding: Literal["lambda", "incremental"] | None = Field(
+        None,
+        description="Weights on the knots as in the thesis, or a column for each segment. The "
+        "function is the same. The default is incremental after presolve, and else lambda.",
     )
     sos2: bool = Field(False, description="Declare each row's weights a special ordered set.")
     selection: bool = Field(
@@ -89,7 +91,7 @@ class Venter(Linked):
             raise ValueError("Explicit knots set their own range: give knots or range")
         if isinstance(self.knots, tuple) and len(set(self.knots)) < 2:
             raise ValueError("Give at least two different knots")
-        if self.sos2 and self.encoding != "lambda":
+        if self.sos2 and self.encoding == "incremental":
             raise ValueError("sos2 needs the 'lambda' encoding")
         return self
 
@@ -112,7 +114,7 @@ class Venter(Linked):
         if confined:
             closed = np.zeros(len(windows.first), bool)
             windows = windows._replace(below=closed, above=closed)
-        encoding: Any = "sos2" if self.sos2 else self.encoding
+        encoding = self._encoding(problem)
         encoded_size(problem.design, windows.sizes, encoding).require_room(
             "Use fewer knots, a larger error, presolve, or a sample of the rows."
         )
@@ -122,6 +124,11 @@ class Venter(Linked):
         model = with_piecewise_loss(builder, loss_term(problem), function, encoding, start)
         excess = np.inf if cut_off or not self.selection else _excess(problem, function)
         return self.formulated(problem, model, excess, reach)
+
+    def _encoding(self, problem: Problem) -> Literal["lambda", "sos2", "incremental"]:
+        if self.sos2:
+            return "sos2"
+        return self.encoding or ("incremental" if problem.reduction else "lambda")
 
     def _grid(self, problem: Problem) -> Floats:
         if isinstance(self.knots, tuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -55,7 +56,9 @@ def with_piecewise_loss(
         writer.weights(ordered=encoding == "sos2")
     if loss.design.ridge.any():
         writer.ridge(np.empty((0, len(loss.beta))) if ridge_at is None else ridge_at)
-    return builder.build(None if start is None else np.concatenate(writer.start))
+    model = builder.build(None if start is None else np.concatenate(writer.start))
+    # Once every z is decided this is an LP, which solvers finish sooner if they are told so.
+    return replace(model, integer=model.integer & (model.lower < model.upper))
 
 
 Entries = tuple[Ints, Ints, Floats]  # the rows, columns and values of some nonzeros

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-WORK_A_UNIT = 1e11  # multiplications, in an effort of 1
-WORK_A_CALL = 1e6  # what a fit costs however small it is
+WORK_A_UNIT = 3e11  # multiplications, in an effort of 1
+WORK_A_CALL = 2e6  # what a fit costs however small it is
 WORK_A_CELL = 60  # an exponential, in multiplications
 
 

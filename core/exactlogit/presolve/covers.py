@@ -6,7 +6,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
 from exactlogit.presolve.probing import Prober
-from exactlogit.presolve.quadratic import covariance, worth
+from exactlogit.presolve.quadratic import worth
 
 LARGEST_COVER = 40
 
@@ -27,15 +27,14 @@ def find_covers(prober: Prober) -> SparseRows:
 
 def _most_missed(prober: Prober, seed: int | None, candidates: Bools) -> list[int]:
     """The seed, and then each time the candidate that best stands in for those dropped so far."""
-    subsets, fit, left = prober.subsets, prober.union.fit, candidates.copy()
-    columns = np.flatnonzero(subsets.columns_of(prober.case.allowed))
-    owner, beta = subsets.owner[columns], fit.beta[columns]
-    inverse, order = covariance(subsets.design, fit, columns), [] if seed is None else [seed]
+    model, left = prober.union.quadratic, candidates.copy()
+    owner, beta, inverse = prober.subsets.owner[model.columns], model.beta, model.inverse
+    order = [] if seed is None else [seed]
     while left.any() and len(order) < LARGEST_COVER:
         for j in np.flatnonzero(np.isin(owner, order[-1:])):
             line = inverse[j] / max(inverse[j, j], 1e-300)
             beta, inverse = beta - line * beta[j], inverse - np.outer(line, inverse[j])
-        missed = worth(beta * np.append(left, False)[owner], inverse, owner, len(left))
+        missed = worth(beta, inverse, owner, len(left))
         order.append(int(np.argmax(np.where(left, missed, -np.inf))))
         left[order[-1]] = False
     return order

@@ -6,14 +6,15 @@ bound can refute an assumption. Lookahead splits one that resists on further var
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import TIE, Candidate, Fit, Fitter, SubsetProblem
 from exactlogit.presolve.budget import Budget
-from exactlogit.presolve.quadratic import covariance, worth
+from exactlogit.presolve.quadratic import Quadratic, worth
 
 ROUGH = 1e-3  # the tolerance of a fit that only bounds
 NOTHING_TO_GAIN = 1e-5
@@ -38,11 +39,24 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class Union:
-    """The fit on all of some case's variables, and what each is worth to it."""
+    """The fit on all the variables that some case allows."""
 
+    subsets: SubsetProblem
     allowed: Bools
     fit: Fit
-    worth: Floats
+
+    @cached_property
+    def quadratic(self) -> Quadratic:
+        return Quadratic(self.subsets.design, self.fit, self.subsets.columns_of(self.allowed))
+
+    @cached_property
+    def worth(self) -> Floats:
+        """How much the fit would miss each variable."""
+        subsets = self.subsets
+        if np.count_nonzero(self.allowed) > len(self.fit.margin):  # too wide for a Hessian
+            return np.zeros(subsets.n_variables)
+        model = self.quadratic
+        return worth(model.beta, model.inverse, subsets.owner[model.columns], subsets.n_variables)
 
 
 class Prober:
@@ -60,7 +74,7 @@ class Prober:
     def union(self) -> Union:
         if self._union is None or (self._union.allowed != self.case.allowed).any():
             fit = self._fit(self.case, self.best.fit.beta, np.inf)
-            self._union = self._ranked(self.case, fit)
+            self._union = Union(self.subsets, self.case.allowed, fit)
         return self._union
 
     @property
@@ -118,8 +132,7 @@ class Prober:
                 continue
             cutoff = self.loss_to_beat(case)
             if union.fit.bound <= cutoff and (case.allowed != union.allowed).any():
-                fit = self._fit(case, union.fit.beta, cutoff)
-                union = replace(union, fit=fit) if fit.bound > cutoff else self._ranked(case, fit)
+                union = Union(self.subsets, case.allowed, self._fit(case, union.fit.beta, cutoff))
             if union.fit.bound > cutoff:
                 continue
             room = self.subsets.multiplier * (cutoff - union.fit.bound)
@@ -175,15 +188,6 @@ class Prober:
         return self.fitter.fit(
             columns, lower=lower, upper=upper, start=start, cutoff=cutoff, tolerance=ROUGH
         )
-
-    def _ranked(self, case: Case, fit: Fit) -> Union:
-        subsets = self.subsets
-        columns = np.flatnonzero(subsets.columns_of(case.allowed))
-        if len(columns) > subsets.design.n_rows:  # such a fit says nothing about any one variable
-            return Union(case.allowed, fit, self.best.selected.astype(float))
-        inverse = covariance(subsets.design, fit, columns)
-        values = worth(fit.beta[columns], inverse, subsets.owner[columns], subsets.n_variables)
-        return Union(case.allowed, fit, values)
 
     def _paid(self, case: Case) -> float:
         return self.subsets.constant + float(self.subsets.cost @ case.forced)

@@ -2,23 +2,27 @@
 
 import numpy as np
 
-from exactlogit.arrays import Floats, Ints
+from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics import Design, Fit
 from exactlogit.piecewise.curve import miss
 
 DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
 
 
-def covariance(design: Design, fit: Fit, columns: Ints) -> Floats:
-    """The inverse Hessian on these columns."""
-    wrong = miss(fit.margin)
-    curvature = design.weight * wrong * (1 - wrong)
-    scaled = design.columns[columns] * np.sqrt(curvature)
-    damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
-    return np.linalg.inv(scaled @ scaled.T + np.diag(damping))
+class Quadratic:
+    """The model on the fitted `columns`. Its vectors have an entry for each of those."""
+
+    def __init__(self, design: Design, fit: Fit, columns: Bools) -> None:
+        self.columns: Ints = np.flatnonzero(columns)
+        self.beta = fit.beta[columns]
+        wrong = miss(fit.margin)
+        curvature = design.weight * wrong * (1 - wrong)
+        scaled = design.columns[columns] * np.sqrt(curvature)
+        damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
+        self.inverse = np.linalg.inv(scaled @ scaled.T + np.diag(damping))
 
 
 def worth(beta: Floats, inverse: Floats, owner: Ints, n_variables: int) -> Floats:
     """The estimated rise in the loss when each variable alone is dropped."""
-    rise = 0.5 * beta**2 / np.maximum(inverse.diagonal(), 1e-300)
+    rise = 0.5 * beta**2 / np.maximum(inverse.diagonal(), 1e-100)
     return np.bincount(owner + 1, rise, n_variables + 1)[1:]

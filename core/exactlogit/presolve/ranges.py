@@ -8,7 +8,7 @@ from exactlogit.arrays import Floats
 from exactlogit.numerics import Design, Fitter
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.probing import ROUGH, Prober
-from exactlogit.presolve.quadratic import covariance
+from exactlogit.presolve.quadratic import Quadratic
 from exactlogit.problem import Region
 
 # The ranges also hold models a little worse than the incumbent, so that a surrogate's own optimum
@@ -31,7 +31,7 @@ def proven_region(prober: Prober, design: Design) -> Region:
     region = ellipsoid_region(design, columns, anchor, level)
     region.beta_lower[region.beta_lower < -FURTHEST] = -np.inf
     region.beta_upper[region.beta_upper > FURTHEST] = np.inf
-    inverse, room = covariance(design, anchor, columns), level - anchor.loss
+    inverse, room = Quadratic(design, anchor, wanted).inverse, level - anchor.loss
 
     def edge(position: int, sign: float, known: float) -> float:
         """A value that the coefficient cannot pass: a fit held beyond it stays above the level."""

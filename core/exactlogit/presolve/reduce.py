@@ -16,7 +16,7 @@ from exactlogit.presolve.ranges import proven_region
 from exactlogit.presolve.report import PresolveReport
 from exactlogit.problem import Problem, Reduction
 
-STEP_EFFORT = 0.25  # for each step but the lookahead
+STEP_EFFORT = 0.1  # for each step but the lookahead
 PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit
 
 
