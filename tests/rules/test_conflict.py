@@ -68,6 +68,20 @@ def test_the_subset_is_feasible_or_the_conflict_is_minimal(seed):
         assert all(meeting(named - {label}) for label in named)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_conflict_among_the_parts_of_rules_is_minimal(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((12, 8))
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=np.arange(12) % 2)
+    forced, *needed = rng.permutation(frame.columns[:8])[:6].tolist()
+    rules = [el.MaxCorrelation(0.2), el.Include(forced), el.Requires(forced, needed)]
+    pair, *others = conflict(frame, rules=rules)
+    first, second = pair.split("'")[1:4:2]
+    assert abs(frame[first].corr(frame[second])) > 0.2
+    chain = {f"{forced!r} requires {name!r}" for name in {first, second} - {forced}}
+    assert set(others) == {f"{forced!r} is forced in", *chain}
+
+
 def test_k_counts_as_a_rule_and_only_the_needed_names_appear(loans):
     assert conflict(
         loans, k=1, rules=[el.Exclude("salary"), el.Include("age", "debt", "income")]
@@ -115,7 +129,7 @@ def test_a_repeated_name_counts_once(loans):
     assert "age" in el.select(loans, "y", rules=el.AtMostOne("age", "age"), **QUIET).selected
 
 
-@pytest.mark.parametrize("costs", [{"age": 1e12, "*": 1}, {"*": 1 + 1e-7}])
+@pytest.mark.parametrize("costs", [{"age": 1e12, "*": 1}, {"*": 1 + 1e-7}, {"*": 1 + 5e-10}])
 def test_a_budget_is_kept_closely(loans, costs):
     size = 4 if "age" in costs else 3
     assert len(conflict(loans, cost=costs, budget=3, min_size=size)) == 2

@@ -15,7 +15,7 @@ from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, PluginError, RuleConflict
 from exactlogit.rules.base import CoefficientBound, Row, Rule
-from exactlogit.rules.feasibility import Inequalities, Undecided, feasible_subset
+from exactlogit.rules.feasibility import Inequalities, Undecided, breakable, feasible_subset
 from exactlogit.rules.selection import MaxSize
 
 if TYPE_CHECKING:
@@ -140,7 +140,10 @@ def _minimal(clauses: list[_Clause], holds: Holds, most: int) -> list[_Clause]:
 def _smallest_parts(clauses: list[_Clause], holds: Holds, dataset: Dataset) -> list[_Clause]:
     """A minimal conflict among parts that split no further, or none if it grows too long."""
     while clauses and (parts := _parts(clauses, dataset)) != clauses:
-        clauses = _minimal(parts, holds, MOST_PARTS_NAMED)
+        # Of the thousands of parts of a correlation rule, this leaves a handful.
+        at_risk = breakable([part.system for part in parts], len(dataset.variables))
+        suspects = [part for part, risk in zip(parts, at_risk, strict=True) if risk or part.bounds]
+        clauses = _minimal(suspects, holds, MOST_PARTS_NAMED)
     return clauses
 
 

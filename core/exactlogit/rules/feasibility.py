@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats, SparseRows, starts_of
+from exactlogit.arrays import Bools, Floats, SparseRows, owners_of, starts_of
 from exactlogit.rules.base import Row
 from exactlogit.running import run_stoppably
 
@@ -60,19 +60,41 @@ class Inequalities(NamedTuple):
         """Positive for each row that the subset breaks."""
         return self.rows.times(selected) - self.limit
 
+    def allows(self, selected: Bools) -> bool:
+        return not (self.excess(selected) > 0).any()
+
+    def wanted(self, n_variables: int) -> Bools:
+        """The variables that help some row. The others may as well stay out."""
+        return np.bincount(self.rows.indices[self.rows.data < 0], minlength=n_variables) > 0
+
+    def at_risk(self, wanted: Bools) -> Bools:
+        """The rows that some subset of the wanted variables breaks."""
+        return self.rows._replace(data=np.maximum(self.rows.data, 0)).times(wanted) > self.limit
+
 
 def feasible_subset(system: Inequalities, n_variables: int, deadline: float) -> Bools | None:
     """A small subset that satisfies the rows, or None if there is none.
 
     `deadline` is a reading of `time.perf_counter`.
     """
-    selected: Bools | None = _greedy_subset(system, n_variables)
-    while selected is not None and (system.excess(selected) > 0).any():
-        # HiGHS adds its own tolerance to ours, so each subset that falls short is cut off.
+    greedy = _greedy_subset(system, n_variables)
+    if system.allows(greedy):
+        return greedy
+    while (selected := _subset_by_highs(system, n_variables, deadline)) is not None:
+        if system.allows(selected):
+            break
+        # HiGHS adds its own tolerance to ours, so a subset that falls between them is cut off.
         others = Row(dict(enumerate(np.where(selected, 1.0, -1.0))), upper=selected.sum() - 1)
         system = Inequalities.stack([system, Inequalities.of([others])])
-        selected = _subset_by_highs(system, n_variables, deadline)
     return selected
+
+
+def breakable(systems: Sequence[Inequalities], n_variables: int) -> Bools:
+    """Which of the systems can have a share in a conflict among them."""
+    whole = Inequalities.stack(systems)
+    at_risk = whole.at_risk(whole.wanted(n_variables))
+    system_of_row = owners_of(starts_of([len(system.limit) for system in systems]))
+    return np.bincount(system_of_row[at_risk], minlength=len(systems)) > 0
 
 
 def _greedy_subset(system: Inequalities, n_variables: int) -> Bools:
@@ -106,17 +128,19 @@ def _subset_by_highs(system: Inequalities, n_variables: int, deadline: float) ->
 def _load(system: Inequalities, n_variables: int) -> Any:
     import highspy
 
-    highs, rows, ones = highspy.Highs(), system.rows, np.ones(n_variables)
+    wanted = system.wanted(n_variables)
+    kept = system.at_risk(wanted)
+    highs, rows, ones = highspy.Highs(), system.rows.take(kept), np.ones(n_variables)
     for name, value in _HIGHS_OPTIONS.items():
         highs.setOptionValue(name, value)
     # HiGHS's tolerance is absolute, so each row's smallest value is brought near 1.
     row, smallest = rows.row_of_entries(), np.ones(rows.n_rows)
     np.minimum.at(smallest, row, np.maximum(np.abs(rows.data), 1e-6))
     # No row sums to less than -n, and HiGHS refuses a limit that it reads as minus infinity.
-    limit = np.maximum(system.limit, -n_variables - 1) / smallest
+    limit = np.maximum(system.limit[kept], -n_variables - 1) / smallest
     highs.passModel(
         *(n_variables, rows.n_rows, len(rows.data), _ROWWISE, _MINIMISE, 0.0),
-        *(ones, 0 * ones, ones, np.full(rows.n_rows, -np.inf), limit),
+        *(ones, 0 * ones, wanted * ones, np.full(rows.n_rows, -np.inf), limit),
         *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data / smallest[row]),
         ones.astype(np.int32),
     )
