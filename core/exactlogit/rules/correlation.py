@@ -9,10 +9,9 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.data.dataset import Dataset
-from exactlogit.errors import InputError, listed
+from exactlogit.errors import InputError
 from exactlogit.rules.arguments import as_number
 from exactlogit.rules.base import Row, Rule
-from exactlogit.rules.names import positions
 from exactlogit.rules.wording import number
 
 ROUNDING = 1e-12  # correlations this close are equal
@@ -40,7 +39,7 @@ class MaxCorrelation(Rule):
         return (Row(dict.fromkeys(clique, 1.0), upper=1) for clique in self._cliques(dataset))
 
     def split(self, dataset: Dataset) -> Sequence[Rule]:
-        return [_Clique.of(dataset, clique, self.limit) for clique in self._cliques(dataset)]
+        return [_Clique(dataset, clique, self.limit) for clique in self._cliques(dataset)]
 
     def _cliques(self, dataset: Dataset) -> list[list[int]]:
         known = _known_cliques.setdefault(dataset, {})
@@ -58,45 +57,38 @@ class MaxCorrelation(Rule):
 class _Clique(Rule):
     """Variables of which every two are too strongly correlated."""
 
-    names: tuple[str, ...]
+    dataset: Dataset
+    members: list[int]
     limit: float
-    correlation: float | None  # of a pair
-
-    @classmethod
-    def of(cls, dataset: Dataset, members: Sequence[int], limit: float) -> "_Clique":
-        correlation = None
-        if len(members) == 2:
-            first, second = unit_columns(dataset, [dataset.starts[v] for v in members]).T
-            correlation = float(first @ second)
-        return cls(tuple(dataset.names[v] for v in members), limit, correlation)
 
     def restrictions(self, dataset: Dataset) -> Iterator[Row]:
-        yield Row(dict.fromkeys(positions(dataset, self.names), 1.0), upper=1)
+        yield Row(dict.fromkeys(self.members, 1.0), upper=1)
 
     def split(self, dataset: Dataset) -> Sequence[Rule]:
         """Every pair lies within two of three thirds, so a huge clique never lists its pairs."""
-        if len(self.names) == 2:
+        if len(self.members) == 2:
             return ()
-        members = positions(dataset, self.names)
-        thirds = [members[start::3] for start in range(3)]
-        return [_Clique.of(dataset, sorted(a + b), self.limit) for a, b in combinations(thirds, 2)]
+        thirds = [self.members[start::3] for start in range(3)]
+        return [_Clique(dataset, sorted(a + b), self.limit) for a, b in combinations(thirds, 2)]
 
     def __str__(self) -> str:
-        beyond = f"max_correlation={number(self.limit)}"
-        if self.correlation is None:
-            return f"at most 1 of {listed(self.names)} may enter, given {beyond}"
-        roundings = (round(self.correlation, digits) for digits in range(2, 13))
-        shown = next((r for r in roundings if abs(r) > self.limit), self.correlation)
+        """Speaks of one pair, since a conflict names only parts that split no further."""
+        data, pair = self.dataset, self.members[:2]
+        first, second = unit_columns(data, data.starts[pair].tolist()).T
+        correlation = float(first @ second)
+        roundings = (round(correlation, digits) for digits in range(2, 13))
+        shown = next((r for r in roundings if abs(r) > self.limit), correlation)
         return (
-            f"{self.names[0]!r} and {self.names[1]!r} cannot both enter: their correlation "
-            f"({number(shown)}) is {'above' if shown > 0 else 'stronger than'} {beyond}"
+            f"{data.names[pair[0]]!r} and {data.names[pair[1]]!r} cannot both enter: their "
+            f"correlation ({number(shown)}) is {'above' if shown > 0 else 'stronger than'} "
+            f"max_correlation={number(self.limit)}"
         )
 
 
 def unit_columns(dataset: Dataset, columns: Sequence[int]) -> Floats:
     """Columns whose inner products are weighted correlations. A constant one becomes zeros."""
     shares = dataset.weights / dataset.weights.sum()
-    x = np.take(dataset.x, np.array(columns, np.int64), axis=1).astype(float, copy=False)
+    x = dataset.x[:, np.array(columns, np.int64)].astype(float, copy=False)
     x -= x[0].copy()  # unlike a rounded mean, this leaves exact zeros in a constant column
     x /= _or_one(np.maximum(x.max(axis=0), -x.min(axis=0)))  # squares cannot overflow or vanish
     x -= shares @ x
