@@ -111,7 +111,7 @@ def _prepare(
     if linear and presolved is None and formulated.model.loss is not None:
         presolved = _presolve(problem, options, feasible)  # only for the proven big-M
         formulated = formulation.build(presolved.problem)
-    known = Known(presolved.best.selected, presolved.bound, True) if presolved else Known(feasible)
+    known = presolved.known if presolved else Known(feasible)
     return _Prepared(formulated, known, presolved, seconds)
 
 
@@ -138,7 +138,7 @@ def _run(prepared: _Prepared, backend: Backend, settings: Settings) -> tuple[Sol
         return solve_linear(model, backend, settings), model
     if presolved.interrupted:
         return Solution(Termination.INTERRUPTED), model
-    settings.report(Progress(presolved.best.objective, presolved.bound))
+    settings.report(Progress(presolved.report.incumbent, presolved.report.bound))
     if model.loss is None:
         return solve_linear(model, backend, settings), model
     region = presolved.problem.region

@@ -35,6 +35,7 @@ class Known(NamedTuple):
 
     selected: Bools
     bound: float = -np.inf
+    discarded: float = np.inf  # a lower bound on the subsets that the model no longer holds
     searched: bool = False  # it is a search's best, and competes with the back end's
 
 
@@ -73,7 +74,7 @@ def verify(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
             f"{best.objective:.6f}. Nothing that it proves can be trusted."
         )
-    bound = min(max(claimed, known.bound, subsets.constant), best.objective)
+    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
     notes = solution.notes + (() if solution.x is not None or known.searched else (NO_POINT,))
     return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
 

@@ -5,24 +5,26 @@ from bisect import bisect_left
 import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
+from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.quadratic import worth
 
 LARGEST_COVER = 40
 
 
-def find_covers(prober: Prober) -> SparseRows:
+def find_covers(prober: Prober, budget: Budget) -> SparseRows:
     """A cover around each of the incumbent's undecided variables, where one can be proven."""
-    case, found = prober.case, []
-    others = case.free & ~prober.best.selected
-    if prober.union.fit.bound > 0:
-        for seed in np.flatnonzero(case.free & prober.best.selected):
-            if not prober.budget.spent():
-                found.append(_shortest_cover(prober, _most_missed(prober, int(seed), others)))
-        if not any(cover.any() for cover in found) and not prober.budget.spent():
-            found.append(_shortest_cover(prober, _most_missed(prober, None, case.free)))
-    covers = np.array([cover for cover in found if cover.any()]).reshape(-1, len(others))
-    return SparseRows.rectangular(np.arange(len(others)), covers)
+    prober.budget, free, chosen = budget, prober.case.free, prober.best.selected
+
+    def cover(seed: int | None, candidates: Bools) -> Bools:
+        if budget.spent() or not candidates.any() or prober.union.fit.bound <= 0:
+            return np.zeros_like(free)
+        return _shortest_cover(prober, _most_missed(prober, seed, candidates))
+
+    found = [cover(seed, free & ~chosen) for seed in np.flatnonzero(free & chosen).tolist()]
+    # A row of no members is no cover. If there are only those, any block at all will do.
+    covers = np.array(found if np.any(found) else [cover(None, free)])
+    return SparseRows.rectangular(np.arange(len(free)), covers[covers.any(axis=1)])
 
 
 def _most_missed(prober: Prober, seed: int | None, candidates: Bools) -> list[int]:
@@ -49,6 +51,6 @@ def _shortest_cover(prober: Prober, order: list[int]) -> Bools:
     def is_cover(count: int) -> bool:
         return prober.rules_out(prober.case.deciding(leading(count), False))
 
-    if not order or not is_cover(len(order)):
+    if not is_cover(len(order)):
         return leading(0)
     return leading(bisect_left(range(len(order)), True, lo=1, key=is_cover))

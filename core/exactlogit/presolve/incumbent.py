@@ -4,17 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from exactlogit.arrays import Bools
 from exactlogit.numerics import TIE, Candidate, Fitter, SubsetProblem, best_by_local_search
 
 
-def first_incumbent(
-    subsets: SubsetProblem, feasible: Bools, stopped: Callable[[], bool]
-) -> Candidate:
-    """The better of what local search finds and a subset that is known to meet the rules."""
-    known = subsets.evaluate(Fitter(subsets.design), feasible)
+def improved(subsets: SubsetProblem, known: Candidate, stopped: Callable[[], bool]) -> Candidate:
+    """The better of a subset that meets the rules and what local search finds."""
     found = None if stopped() else best_by_local_search(subsets, stopped)
-    return found if found is not None and found.beats(known) else known
+    best = found if found is not None and found.beats(known) else known
+    return without_idle_variables(subsets, Fitter(subsets.design), best)
 
 
 def without_idle_variables(subsets: SubsetProblem, fitter: Fitter, best: Candidate) -> Candidate:

@@ -67,7 +67,7 @@ class Prober:
         self.budget = Budget()
         self.case = Case(np.zeros_like(best.selected), np.ones_like(best.selected))
         self._row = subsets.rows.row_of_entries()
-        self._least_discarded = np.inf  # the lowest bound of a subset that lost to the incumbent
+        self.least_discarded = np.inf  # the lowest bound of a subset that lost to the incumbent
         self._union: Union | None = None
 
     @property
@@ -84,7 +84,7 @@ class Prober:
             least = self._paid(self.case) + self.subsets.multiplier * self.union.fit.bound
         else:
             least = self.best.bound
-        return min(least, self._least_discarded)
+        return min(least, self.least_discarded)
 
     def loss_to_beat(self, case: Case) -> float:
         """The highest loss at which a subset in the case could still tie with the incumbent."""
@@ -97,7 +97,7 @@ class Prober:
         while before != (self.case, self.best) and self.case.free.any() and not budget.spent():
             before = self.case, self.best
             if self.bound >= self.best.objective - NOTHING_TO_GAIN:
-                self._least_discarded = self.bound
+                self.least_discarded = self.bound
                 self.case = Case(self.best.selected, self.best.selected)
                 return
             for variable in np.lexsort((-self.union.worth, ~self.best.selected)).tolist():
@@ -152,7 +152,7 @@ class Prober:
         if improves := found.beats(self.best):
             self.best = found
         else:
-            self._least_discarded = min(self._least_discarded, found.bound)
+            self.least_discarded = min(self.least_discarded, found.bound)
         return improves
 
     def _propagated(self, case: Case) -> Case | None:

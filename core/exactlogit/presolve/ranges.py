@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import Design, Fitter
+from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.probing import ROUGH, Prober
 from exactlogit.presolve.quadratic import Quadratic
@@ -18,47 +19,65 @@ FURTHEST = 200.0  # a standardised big-M beyond this is of no use to a solver
 FIRST_STEP = 4.0
 
 
-def proven_region(prober: Prober, design: Design) -> Region:
+def proven_region(prober: Prober, design: Design, budget: Budget) -> Region:
     """Where any model as good as the incumbent lies. `design` has the prober's loss on its case."""
-    cutoff = prober.loss_to_beat(prober.case)
-    level = cutoff + SPARE_LOSS + SPARE_SHARE * cutoff
-    wanted = prober.subsets.columns_of(prober.case.allowed)
-    columns = np.flatnonzero(wanted)
-    if prober.budget.spent() or (len(columns) > design.n_rows and not design.ridge.any()):
+    columns = prober.subsets.columns_of(prober.case.allowed)
+    if budget.spent() or (columns.sum() > design.n_rows and not design.ridge.any()):
         return Region.everywhere(design)
-    fitter, (lower, upper) = Fitter(design), prober.relaxed_bounds(prober.case)
-    anchor = fitter.fit(wanted, lower=lower, upper=upper)
-    region = ellipsoid_region(design, columns, anchor, level)
-    region.beta_lower[region.beta_lower < -FURTHEST] = -np.inf
-    region.beta_upper[region.beta_upper > FURTHEST] = np.inf
-    inverse, room = Quadratic(design, anchor, wanted).inverse, level - anchor.loss
+    cutoff, rules = prober.loss_to_beat(prober.case), prober.relaxed_bounds(prober.case)
+    points = _LevelSet(design, columns, rules, cutoff + SPARE_LOSS + SPARE_SHARE * cutoff, budget)
+    region = ellipsoid_region(design, np.flatnonzero(columns), points.anchor, points.level)
+    lower = np.maximum(
+        np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower), rules[0]
+    )
+    upper = np.minimum(np.where(region.beta_upper > FURTHEST, np.inf, region.beta_upper), rules[1])
+    # Linked coefficients come first, since their bounds are what the relaxation feels.
+    certain = prober.subsets.columns_of(prober.case.forced)
+    for column in (*np.flatnonzero(columns & ~certain), *np.flatnonzero(certain)):
+        lower[column] = points.edge(column, -1.0, lower[column])
+        upper[column] = points.edge(column, 1.0, upper[column])
+    return _with_box(region, design, lower, upper)
 
-    def edge(position: int, sign: float, known: float) -> float:
-        """A value that the coefficient cannot pass: a fit held beyond it stays above the level."""
-        column, variance = columns[position], inverse[position, position]
-        origin, step = anchor.beta[column], min(1.15 * np.sqrt(2 * room * variance), FIRST_STEP)
-        while step < min(sign * (known - origin), FURTHEST) and not prober.budget.spent():
-            held = [lower.copy(), upper.copy()]
-            held[int(sign < 0)][column] = origin + sign * step
-            start = anchor.beta.copy()
-            start[columns] += sign * step * inverse[position] / variance
-            prober.budget.charge(len(design.weight), len(columns))
-            fit = fitter.fit(
-                wanted, lower=held[0], upper=held[1], start=start, cutoff=level, tolerance=ROUGH
+
+class _LevelSet:
+    """The coefficients on `columns`, within `bounds`, whose loss is at most `level`."""
+
+    def __init__(
+        self,
+        design: Design,
+        columns: Bools,
+        bounds: tuple[Floats, Floats],
+        level: float,
+        budget: Budget,
+    ) -> None:
+        self._columns, self._bounds, self.level, self._budget = columns, bounds, level, budget
+        self._fitter = Fitter(design)
+        self.anchor = self._fitter.fit(columns, lower=bounds[0], upper=bounds[1])
+        self._inverse = Quadratic(design, self.anchor, columns).inverse
+
+    def edge(self, column: int, sign: float, known: float) -> float:
+        """A value that a coefficient cannot pass: a fit held beyond it stays above the level."""
+        origin, room = self.anchor.beta[column], self.level - self.anchor.loss
+        along = np.zeros(len(self._columns))  # how the others move with it, to second order
+        along[self._columns] = self._inverse[np.count_nonzero(self._columns[:column])]
+        step = min(1.15 * np.sqrt(2 * room * along[column]), FIRST_STEP)
+        while step < min(sign * (known - origin), FURTHEST) and not self._budget.spent():
+            lower, upper = np.array(self._bounds)
+            (lower if sign > 0 else upper)[column] = value = origin + sign * step
+            self._budget.charge(len(self.anchor.margin), np.count_nonzero(self._columns))
+            fit = self._fitter.fit(
+                self._columns,
+                lower=lower,
+                upper=upper,
+                start=self.anchor.beta + sign * step * along / along[column],
+                cutoff=self.level,
+                tolerance=ROUGH,
             )
-            if fit.bound > level:
-                return float(origin + sign * step)
+            if fit.bound > self.level:
+                return float(value)
             # The loss is convex, so it rises at least in proportion to the step.
-            step *= np.clip(1.05 * room / max(fit.loss - anchor.loss, 1e-9), 1.15, 5)
+            step *= np.clip(1.05 * room / max(fit.loss - self.anchor.loss, 1e-9), 1.15, 5)
         return known
-
-    tightest = np.maximum(region.beta_lower, lower), np.minimum(region.beta_upper, upper)
-    # A linked coefficient comes first, since its bound is what the relaxation feels.
-    linked = ~prober.subsets.columns_of(prober.case.forced)[columns]
-    for position in np.argsort(~linked, kind="stable"):
-        for sign, side in zip((-1.0, 1.0), tightest, strict=True):
-            side[columns[position]] = edge(position, sign, side[columns[position]])
-    return _with_box(region, design, *tightest)
 
 
 def _with_box(region: Region, design: Design, lower: Floats, upper: Floats) -> Region:

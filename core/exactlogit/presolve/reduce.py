@@ -7,14 +7,15 @@ import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
 from exactlogit.formulation import exact_model, proven_box
-from exactlogit.numerics import Candidate, Design, Fitter, SubsetProblem
+from exactlogit.numerics import Design, Fitter, SubsetProblem
 from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.covers import find_covers
-from exactlogit.presolve.incumbent import first_incumbent, without_idle_variables
+from exactlogit.presolve.incumbent import improved
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.ranges import proven_region
 from exactlogit.presolve.report import PresolveReport
-from exactlogit.problem import Problem, Reduction
+from exactlogit.problem import Problem, Reduction, Region
+from exactlogit.verify import Known
 
 STEP_EFFORT = 0.1  # for each step but the lookahead
 PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit
@@ -22,11 +23,10 @@ PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit
 
 @dataclass(frozen=True, eq=False)
 class Presolved:
-    """A smaller problem with the same optimum, its best known subset, and a bound on the optimum."""
+    """A smaller problem with the same optimum, and what is known about that optimum."""
 
     problem: Problem
-    best: Candidate
-    bound: float
+    known: Known
     report: PresolveReport
     interrupted: bool = False
 
@@ -42,22 +42,21 @@ def presolve(
 
     With `only_big_m`, nothing is decided or merged: there is only an incumbent, and its ranges.
     """
-    began = time.perf_counter()
+    began, interrupted = time.perf_counter(), False
     probing_ends, ends = began + PROBING_SHARE * time_limit, began + PRESOLVE_SHARE * time_limit
     subsets = SubsetProblem.from_model(exact_model(problem))
-    best = first_incumbent(subsets, feasible, Budget(deadline=probing_ends).spent)
-    prober = Prober(subsets, without_idle_variables(subsets, Fitter(subsets.design), best))
-    design, covers, interrupted = problem.design, SparseRows.stack([]), False
-    if not only_big_m:
-        try:
+    prober = Prober(subsets, subsets.evaluate(Fitter(subsets.design), feasible))
+    design, covers, region = problem.design, SparseRows.stack([]), None
+    try:
+        prober.best = improved(subsets, prober.best, Budget(deadline=probing_ends).spent)
+        if not only_big_m:
             prober.probe(Budget(STEP_EFFORT, probing_ends), lookahead=False)
             prober.probe(Budget(lookahead, probing_ends), lookahead=True)
-        except KeyboardInterrupt:
-            ends, interrupted = began, True
-        prober.budget = Budget(STEP_EFFORT, ends)
-        covers = covers if prober.budget.spent() else find_covers(prober)
-        design = merged_rows(design, subsets.columns_of(prober.case.allowed))
-    prober.budget = Budget(STEP_EFFORT, ends)
+            covers = find_covers(prober, Budget(STEP_EFFORT, ends))
+            design = merged_rows(design, subsets.columns_of(prober.case.allowed))
+        region = proven_region(prober, design, Budget(STEP_EFFORT, ends))
+    except KeyboardInterrupt:
+        interrupted = True
     reduction = Reduction(
         design=design,
         scaling=problem.scaling,
@@ -65,13 +64,14 @@ def presolve(
         forced=prober.case.forced,
         allowed=prober.case.allowed,
         covers=covers,
-        region=proven_region(prober, design),
+        region=region or Region.everywhere(design),
         start_selected=prober.best.selected,
         start_beta=prober.best.fit.beta,
     )
     reduced = replace(problem, reduction=reduction)
     report = _report(reduced, reduction, prober, time.perf_counter() - began)
-    return Presolved(reduced, prober.best, report.bound, report, interrupted)
+    known = Known(prober.best.selected, report.bound, prober.least_discarded, searched=True)
+    return Presolved(reduced, known, report, interrupted)
 
 
 def merged_rows(design: Design, columns: Bools) -> Design:
