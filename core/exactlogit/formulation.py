@@ -31,6 +31,7 @@ class Formulated:
     grid_range: tuple[float, float] = (-np.inf, np.inf)  # it confines every linear predictor
     big_m: Box | None = None  # the bounds on the coefficients, to tell the user which ones bind
     lowerings: tuple[str, ...] = ()  # those that the formulation applied itself
+    notes: tuple[str, ...] = ()
 
 
 class Formulation(OptionSet):

@@ -61,7 +61,7 @@ class SolveOptions(OptionSet):
         1.0,
         ge=0,
         description="Work that presolve may spend on following a probe through further choices: "
-        "1 is about ten seconds, and 0 leaves all branching to the solver.",
+        "1 is up to about a minute, and 0 leaves all branching to the solver.",
     )
     formulation_options: Annotated[dict[str, Any], Flag(short="-F", name="formulation-option")] = (
         Field({}, description="An option of the formulation.")

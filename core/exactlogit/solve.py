@@ -40,7 +40,7 @@ class _Prepared:
 
 def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
     """Solve a problem with the formulation and back end that the options name."""
-    options = options or SolveOptions()
+    options = options or SolveOptions.parse({})
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
     start_up(backend, announce=options.progress)
@@ -77,7 +77,7 @@ def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
 
 def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
     """Presolve and build the model that `solve` would start from, without solving it."""
-    options = options or SolveOptions()
+    options = options or SolveOptions.parse({})
     return _prepare(problem, options, *choose_plugins(options)).formulated
 
 
@@ -111,8 +111,18 @@ def _prepare(
     if linear and presolved is None and formulated.model.loss is not None:
         presolved = _presolve(problem, options, feasible)  # only for the proven big-M
         formulated = formulation.build(presolved.problem)
+    if linear:
+        formulated = _within_tolerances(formulated, presolved.problem if presolved else problem)
     known = presolved.known if presolved else Known(feasible)
     return _Prepared(formulated, known, presolved, seconds)
+
+
+def _within_tolerances(formulated: Formulated, problem: Problem) -> Formulated:
+    from exactlogit.presolve.conditioning import UNRESOLVED, is_beyond_solvers
+
+    if formulated.excess == np.inf or not is_beyond_solvers(problem):
+        return formulated
+    return replace(formulated, excess=np.inf, notes=(*formulated.notes, UNRESOLVED))
 
 
 def _presolve(problem: Problem, options: SolveOptions, feasible: Bools) -> Presolved:

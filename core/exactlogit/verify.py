@@ -75,7 +75,8 @@ def verify(
             f"{best.objective:.6f}. Nothing that it proves can be trusted."
         )
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
-    notes = solution.notes + (() if solution.x is not None or known.searched else (NO_POINT,))
+    notes = formulated.notes + solution.notes
+    notes += () if solution.x is not None or known.searched else (NO_POINT,)
     return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
 
 

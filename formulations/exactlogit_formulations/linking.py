@@ -64,7 +64,7 @@ class Linked(Formulation):
         return limits
 
     def admitting_big_m(self, problem: Problem) -> Problem:
-        """Presolve's ranges assume unshrunk coefficients. Loosen them if a big-M will shrink some."""
+        """Loosen presolve's ranges if a given big-M will shrink coefficients out of them."""
         if problem.reduction is None:
             return problem
         (lower, upper), start = self._given_box(problem), problem.reduction.start_beta[1:]

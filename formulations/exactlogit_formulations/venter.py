@@ -48,7 +48,7 @@ class Venter(Linked):
     """Replace each row's logistic loss by its chords between the knots of a grid.
 
     Chords lie above a convex loss, by at most h^2/32 a row for a spacing h. The solver's bound less
-    that error bounds the true loss, if neither the grid's range nor a big-M cuts off the best model.
+    that error bounds the true loss, if no grid's edge or big-M cuts off the best model.
     Adds n * knots columns and 2n rows; needs no SOS.
     After Venter (2020), equations 5.16 to 5.26.
     """

@@ -70,3 +70,13 @@ def test_a_gap_is_honoured():
     result = make_case("k").select(backend="highs", presolve=False, gap=0.3)
     assert result.status in ("gap_reached", "optimal")
     assert 0.7 * result.objective <= result.bound <= optimum("k") + 1e-6
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_a_signal_below_the_solvers_tolerances_yields_no_false_proof(presolve):
+    case = make_case("k")
+    case.x[:, 4] = case.x[:, 3] + 1e-7 * (case.y + np.random.default_rng(0).normal(0, 0.5, 50))
+    best = case.enumerate()[0][0]
+    result = case.select(backend="highs", presolve=presolve)
+    assert result.bound <= best + 1e-5
+    assert (result.status == "optimal") == presolve

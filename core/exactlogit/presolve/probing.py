@@ -18,6 +18,12 @@ from exactlogit.presolve.quadratic import Quadratic, worth
 
 ROUGH = 1e-3  # the tolerance of a fit that only bounds
 NOTHING_TO_GAIN = 1e-5
+LARGEST_WARM = 15.0
+
+
+def warm(beta: Floats) -> Floats | float:
+    """A start for a nearby fit. Coefficients that separation has blown up are worse than none."""
+    return beta if np.abs(beta).max() < LARGEST_WARM else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +153,7 @@ class Prober:
 
     def _improves(self, selected: Bools) -> bool:
         cutoff = self.best.objective + TIE
-        found = self.subsets.evaluate(self.fitter, selected, self.best.fit.beta, cutoff)
+        found = self.subsets.evaluate(self.fitter, selected, warm(self.best.fit.beta), cutoff)
         self.budget.charge(len(found.fit.margin), found.coefficients)
         if improves := found.beats(self.best):
             self.best = found
@@ -184,9 +190,9 @@ class Prober:
 
     def _fit(self, case: Case, start: Floats, cutoff: float) -> Fit:
         columns, (lower, upper) = self.subsets.columns_of(case.allowed), self.relaxed_bounds(case)
-        self.budget.charge(len(self.subsets.design.weight), np.count_nonzero(columns))
+        self.budget.charge(len(self.subsets.design.weight), int(columns.sum()))
         return self.fitter.fit(
-            columns, lower=lower, upper=upper, start=start, cutoff=cutoff, tolerance=ROUGH
+            columns, lower=lower, upper=upper, start=warm(start), cutoff=cutoff, tolerance=ROUGH
         )
 
     def _paid(self, case: Case) -> float:

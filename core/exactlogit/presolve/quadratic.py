@@ -25,4 +25,4 @@ class Quadratic:
 def worth(beta: Floats, inverse: Floats, owner: Ints, n_variables: int) -> Floats:
     """The estimated rise in the loss when each variable alone is dropped."""
     rise = 0.5 * beta**2 / np.maximum(inverse.diagonal(), 1e-100)
-    return np.bincount(owner + 1, rise, n_variables + 1)[1:]
+    return np.bincount(owner + 1, rise, n_variables + 1)[1:].astype(float)

@@ -8,7 +8,7 @@ from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import Design, Fitter
 from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.ellipsoid import ellipsoid_region
-from exactlogit.presolve.probing import ROUGH, Prober
+from exactlogit.presolve.probing import ROUGH, Prober, warm
 from exactlogit.presolve.quadratic import Quadratic
 from exactlogit.problem import Region
 
@@ -26,6 +26,8 @@ def proven_region(prober: Prober, design: Design, budget: Budget) -> Region:
         return Region.everywhere(design)
     cutoff, rules = prober.loss_to_beat(prober.case), prober.relaxed_bounds(prober.case)
     points = _LevelSet(design, columns, rules, cutoff + SPARE_LOSS + SPARE_SHARE * cutoff, budget)
+    if points.anchor.loss < ROUGH:  # complete separation: the level set is a cone
+        return Region.everywhere(design)
     region = ellipsoid_region(design, np.flatnonzero(columns), points.anchor, points.level)
     lower = np.maximum(
         np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower), rules[0]
@@ -64,12 +66,12 @@ class _LevelSet:
         while step < min(sign * (known - origin), FURTHEST) and not self._budget.spent():
             lower, upper = np.array(self._bounds)
             (lower if sign > 0 else upper)[column] = value = origin + sign * step
-            self._budget.charge(len(self.anchor.margin), np.count_nonzero(self._columns))
+            self._budget.charge(len(self.anchor.margin), len(self._inverse))
             fit = self._fitter.fit(
                 self._columns,
                 lower=lower,
                 upper=upper,
-                start=self.anchor.beta + sign * step * along / along[column],
+                start=warm(self.anchor.beta + sign * step * along / along[column]),
                 cutoff=self.level,
                 tolerance=ROUGH,
             )

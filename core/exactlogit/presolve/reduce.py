@@ -82,7 +82,10 @@ def merged_rows(design: Design, columns: Bools) -> Design:
     _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
     kept = design.columns[:, first] * columns[:, None]
     return Design.of(
-        kept, np.bincount(group, design.weight[:n]), design.offset[first], design.ridge
+        kept,
+        np.bincount(group, design.weight[:n]).astype(float),
+        design.offset[first],
+        design.ridge,
     )
 
 
