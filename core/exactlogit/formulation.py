@@ -45,6 +45,9 @@ class Formulation(OptionSet):
         """False if the model fits every variable, which leaves presolve nothing to decide."""
         return True
 
+    def check(self, problem: Problem) -> None:
+        """Raise InputError if the options do not suit the problem. It runs before presolve."""
+
     @abstractmethod
     def build(self, problem: Problem) -> Formulated:
         """Start from `selection_model(problem)`, and add the loss."""

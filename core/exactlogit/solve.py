@@ -100,6 +100,7 @@ def _prepare(
     feasible = check_rules(problem, options.time_limit)
     if feasible is None:
         feasible = np.zeros(len(problem.dataset.variables), bool)
+    formulation.check(problem)
     # A back end that takes the loss itself brings its own heuristics and bounds.
     linear = not _takes_loss(backend, options.solver)
     presolved = None

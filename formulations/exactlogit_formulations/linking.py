@@ -63,6 +63,12 @@ class Linked(Formulation):
             raise ValueError("a big-M must be positive, and a range must run from <= 0 to >= 0")
         return limits
 
+    def check(self, problem: Problem) -> None:
+        (lower, upper), rules = self._given_box(problem), problem.restrictions
+        for column in np.flatnonzero((upper < rules.beta_lower) | (lower > rules.beta_upper)):
+            name = problem.dataset.column_names[column]
+            raise InputError(f"The big-M of {name!r} leaves it no value that the rules allow.")
+
     def admitting_big_m(self, problem: Problem) -> Problem:
         """Loosen presolve's ranges if a given big-M will shrink coefficients out of them."""
         if problem.reduction is None:
@@ -74,12 +80,7 @@ class Linked(Formulation):
         """The tighter of the proven and the given bounds, and a guess where a link has neither."""
         proven, given = proven_box(problem), self._given_box(problem)
         lower, upper = np.maximum(proven[0], given[0]), np.minimum(proven[1], given[1])
-        limits, reduction = problem.restrictions, problem.reduction
-        for column in np.flatnonzero(
-            (given[1] < limits.beta_lower) | (given[0] > limits.beta_upper)
-        ):
-            name = problem.dataset.column_names[column]
-            raise InputError(f"The big-M of {name!r} leaves it no value that the rules allow.")
+        reduction = problem.reduction
         if self.link == "sos1" or not self.selects:
             return lower, upper
         known = np.nan_to_num([lower, upper], posinf=0, neginf=0)

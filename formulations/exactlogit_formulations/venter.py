@@ -99,9 +99,12 @@ class Venter(Linked):
     def selects(self) -> bool:
         return self.selection
 
-    def build(self, problem: Problem) -> Formulated:
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
         if not self.selection and _is_restricted(problem):
             raise InputError("selection=false fits every variable, which k or a rule forbids.")
+
+    def build(self, problem: Problem) -> Formulated:
         # With a grid of our own choosing, a presolved model need not confine any row.
         confined = not (problem.reduction and self.range is None and self.knots is None)
         grid = self._grid(problem) if confined else knots_by_curvature(self.error)

@@ -32,7 +32,7 @@ def test_the_subset_is_the_native_one():
     assert milp.selected == native.selected
     assert milp.coef == pytest.approx(native.coef, rel=1e-4)
     assert native.presolve is milp.presolve is milp.surrogate is None
-    assert milp.run.lowerings[0].startswith("logistic loss to tangent cuts")
+    assert milp.run.lowerings[0] == "logistic loss to tangent cuts"
     assert milp.run.rows >= len(case.y)
 
 

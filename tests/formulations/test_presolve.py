@@ -1,5 +1,6 @@
 """Each claim of presolve, held against enumeration."""
 
+import signal
 import subprocess
 import sys
 
@@ -46,10 +47,10 @@ def test_presolve_keeps_the_optimum(kind, seed):
 def test_lookahead_finds_a_pair_that_only_works_together():
     random = np.random.default_rng(3)
     x = random.normal(size=(120, 14))
-    signal = random.normal(size=120)
-    x[:, 13] = x[:, 12] + 0.01 * signal
-    x[:, :3] += 0.7 * signal[:, None]
-    y = 3 * signal + random.logistic(size=120) > 0
+    hidden = random.normal(size=120)
+    x[:, 13] = x[:, 12] + 0.01 * hidden
+    x[:, :3] += 0.7 * hidden[:, None]
+    y = 3 * hidden + random.logistic(size=120) > 0
     result = select(x, y, k=2, formulation="sato", threads=1)
     objective, subset = enumerate_subsets(x, y, 2)[0]
     assert subset == (12, 13)
@@ -127,3 +128,19 @@ def test_the_native_path_loads_no_presolve_and_no_solver():
         "print({'highspy', 'scipy.optimize', 'exactlogit.presolve.reduce'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a POSIX timer")
+def test_ctrl_c_in_presolve_returns_the_incumbent():
+    data = simulate(200, 80, 8, seed=1)
+    arguments = {"formulation": "sato", "threads": 1, "progress": False, "lookahead": 1000}
+    select(data.x[:, :3], data.y, k=1, **arguments)  # loads the kernels
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 1.0)
+    try:
+        result = select(data.x, data.y, k=25, **arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert result.status == "interrupted"
+    assert result.objective == pytest.approx(result.presolve.incumbent, abs=1e-5)

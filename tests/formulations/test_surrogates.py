@@ -235,3 +235,13 @@ def test_a_model_too_large_for_memory_is_refused_before_it_is_built():
     data, options = simulate(50_000, 2, 1), {"knots": 1_000_000}
     with pytest.raises(InputError, match=r"50,000,000,000 columns.*fewer knots"):
         select(data.x, data.y, formulation="venter", formulation_options=options, presolve=False)
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+@pytest.mark.parametrize(
+    ("formulation", "options"), [("sato", {"tangents": 2}), ("venter", {"knots": 2})]
+)
+def test_the_coarsest_surrogates_still_give_valid_bounds(formulation, options, presolve):
+    result = run(formulation, presolve=presolve, **options)
+    assert result.bound <= optimum("k") + 1e-6
+    assert (result.surrogate.objective < optimum("k")) == (formulation == "sato")

@@ -61,10 +61,7 @@ class CutLoop:
             nodes=self._nodes,
             fits=self._fitter.fits,
             notes=tuple(dict.fromkeys(note for solution in rounds for note in solution.notes)),
-            lowerings=(
-                f"logistic loss to tangent cuts ({len(rounds)} rounds)",
-                *dict.fromkeys(steps),
-            ),
+            lowerings=("logistic loss to tangent cuts", *dict.fromkeys(steps)),
             load_seconds=sum(solution.load_seconds for solution in rounds),
             solve_seconds=sum(solution.solve_seconds for solution in rounds),
         )
