@@ -8,20 +8,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit_backends.native.node import Labels
+from exactlogit_backends.native.kernels.node import Labels
+from exactlogit_backends.native.minorant import Minorant
 
 MOST_BYTES = 200e6
-BYTES_A_NODE = 400  # beside its labels
+BYTES_A_NODE = 400  # beside its labels and its minorant
 
 
 class Node(NamedTuple):
     labels: Labels
     loss_bound: float
     paid: float  # the least penalty of its subsets, in units of loss
+    minorant: Minorant | None = None
 
     @property
     def bound(self) -> float:
         return self.loss_bound + self.paid
+
+    @property
+    def nbytes(self) -> int:
+        return (
+            BYTES_A_NODE
+            + self.labels.nbytes
+            + (self.minorant.matrix.nbytes if self.minorant else 0)
+        )
 
 
 class Frontier:
@@ -31,7 +41,7 @@ class Frontier:
         self._serial = itertools.count(0, -1)  # among equal bounds, the newest first
         self._heap = [(root.bound, next(self._serial), root)]
         self._held: dict[int, float] = {}  # the lowest bound that each busy worker holds
-        self._capacity = MOST_BYTES / (BYTES_A_NODE + root.labels.nbytes)
+        self._bytes = root.nbytes
         self._waiting = 0
         self._closed = False
         self._changed = threading.Condition()
@@ -43,7 +53,7 @@ class Frontier:
     @property
     def crowded(self) -> bool:
         """Whether workers should finish what they hold instead of handing it back."""
-        return len(self._heap) > self._capacity
+        return self._bytes > MOST_BYTES
 
     @property
     def exhausted(self) -> bool:
@@ -63,6 +73,7 @@ class Frontier:
             if self._closed or not self._heap:
                 return None
             self._held[worker], _, node = heapq.heappop(self._heap)
+            self._bytes -= node.nbytes
             return node
 
     def update(self, worker: int, given: Iterable[Node], still_held: float | None) -> None:
@@ -70,6 +81,7 @@ class Frontier:
         with self._changed:
             for node in given:
                 heapq.heappush(self._heap, (node.bound, next(self._serial), node))
+                self._bytes += node.nbytes
             if still_held is None:
                 del self._held[worker]
             else:

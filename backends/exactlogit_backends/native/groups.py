@@ -9,7 +9,7 @@ from exactlogit.plugin import Ints, SparseRows
 
 
 def merge_groups(problem: SubsetProblem) -> tuple[SubsetProblem, Ints]:
-    """The merged problem, and each variable's index in it. Groups keep their first member's order."""
+    """The merged problem, in the order of each group's first member, and each variable's group."""
     needs, needed = _implications(problem)
     if not len(needs):
         return problem, np.arange(problem.n_variables)

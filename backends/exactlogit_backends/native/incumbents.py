@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from exactlogit.numerics import TIE, Candidate, SubsetProblem
-from exactlogit_backends.native.tree import CUTOFF, MOST_WIDTH, TIE_FLOOR
+from exactlogit_backends.native.kernels.survey import CUTOFF, MOST_WIDTH, TIE_FLOOR
 
 # Under separation or dependence, ties can be countless. Comparing them gets this many
 # multiplications' worth of nodes, after which only a better objective is searched for.
@@ -18,7 +18,7 @@ class Incumbents:
 
     def __init__(self, problem: SubsetProblem, top: int, gap: float) -> None:
         self.ranked: list[Candidate] = []
-        self.goal = np.array([np.inf, np.inf, np.inf, 0.0])
+        self.goal = np.full(3, np.inf)
         self.cutoff = np.inf  # on the objective; it only ever falls
         self.ties_cut_short = False
         self._problem, self._top, self._gap = problem, top, gap

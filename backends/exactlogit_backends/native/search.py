@@ -9,16 +9,15 @@ import numpy as np
 
 from exactlogit.numerics import TIE, Candidate, Fitter, LocalSearch, SubsetProblem
 from exactlogit.plugin import Bools, Progress, Settings, Termination
-from exactlogit_backends.native.explorer import Explorer
+from exactlogit_backends.native.explorer import Explorer, Slice
 from exactlogit_backends.native.frontier import Frontier, Node
 from exactlogit_backends.native.incumbents import Incumbents
-from exactlogit_backends.native.node import BANNED, FREE
+from exactlogit_backends.native.kernels.node import BANNED, FREE
 from exactlogit_backends.native.strategy import Strategy
-from exactlogit_backends.native.tree import FULL, LEAF
 
 REPORT_SECONDS = 0.05
-SLICE_SECONDS = 0.01  # between a worker's looks at the others
-TURN_NODES = 4000  # after which a worker moves to the lowest bound, so that the gap keeps closing
+SLICE_SECONDS = 0.004  # between a worker's looks at the others
+FIRST_SLICE, LONGEST_SLICE = 16, 4096  # nodes
 
 
 class Search:
@@ -119,27 +118,28 @@ class Search:
         self._count(fits=explorer.fits + fitter.fits)
 
     def _take_turn(self, worker: int, explorer: Explorer, fitter: Fitter) -> None:
-        """Dive below one node, sharing the stack with idle workers, until it is done or given up."""
-        turn = 1 if self.strategy.order == "best-bound" else TURN_NODES
-        budget = 1
+        """Dive below one node, in slices of time, until it is done or handed back."""
+        budget = FIRST_SLICE if self.strategy.order == "depth" else 1
         while explorer.depth:
             began, granted = time.perf_counter(), self._grant(budget)
-            event, nodes, tie_nodes = explorer.run(granted)
-            self._count(nodes=nodes, unused=granted - nodes)
-            self.incumbents.spend_on_ties(tie_nodes)
-            if event == LEAF:
-                self._settle_leaf(explorer, fitter)
-            turn -= nodes
-            if event == FULL or self._halt[0] or (turn <= 0 and not self._frontier.crowded):
-                shared = explorer.depth
-            else:
-                shared = int(self._frontier.starving and explorer.depth > 1)
-            self._frontier.update(worker, explorer.give_away(shared), explorer.lowest_bound())
+            done = explorer.run(granted)
+            self._count(nodes=done.nodes, unused=granted - done.nodes)
+            self.incumbents.spend_on_ties(done.tie_nodes)
+            if done.leaf:
+                self._settle_leaf(self.problem.evaluate(fitter, *done.leaf), fitter)
+            given = explorer.give_away(self._nodes_to_share(explorer, done))
+            self._frontier.update(worker, given, explorer.lowest_bound())
             short = time.perf_counter() - began < SLICE_SECONDS
-            budget = min(4 * budget, TURN_NODES) if short else max(budget // 2, 1)
+            budget = min(4 * budget, LONGEST_SLICE) if short else max(budget // 2, 1)
 
-    def _settle_leaf(self, explorer: Explorer, fitter: Fitter) -> None:
-        leaf = self.problem.evaluate(fitter, *explorer.leaf())
+    def _nodes_to_share(self, explorer: Explorer, done: Slice) -> int:
+        """A long dive hands everything back, so that the lowest bound gets its turn."""
+        turn_is_over = explorer.has_dived_long or self.strategy.order == "best-bound"
+        if done.full or self._halt[0] or (turn_is_over and not self._frontier.crowded):
+            return explorer.depth
+        return int(self._frontier.starving and explorer.depth > 1)
+
+    def _settle_leaf(self, leaf: Candidate, fitter: Fitter) -> None:
         with self._lock:
             self._weakest_leaf = min(self._weakest_leaf, leaf.bound)
         if self.incumbents.offer(leaf) and self.strategy.heuristic:

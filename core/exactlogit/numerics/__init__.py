@@ -1,20 +1,19 @@
 """The logistic fit and what is built on it. Public: plugins may import these names.
 
-Importing this package imports numba, so do it inside the method that needs it.
+Importing this package imports numba, so do it inside the method that needs it. The pieces of the
+fit that a plugin's own kernels can call are in `exactlogit.numerics.kernels`.
 """
 
-from exactlogit.numerics.blas import single_threaded_blas
-from exactlogit.numerics.design import DEPENDENCE_TOLERANCE, Design, Scaling, standardise
-from exactlogit.numerics.fitter import Fit, Fitter, load_kernels
-from exactlogit.numerics.jit import aligned_zeros, entry_kernel, kernel
-from exactlogit.numerics.newton import Question, expand, minimise, place
-from exactlogit.numerics.triangular import subtract_rows
-from exactlogit.numerics.workspace import *
+from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_gram_of
+from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
+from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
+from exactlogit.numerics.standardise import DEPENDENCE_TOLERANCE, Scaling, standardise
 from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
 
 __all__ = [
     "DEPENDENCE_TOLERANCE",
+    "ROW_BLOCK",
     "TIE",
     "Candidate",
     "Design",
@@ -25,5 +24,8 @@ __all__ = [
     "SubsetProblem",
     "best_by_local_search",
     "load_kernels",
+    "single_threaded_blas",
     "standardise",
+    "weighted_gram_of",
+    "wrong_label_probability",
 ]

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.newton import Question, minimise
-from exactlogit.numerics.workspace import BETA, FITS, LOWER, MARGIN, UPPER, Workspace
-
-CONVERGED = 1e-8
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.newton import CONVERGED, Question, minimise
+from exactlogit.numerics.kernels.workspace import BETA, FITS, LOWER, MARGIN, UPPER, Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,10 @@ class Fitter:
         if columns > self._work.capacity:
             larger = Workspace.of(self.design, min(2 * columns, len(self.design.columns)))
             self._work = larger._replace(tally=self._work.tally, halt=self._work.halt)
+
+
+def wrong_label_probability(margin: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(margin, 700)))
 
 
 def load_kernels() -> None:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics.blas import weighted_gram_of
+from exactlogit.numerics.fitter import wrong_label_probability
 from exactlogit.numerics.subsets import Candidate, SubsetProblem
 
 SHORTLIST = 100  # columns outside the subset that the model covers
 DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
-STIFFNESS = 0.2
+STIFFNESS = 0.2  # as in the fit's `expand`: a separating column must not look free to drop
 NOTHING = -1
 
 Move = tuple[int, int]  # the variable to drop and the one to add; either may be NOTHING
@@ -20,13 +22,13 @@ class MoveModel:
 
     def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
         design, fit = problem.design, anchor.fit
-        miss = 0.5 - 0.5 * np.tanh(0.5 * fit.margin)
+        miss = wrong_label_probability(fit.margin)
         curvature = design.weight * np.maximum(miss * (1 - miss), STIFFNESS / (fit.margin**2 + 8))
         gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
         inside = problem.columns_of(anchor.selected)
         columns = _shortlist(problem, inside, gradient, curvature)
         damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
-        hessian = _weighted_gram(design.columns, columns, curvature) + np.diag(damping)
+        hessian = weighted_gram_of(design.columns, curvature, columns) + np.diag(damping)
 
         self._problem, self._columns, self._owner = problem, columns, problem.owner[columns]
         self._table = _swept(hessian, inside[columns])
@@ -112,14 +114,6 @@ def _shortlist(problem: SubsetProblem, inside: Bools, gradient: Floats, curvatur
     wanted[problem.owner[np.argsort(-promise, kind="stable")[:SHORTLIST]]] = True
     wanted[rows.indices[rows.data < 0][:SHORTLIST]] = True
     return np.flatnonzero(inside | problem.columns_of(wanted[:-1]))
-
-
-def _weighted_gram(x: Floats, columns: Ints, weight: Floats) -> Floats:
-    gram = np.zeros((len(columns), len(columns)))
-    for first in range(0, len(weight), 4096):
-        block = x[columns, first : first + 4096] * np.sqrt(weight[first : first + 4096])
-        gram += block @ block.T
-    return gram
 
 
 def _swept(hessian: Floats, inside: Bools) -> Floats:

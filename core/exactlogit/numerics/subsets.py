@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.fitter import CONVERGED, Fit, Fitter
+from exactlogit.numerics.fitter import Fit, Fitter
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.newton import CONVERGED
 
 ROW_TOLERANCE = 1e-9
 """A row over the selection holds if it is violated by no more than this share of its scale."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from exactlogit.numerics import kernel
-from exactlogit_backends.native.node import BANNED, FREE, Labels, Slots, Space, count_slots
+from exactlogit.numerics.kernels import kernel
+from exactlogit_backends.native.kernels.node import BANNED, FREE, Labels, Slots, Space, count_slots
 
 INFEASIBLE = -1.0
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy import uint64
 
 from exactlogit.arrays import Floats, Ints
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.jit import kernel, summing_kernel
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.jit import kernel, summing_kernel
 
 ROW_BLOCK = 1024  # rows of a Gram product that stay in cache together
 GROUP = 4

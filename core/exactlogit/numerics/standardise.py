@@ -1,50 +1,17 @@
-"""The data as the kernels read it: standardised, signed by the label, one array row a column."""
-
-from __future__ import annotations
+"""From the user's columns to a Design, and from its coefficients back to the user's units."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactlogit.arrays import Bools, Floats, Ints, starts_of
-from exactlogit.numerics.jit import aligned_zeros
+from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.kernels.design import Design, padded_zeros
 
 DEPENDENCE_TOLERANCE = 1e-8
 """A unit combination of standardised columns with a smaller root mean square counts as zero."""
 
-ROW_PADDING = 32
-SPARSE_SHARE = 0.06  # below this share of nonzeros, visiting them beats a vectorised pass
 MEDIAN_SAMPLE = 2048
 MOST_COLUMNS_CLEANED = 1000
-
-
-class Design(NamedTuple):
-    """The loss sum_i weight_i log(1 + exp(-margin_i)) + sum_j ridge_j beta_j^2.
-
-    margin = offset + beta @ columns. Column 0 is the intercept, and every row is multiplied by
-    its label's sign. Rows of weight zero pad the end.
-    """
-
-    columns: Floats
-    weight: Floats
-    offset: Floats
-    ridge: Floats
-    sparse: Bools
-    nonzero_start: Ints  # these three hold the sparse columns again, compressed
-    nonzero_row: NDArray[np.uint32]
-    nonzero_value: Floats
-
-    @classmethod
-    def of(cls, columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
-        """Pad and index signed columns."""
-        padded = _padded(columns)
-        return _indexed(padded, _padded(weight), _padded(offset), np.array(ridge, float))
-
-    @property
-    def n_rows(self) -> int:
-        """The number of rows without the padding."""
-        return int(np.count_nonzero(self.weight))
 
 
 class Scaling(NamedTuple):
@@ -70,14 +37,14 @@ def standardise(
     sign = np.where(y, 1.0, -1.0)
     centre = np.sort(x[:: -(-n // MEDIAN_SAMPLE)], axis=0)
     centre = centre[len(centre) // 2].copy()
-    columns = aligned_zeros((p + 1, _padded_length(n)))
+    columns = padded_zeros((p + 1, n))
     features = np.subtract(x.T, centre[:, None], out=columns[1:, :n])
     scale = _divide_by_deviation(features, weights / weights.sum())
     features *= sign
     columns[0, :n] = sign
     _remove_rounding_noise(columns[:, :n])
     ridges = np.concatenate([[0.0], np.full(p, ridge)])
-    design = _indexed(columns, _padded(weights), _padded(sign * offset), ridges)
+    design = Design.of_padded(columns, weights, sign * offset, ridges)
     return design, Scaling(centre, scale)
 
 
@@ -109,7 +76,7 @@ def _remove_rounding_noise(columns: Floats) -> None:
 
 
 def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
-    """Combinations that nearly vanish, each with a column that has factor 1 in it and in no other."""
+    """Combinations that nearly vanish, each with a column of factor 1 that is in no other."""
     values, vectors = np.linalg.eigh(columns @ columns.T)
     small = values < 1e-12 * values[-1]
     if not small.any():
@@ -125,25 +92,5 @@ def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
         scaled = relation / relation[pivots[-1]]
         relations -= np.outer(relations[:, pivots[-1]], scaled)
         relations[position] = scaled
+    relations[np.abs(relations) < 1e-7] = 0  # what the noise happens to share with other columns
     return list(zip(pivots, relations, strict=True))
-
-
-def _indexed(columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
-    counts = np.count_nonzero(columns, axis=1)
-    sparse = counts < SPARSE_SHARE * columns.shape[1]
-    sparse_columns = columns[sparse]
-    which, rows = np.nonzero(sparse_columns)
-    starts = starts_of(counts * sparse)
-    values = sparse_columns[which, rows]
-    return Design(columns, weight, offset, ridge, sparse, starts, rows.astype(np.uint32), values)
-
-
-def _padded_length(n: int) -> int:
-    return -(-n // ROW_PADDING) * ROW_PADDING
-
-
-def _padded(values: Floats) -> Floats:
-    *lead, n = values.shape
-    padded = aligned_zeros((*lead, _padded_length(n)))
-    padded[..., :n] = values
-    return padded

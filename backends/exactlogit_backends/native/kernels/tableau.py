@@ -12,14 +12,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from exactlogit.numerics import aligned_zeros, kernel, padded_width, subtract_rows
+from exactlogit.numerics.kernels import (
+    BETA,
+    GRADIENT,
+    Workspace,
+    aligned_zeros,
+    dot,
+    kernel,
+    padded_width,
+    subtract_rows,
+)
 from exactlogit.plugin import Bools, Floats, Ints
 
 # Rows of `lines`.
 VECTOR, DIAGONAL, SIDE, SCALE, FACTORS, TOTALS = range(6)
-# Entries of the row TOTALS. DRIFT is how far the loss has moved since the last real fit.
-LOSS, DRIFT, SIZE, SWEEPS = range(4)
+# Entries of the row TOTALS. DRIFT is how far the loss has moved since the last real fit, and
+# CAP is the most that a minorant can prove.
+LOSS, DRIFT, SIZE, SWEEPS, CAP = range(5)
 INSIDE, OUTSIDE = -1.0, 1.0
+DROP_TRIAL, GAIN_TRIAL, N_TRIALS = range(3)  # the numbers of the tableaus that serve as trials
+DAMPING = 1e-7  # of the intercept's curvature: it lets dependent columns be swept
 
 
 class Tableaus(NamedTuple):
@@ -44,6 +56,38 @@ class Tableaus(NamedTuple):
 @kernel
 def size_of(tableaus: Tableaus, number: int) -> int:
     return int(tableaus.lines[number, TOTALS, SIZE])
+
+
+@kernel
+def loss_of(tableaus: Tableaus, number: int) -> float:
+    return tableaus.lines[number, TOTALS, LOSS]
+
+
+@kernel
+def fill(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
+    """Start a tableau, with every column outside, from the expansion that `work` holds."""
+    size, matrix, lines = work.chosen.counts[0], tableaus.matrix[number], tableaus.lines[number]
+    beta, gradient = work.by_column[BETA], work.by_column[GRADIENT]
+    damping = DAMPING * (work.gram[0, 0] + 1e-3)
+    for j in range(size):
+        for k in range(uint64(j), uint64(size)):
+            matrix[j, k] = matrix[k, j] = work.gram[j, k]
+    for j in range(size):
+        pull = dot(matrix[j], beta, size) + damping * beta[j]
+        loss += beta[j] * (gradient[j] + 0.5 * pull)
+        lines[VECTOR, j], lines[DIAGONAL, j] = gradient[j] + pull, matrix[j, j] + damping
+        lines[SIDE, j], tableaus.column[number, j] = OUTSIDE, work.chosen.index[j]
+    lines[TOTALS, LOSS], lines[TOTALS, SIZE] = loss, size
+
+
+@kernel
+def read_coefficients(tableaus: Tableaus, has_trial: bool, beta: Floats) -> None:
+    """A start for a fit, by design column: the first trial's coefficients, or else zeros."""
+    for column in range(len(beta)):
+        beta[column] = 0.0
+    for j in range(size_of(tableaus, DROP_TRIAL) if has_trial else 0):
+        if tableaus.lines[DROP_TRIAL, SIDE, j] == INSIDE:
+            beta[tableaus.column[DROP_TRIAL, j]] = tableaus.lines[DROP_TRIAL, VECTOR, j]
 
 
 @kernel

@@ -5,13 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.dual import dual_value, relieve_strained_rows
-from exactlogit.numerics.jit import entry_kernel, kernel
-from exactlogit.numerics.products import choose_columns, combine, correlate, dot, weighted_gram
-from exactlogit.numerics.rowloss import evaluate_rows
-from exactlogit.numerics.step import newton_step
-from exactlogit.numerics.workspace import (
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.dual import dual_value, relieve_strained_rows
+from exactlogit.numerics.kernels.jit import entry_kernel, flow_kernel, kernel
+from exactlogit.numerics.kernels.products import (
+    choose_columns,
+    combine,
+    correlate,
+    dot,
+    weighted_gram,
+)
+from exactlogit.numerics.kernels.rowloss import evaluate_rows
+from exactlogit.numerics.kernels.step import newton_step
+from exactlogit.numerics.kernels.workspace import (
     BETA,
     CURVATURE,
     DUAL_SHIFT,
@@ -31,6 +37,7 @@ from exactlogit.numerics.workspace import (
     Workspace,
 )
 
+CONVERGED = 1e-8  # the usual tolerance on the loss
 MOST_STEPS = 300
 MOST_REPAIRS = 6
 LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
@@ -80,7 +87,7 @@ def minimise(
             if bound > needed:
                 break
         before, loss = loss, _search_line(design, work, loss, gain)
-        if loss < tolerance or not (loss < before or gain > 0 and gain < tolerance):
+        if loss < tolerance or not (loss < before or (gain > 0 and gain < tolerance)):
             break
     for j in range(size):
         values[BETA, work.chosen.index[j]] = work.by_column[BETA, j]
@@ -88,13 +95,21 @@ def minimise(
 
 
 @kernel
-def place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
-    """Load the wanted columns at their start, moved into their bounds, and return the loss."""
-    columns, margin = work.by_column, work.by_row[MARGIN]
-    for j in range(choose_columns(design, wanted, work.chosen)):
+def load_columns(design: Design, work: Workspace, wanted: Bools, values: Floats) -> int:
+    """Choose the wanted columns, at their start moved into their bounds. Returns their number."""
+    columns, size = work.by_column, choose_columns(design, wanted, work.chosen)
+    for j in range(size):
         column = work.chosen.index[j]
         columns[LOWER, j], columns[UPPER, j] = values[LOWER, column], values[UPPER, column]
         columns[BETA, j] = min(max(values[BETA, column], columns[LOWER, j]), columns[UPPER, j])
+    return size
+
+
+@kernel
+def place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
+    """Load the wanted columns, and return the loss at their start."""
+    columns, margin = work.by_column, work.by_row[MARGIN]
+    load_columns(design, work, wanted, values)
     combine(design, work.chosen, columns[BETA], margin)
     for i in range(len(margin)):
         margin[i] += design.offset[i]
@@ -136,7 +151,7 @@ def _set_gradient(design: Design, work: Workspace) -> None:
         gradient[j] -= 2.0 * design.ridge[work.chosen.index[j]] * work.by_column[BETA, j]
 
 
-@kernel
+@flow_kernel
 def _prove(design: Design, work: Workspace, loss: float, needed: float) -> float:
     """The dual bound of the current step, redone without strained rows while that may pay."""
     bound, valid = dual_value(design, work, work.by_column[STEP], work.by_row[SHIFT])

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactlogit.numerics import SubsetProblem, kernel
+from exactlogit.numerics import SubsetProblem
+from exactlogit.numerics.kernels import LOWER, UPPER, kernel
 from exactlogit.plugin import Bools, Floats, Ints, SparseRows
 
 BANNED, FREE = -1, 0
@@ -30,6 +31,7 @@ class Space(NamedTuple):
     width: Floats  # each variable's number of coefficients
     rows: SparseRows
     limit: Floats
+    most_fitted: int  # a union this wide separates the rows, so its fit would prove nothing
 
     @classmethod
     def of(cls, problem: SubsetProblem) -> Space:
@@ -42,6 +44,7 @@ class Space(NamedTuple):
             width.astype(float),
             problem.rows,
             problem.limit,
+            problem.design.n_rows * (2 if problem.design.ridge.any() else 1),
         )
 
 
@@ -97,10 +100,9 @@ def flag_columns(space: Space, labels: Labels, lowest: int, wanted: Bools) -> in
 
 
 @kernel
-def open_slot(labels: Labels, block: Bools, slot: int) -> None:
-    """Make `block` the whole of `slot`. What else the slot held goes free."""
-    for variable, label in enumerate(labels):
-        if block[variable]:
-            labels[variable] = slot
-        elif label == slot:
-            labels[variable] = FREE
+def set_bounds(space: Space, labels: Labels, slots: Slots, values: Floats) -> None:
+    """Each column's bounds at this node. They take in 0 unless its variable is surely selected."""
+    for column, variable in enumerate(space.owner):
+        sure = variable < 0 or (labels[variable] > FREE and slots.size[labels[variable]] == 1)
+        values[LOWER, column] = space.lower[column] if sure else min(space.lower[column], 0.0)
+        values[UPPER, column] = space.upper[column] if sure else max(space.upper[column], 0.0)

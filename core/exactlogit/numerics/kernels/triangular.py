@@ -10,9 +10,9 @@ import math
 from numpy import uint64
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.jit import kernel, summing_kernel
-from exactlogit.numerics.products import ColumnSet
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.jit import kernel, summing_kernel
+from exactlogit.numerics.kernels.products import ColumnSet
 
 SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
 SMALLEST_ROTATED_PIVOT = 1e-9

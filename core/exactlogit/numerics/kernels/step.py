@@ -3,11 +3,11 @@
 import math
 
 from exactlogit.arrays import Floats
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.jit import kernel
-from exactlogit.numerics.products import dot
-from exactlogit.numerics.triangular import factor_gram, factor_rows, substitute
-from exactlogit.numerics.workspace import (
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.jit import kernel
+from exactlogit.numerics.kernels.products import dot
+from exactlogit.numerics.kernels.triangular import factor_gram, factor_rows, substitute
+from exactlogit.numerics.kernels.workspace import (
     BETA,
     GRADIENT,
     LOWER,

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.types import unliteral
 from numpy.typing import DTypeLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,13 +36,24 @@ def inlined_kernel(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True, fastmath={"contract"}, forceinline=True)
 
 
+def flow_kernel(function: Function) -> Function:
+    """Compile a function that only directs large kernels, by pasting it into its one caller.
+
+    numba optimises a callee again at every level above it, so each real level costs seconds.
+    """
+    return _compile(function, inline="always")
+
+
 def entry_kernel(function: Function) -> Function:
     """Compile a kernel that Python calls, and cache it on disk with all that it calls."""
     # numba notices changes to this function's file only. The cache is filed under the qualified
     # name, so a digest there covers the files of its callees too.
     own_folder = Path(sys.modules[function.__module__].__file__ or "").parent
     function.__qualname__ += "_" + _digest(Path(__file__).parent) + _digest(own_folder)
-    return _compile(function, cache=True, fastmath={"contract"})
+    try:
+        return _compile(function, cache=True, fastmath={"contract"})
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return _compile(function, fastmath={"contract"})
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -54,6 +66,9 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -
 
 def _compile(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(**_COMMON, **options)(function)
+    # numba would compile a kernel afresh for each constant that a caller passes.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
     return compiled
 
 

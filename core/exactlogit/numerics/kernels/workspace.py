@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.jit import aligned_zeros
-from exactlogit.numerics.products import GROUP, ColumnSet
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.jit import aligned_zeros
+from exactlogit.numerics.kernels.products import GROUP, ColumnSet
 
 # Rows of `Workspace.by_row`. The first three are what `evaluate_rows` writes.
 LOSS, MISS, CURVATURE, MARGIN, PULL, METRIC, SHIFT, DUAL_SHIFT = range(8)

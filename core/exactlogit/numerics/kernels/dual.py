@@ -9,9 +9,9 @@ step, which is then redone.
 from numpy import uint64
 
 from exactlogit.arrays import Floats
-from exactlogit.numerics.design import Design
-from exactlogit.numerics.jit import inlined_kernel, kernel, summing_kernel
-from exactlogit.numerics.workspace import (
+from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.jit import inlined_kernel, kernel, summing_kernel
+from exactlogit.numerics.kernels.workspace import (
     BETA,
     CURVATURE,
     LOSS,

@@ -1,0 +1,1 @@
+"""The compiled part of the search. `tree.explore` is its one entry."""
