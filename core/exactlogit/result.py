@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from exactlogit.separation import separating_columns, separation_note
 from exactlogit.summary import summarise
 from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Status, Verdict, relative_gap
+
+if TYPE_CHECKING:
+    from exactlogit.arrays import Floats
+    from exactlogit.deploy.model import ScoringModel
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,17 @@ class Result:
     @property
     def seconds(self) -> float:
         return self.run.seconds
+
+    @property
+    def model(self) -> ScoringModel:
+        """The model without its training table, ready to score rows, be saved or become SQL."""
+        from exactlogit.deploy.model import ScoringModel
+
+        return ScoringModel.of(self)
+
+    def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
+        """The event's probability for each row. Columns are matched by name."""
+        return self.model.predict_proba(table, offset=offset, **reading)
 
     def summary(self) -> str:
         return summarise(self)

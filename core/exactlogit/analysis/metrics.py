@@ -1,0 +1,103 @@
+"""How well probabilities fit labels. Weights are frequencies throughout."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.errors import InputError
+
+LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps one certain, wrong row from costing infinity
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """`auc`, `gini` and `ks` compare the classes, so they are NaN if only one is present."""
+
+    auc: float
+    gini: float  # 2 AUC - 1
+    ks: float  # the largest distance between the two classes' distributions of probability
+    accuracy: float  # of predicting the event where its probability is above 0.5
+    brier: float
+    loglik: float
+
+
+class Roc(NamedTuple):
+    """The shares of non-events and of events at or above each threshold, from (0, 0) to (1, 1)."""
+
+    false_positive: Floats
+    true_positive: Floats
+
+
+class Calibration(NamedTuple):
+    """Groups of rows, from the least likely to the likeliest."""
+
+    predicted: Floats
+    observed: Floats
+    weight: Floats
+
+
+def score(y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None) -> Metrics:
+    """Score the event's probabilities against `y`, which is True or 1 for the event."""
+    y, probability, weights = _checked(y, probability, weights)
+    false_positive, true_positive = roc(y, probability, weights)
+    auc = float(np.trapezoid(true_positive, false_positive))
+    of_label = np.where(y, probability, 1 - probability)
+    return Metrics(
+        auc=auc,
+        gini=2 * auc - 1,
+        ks=float(np.abs(true_positive - false_positive).max()),
+        accuracy=float(np.average((probability > 0.5) == y, weights=weights)),
+        brier=float(np.average((1 - of_label) ** 2, weights=weights)),
+        loglik=float(weights @ np.log(np.maximum(of_label, LEAST_PROBABILITY))),
+    )
+
+
+def roc(y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None) -> Roc:
+    _, non_events, events = _by_probability(*_checked(y, probability, weights))
+    above = np.cumsum([np.append(0, non_events[::-1]), np.append(0, events[::-1])], axis=1)
+    with np.errstate(invalid="ignore"):
+        return Roc(*(above / above[:, -1:]))
+
+
+def calibration(
+    y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None, groups: int = 10
+) -> Calibration:
+    """Mean probability and event rate in groups of about equal weight. Ties stay together."""
+    values, non_events, events = _by_probability(*_checked(y, probability, weights))
+    weight = non_events + events
+    group = (groups * (np.cumsum(weight) - weight / 2) / weight.sum()).astype(int)
+    sums = np.array([np.bincount(group, part) for part in (values * weight, events, weight)])
+    expected, observed, total = sums[:, sums[2] > 0]
+    return Calibration(expected / total, observed / total, total)
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[Floats, ...]:
+    """The distinct probabilities in rising order, and the weight of each class at each."""
+    values, positions = np.unique(probability, return_inverse=True)
+    return values, np.bincount(positions, weights * ~y), np.bincount(positions, weights * y)
+
+
+def _checked(
+    y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None
+) -> tuple[Bools, Floats, Floats]:
+    y, probability = np.asarray(y), np.asarray(probability, float)
+    weights = np.ones(y.shape) if weights is None else np.asarray(weights, float)
+    if y.ndim != 1 or not y.shape == probability.shape == weights.shape:
+        raise InputError(
+            "Give one label, probability and weight per row. Their shapes are "
+            f"{y.shape}, {probability.shape} and {weights.shape}."
+        )
+    if not ((y == 0) | (y == 1)).all():
+        raise InputError("Labels must be True or 1 for the event, and False or 0 otherwise.")
+    if not ((probability >= 0) & (probability <= 1)).all():
+        raise InputError("Every probability must lie between 0 and 1.")
+    if not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
+        raise InputError("Weights must be finite and not negative, and one must be positive.")
+    return y.astype(bool), probability, weights

@@ -1,0 +1,68 @@
+"""Reaches matplotlib, which is optional, and keeps users' text from being read as markup."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from exactlogit.errors import InputError
+from exactlogit.summary import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SIZE = (5.2, 3.7)  # inches: two of these fit side by side on a page
+LONGEST_LABEL = 40
+BLUE, ORANGE, GREY = "#1f5fa8", "#c8600f", "#7a828c"
+
+
+def require_matplotlib() -> None:
+    """Cheap enough to call before a long search, for it imports nothing."""
+    if find_spec("matplotlib") is None:
+        raise InputError('Plots and reports need matplotlib. Install it: pip install ".[plot]"')
+
+
+def page_axes(size: tuple[float, float] = SIZE) -> Axes:
+    """Axes for `embedded`. They stay out of pyplot, so they open no window and need no closing."""
+    require_matplotlib()
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=size, layout="constrained").add_subplot()
+
+
+def styled_axes(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
+    """The axes that a plot function was given, or else new ones that pyplot can show."""
+    if ax is None:
+        require_matplotlib()
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#e6e9ed")
+    ax.set_axisbelow(True)
+    return ax
+
+
+def label(text: object) -> str:
+    """A user's text for a plot: short, never a formula, and never hidden from a legend."""
+    shown = printable(str(text))
+    if len(shown) > LONGEST_LABEL:
+        half = LONGEST_LABEL // 2
+        shown = f"{shown[: half - 1]}…{shown[-half:]}"
+    return (" " if shown.startswith("_") else "") + shown.replace("$", r"\$")
+
+
+def embedded(ax: Axes) -> str:
+    """The axes' figure as an SVG data URI. In an <img>, it can neither run nor fetch anything."""
+    from matplotlib import rc_context
+
+    figure, svg = ax.get_figure(root=True), io.BytesIO()
+    assert figure is not None
+    # Text stays text, so the browser's fonts draw any script that matplotlib's lack.
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "page"}):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
