@@ -35,9 +35,9 @@ from exactlogit_backends.native.kernels.tableau import (
 
 # An estimate is taken to be off by up to these shares of its drift.
 BOUNDING_DOUBT = 0.5
-STEERING_DOUBT = 0.11
-ROUGHNESS = 0.1
-STIFFNESS = 0.4
+STEERING_DOUBT = 0.1
+ROUGHNESS = 0.14
+STIFFNESS = 0.6
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees
 
 

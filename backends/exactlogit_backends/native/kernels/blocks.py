@@ -35,11 +35,11 @@ SELECTORS = ("blend", "wald", "fractional")
 BLEND, WALD, FRACTIONAL = range(3)
 TINY = 1e-9
 
-SPLIT_EARLY = 0.14  # split a slot once the base's slack is under this share of the union's room
-SPLIT_SHARE = 0.4  # of a slot's worth goes into the block
-PENALTY_SHARE = 1.37  # of a variable's cost that its block may gain
-ROOM_POWER = 0.25
-SEED_ALLOWANCE = 0.35  # of the seed's own gain is not charged to its block
+SPLIT_EARLY = 0.09  # split a slot once the base's slack is under this share of the union's room
+SPLIT_SHARE = 0.37  # of a slot's worth goes into the block
+PENALTY_SHARE = 1.4  # of a variable's cost that its block may gain
+ROOM_POWER = 0.15
+SEED_ALLOWANCE = 0.4  # of the seed's own gain is not charged to its block
 SEED_POWER = 0.85
 GAIN_FLOOR = 0.1  # of the budget
 
@@ -83,7 +83,7 @@ def choose_block(
     picks = max(np.floor(picks + 1e-6), 1.0)
     budget, allowance = slack, 0.0
     if picks > 1 and slack > 0:
-        budget, allowance = slack / picks * (room / slack) ** ROOM_POWER, SEED_ALLOWANCE
+        budget, allowance = 0.9 * slack / picks**1.15 * (room / slack) ** ROOM_POWER, SEED_ALLOWANCE
     budget += PENALTY_SHARE * node.cheapest
     enough = node.cutoff - node.cheapest
     _grow_block(space, labels, tableaus, union, base, budget, allowance, enough, chooser)
