@@ -39,7 +39,7 @@ class Termination(Enum):
     NODE_LIMIT = "node_limit"
     INTERRUPTED = "interrupted"
     INFEASIBLE = "infeasible"
-    UNBOUNDED = "unbounded"
+    UNBOUNDED = "unbounded"  # or "infeasible or unbounded", which the core then settles
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ class Settings:
     threads: int = 1
     seed: int = 0
     top: int = 1  # how many of the best points to prove
+    margin: float = np.inf  # of those, only the ones this close to the best objective are wanted
     log: bool = False  # show the solver's own output, on stderr
     solver_options: Mapping[str, Any] = field(default_factory=dict)
     report: Callable[[Progress], None] = lambda progress: None
@@ -82,6 +83,7 @@ class Solution:
     nodes: int | None = None
     fits: int | None = None
     runners_up: tuple[Floats, ...] = ()  # the next best points, when `Settings.top` asks for them
+    outside_bound: float = -np.inf  # on every point but `x` and the runners-up
     notes: tuple[str, ...] = ()
     lowerings: tuple[str, ...] = ()  # the rewrites that the model went through
     load_seconds: float = 0.0  # rewriting the model and handing it to the library
@@ -153,5 +155,6 @@ class MilpBackend(Backend):
         loaded = self.load(model, settings)
         loading = time.perf_counter() - began
         solution = self.run(loaded, model, settings.after(loading))
+        loading += solution.load_seconds
         solving = time.perf_counter() - began - loading
         return replace(solution, load_seconds=loading, solve_seconds=solving)

@@ -11,6 +11,8 @@ from exactlogit.optionset import Flag, OptionSet
 from exactlogit.problem import Criterion
 from exactlogit.rules.options import RuleOptions
 
+MOST_WITHIN_MARGIN = 1000  # under separation, countless subsets tie
+
 _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -48,6 +50,12 @@ class SolveOptions(OptionSet):
     gap: Annotated[float, Flag("G")] = Field(
         0.0, ge=0, lt=1, description="Stop at this relative gap: 0.05 is 5%."
     )
+    top: Annotated[int | None, Flag("N")] = Field(
+        None, ge=1, description="List the N best subsets, with their Akaike weights."
+    )
+    margin: Annotated[float | None, Flag("D")] = Field(
+        None, ge=0, description="List the subsets whose objective is within D of the best."
+    )
     threads: Annotated[int | None, Flag("N")] = Field(
         None, ge=1, description="Threads to use. All cores by default."
     )
@@ -74,6 +82,15 @@ class SolveOptions(OptionSet):
     )
     progress: bool = Field(True, description="Show progress on work longer than 2 seconds.")
     log: bool = Field(False, description="Show the solver's own output.")
+
+    @property
+    def ranks(self) -> bool:
+        """Whether a list of the best subsets is asked for."""
+        return self.top is not None or self.margin is not None
+
+    @property
+    def most_listed(self) -> int:
+        return self.top or (MOST_WITHIN_MARGIN if self.ranks else 1)
 
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):

@@ -16,6 +16,7 @@ from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Status, Verdict, relative_gap
 
 if TYPE_CHECKING:
+    from exactlogit.analysis.top import Ranked, Ranking
     from exactlogit.arrays import Floats
     from exactlogit.deploy.model import ScoringModel
 
@@ -62,6 +63,7 @@ class Result:
     problem: Problem
     surrogate: Surrogate | None = None
     presolve: PresolveReport | None = None
+    ranking: Ranking | None = None  # with the option `top` or `margin`
 
     @classmethod
     def of(
@@ -71,6 +73,7 @@ class Result:
         run: Run,
         surrogate: Surrogate | None = None,
         presolve: PresolveReport | None = None,
+        ranking: Ranking | None = None,
     ) -> Result:
         data, best = problem.dataset, verdict.best
         intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
@@ -90,12 +93,19 @@ class Result:
                 *verdict.notes,
                 *(surrogate.notes() if surrogate else ()),
                 *separation_note(separation),
+                *(ranking.notes if ranking else ()),
             ],
             run=run,
             problem=problem,
             surrogate=surrogate,
             presolve=presolve,
+            ranking=ranking,
         )
+
+    @property
+    def top(self) -> list[Ranked]:
+        """The best subsets in order, this one first. Empty unless `top` or `margin` was set."""
+        return self.ranking.models if self.ranking else []
 
     @property
     def gap(self) -> float:
@@ -138,6 +148,7 @@ class Result:
             "workers": None,
             "surrogate": self.surrogate and asdict(self.surrogate),
             "presolve": self.presolve and asdict(self.presolve),
+            **(self.ranking.to_dict() if self.ranking else {}),
             "notes": self.notes,
         }
 

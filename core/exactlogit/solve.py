@@ -38,20 +38,34 @@ class _Prepared:
     build_seconds: float
 
 
-def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
-    """Solve a problem with the formulation and back end that the options name."""
+def solve(
+    problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
+) -> Result:
+    """Solve a problem with the formulation and back end that the options name.
+
+    `start` is a subset that meets the rules and is near the best. The answer is no worse.
+    """
     options = options or SolveOptions.parse({})
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
+    if options.ranks and not _keeps_a_list(formulation, backend, options.solver):
+        from exactlogit.analysis.top import rank_by_exclusion
+
+        return rank_by_exclusion(problem, options, solve)
     start_up(backend, announce=options.progress)
     started = time.perf_counter()
     with ProgressDisplay(shown=options.progress) as display:
-        prepared = _prepare(problem, options, formulation, backend)
+        prepared = _prepare(problem, options, formulation, backend, start)
         formulated, presolved = prepared.formulated, prepared.presolved
         settings = _settings(options, display).after(time.perf_counter() - started)
         solution, solved_model = _run(prepared, backend, settings)
         tidy = formulation.selects and not _takes_loss(backend, options.solver)
         verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
+        ranking = None
+        if options.ranks:
+            from exactlogit.analysis.top import rank_solution
+
+            verdict, ranking = rank_solution(problem, formulated, solution, verdict, options)
         surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
     run = Run(
         formulation=formulation.name,
@@ -72,7 +86,7 @@ def solve(problem: Problem, options: SolveOptions | None = None) -> Result:
         history=tuple(display.history),
     )
     report = presolved.report if presolved and options.presolve else None
-    return Result.of(problem, verdict, run, surrogate, report)
+    return Result.of(problem, verdict, run, surrogate, report, ranking)
 
 
 def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
@@ -95,9 +109,13 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
 
 
 def _prepare(
-    problem: Problem, options: SolveOptions, formulation: Formulation, backend: Backend
+    problem: Problem,
+    options: SolveOptions,
+    formulation: Formulation,
+    backend: Backend,
+    start: Bools | None = None,
 ) -> _Prepared:
-    feasible = check_rules(problem, options.time_limit)
+    feasible = check_rules(problem, options.time_limit) if start is None else start
     if feasible is None:
         feasible = np.zeros(len(problem.dataset.variables), bool)
     formulation.check(problem)
@@ -114,8 +132,16 @@ def _prepare(
         formulated = formulation.build(presolved.problem)
     if linear:
         formulated = _within_tolerances(formulated, presolved.problem if presolved else problem)
-    known = presolved.known if presolved else Known(feasible)
+    elif start is not None:
+        formulated = replace(formulated, model=_starting_at(formulated.model, start))
+    known = presolved.known if presolved else Known(feasible, searched=start is not None)
     return _Prepared(formulated, known, presolved, seconds)
+
+
+def _starting_at(model: Model, selected: Bools) -> Model:
+    point = np.zeros(model.n_columns)
+    model.values("z", point)[:] = selected
+    return replace(model, start=point)
 
 
 def _within_tolerances(formulated: Formulated, problem: Problem) -> Formulated:
@@ -161,6 +187,12 @@ def _takes_loss(backend: Backend, solver: str | None) -> bool:
     return Construct.LOGISTIC_LOSS in backend.solver(solver).constructs
 
 
+def _keeps_a_list(formulation: Formulation, backend: Backend, solver: str | None) -> bool:
+    if not formulation.selects:
+        raise PluginError(f"The formulation {formulation.name!r} has no subsets to list here.")
+    return _takes_loss(backend, solver) and Capability.TOP_N in backend.solver(solver).capabilities
+
+
 def _time_limit(options: SolveOptions) -> float:
     return np.inf if options.time_limit is None else options.time_limit
 
@@ -173,6 +205,8 @@ def _settings(options: SolveOptions, display: ProgressDisplay) -> Settings:
         gap=options.gap,
         threads=options.threads or _usable_cores(),
         seed=options.seed,
+        top=options.most_listed,
+        margin=np.inf if options.margin is None else options.margin,
         log=options.log,
         solver_options=options.solver_options,
         report=display.update,

@@ -1,10 +1,12 @@
 """The best subsets found so far, and the cutoff that they set for every thread."""
 
 import threading
+from bisect import bisect_left
 
 import numpy as np
 
 from exactlogit.numerics import TIE, Candidate, SubsetProblem
+from exactlogit.plugin import Settings
 from exactlogit_backends.native.kernels.survey import CUTOFF, MOST_WIDTH, TIE_FLOOR
 
 # Under separation or dependence, ties can be countless. Comparing them gets this many
@@ -14,14 +16,17 @@ TIE_NODE_RANGE = (200, 20_000)
 
 
 class Incumbents:
-    """Keeps the `top` best candidates in order, and writes what a node must beat into `goal`."""
+    """Keeps the best candidates in order, and writes what a node must beat into `goal`."""
 
-    def __init__(self, problem: SubsetProblem, top: int, gap: float) -> None:
+    def __init__(self, problem: SubsetProblem, settings: Settings) -> None:
         self.ranked: list[Candidate] = []
         self.goal = np.full(3, np.inf)
         self.cutoff = np.inf  # on the objective; it only ever falls
         self.ties_cut_short = False
-        self._problem, self._top, self._gap = problem, top, gap
+        self.passed_over = np.inf  # a lower bound on every subset that was pruned or let go
+        self._problem, self._top = problem, settings.top
+        self._gap, self._margin = settings.gap, settings.margin
+        self._seen: set[bytes] = set()  # the ranked subsets: overlapping slots reach some twice
         self._always_fitted = np.count_nonzero(problem.owner < 0)
         columns, rows = problem.design.columns.shape
         self._tie_nodes_left = np.clip(TIE_WORK / (rows * columns**2), *TIE_NODE_RANGE)
@@ -34,11 +39,11 @@ class Incumbents:
     def offer(self, found: Candidate) -> bool:
         """Keep a candidate if it is good enough. True if it is the new best."""
         with self._lock:
-            others = [kept for kept in self.ranked if kept.tie_rank != found.tie_rank]
-            if len(others) < len(self.ranked):
+            if found.selected.tobytes() in self._seen:
                 return False
-            place = next((i for i, kept in enumerate(others) if found.beats(kept)), len(others))
-            self.ranked = [*others[:place], found, *others[place:]][: self._top]
+            place = bisect_left(self.ranked, True, key=found.beats)
+            self._seen.add(found.selected.tobytes())
+            self.ranked = self._trimmed([*self.ranked[:place], found, *self.ranked[place:]])
             self._publish()
             return place == 0
 
@@ -49,19 +54,37 @@ class Incumbents:
                 self.ties_cut_short = True
                 self._publish()
 
+    def _trimmed(self, ranked: list[Candidate]) -> list[Candidate]:
+        while len(ranked) > self._top or ranked[-1].objective > self._reach_from(ranked[0]):
+            dropped = ranked.pop()
+            self._seen.remove(dropped.selected.tobytes())
+            self.passed_over = min(self.passed_over, dropped.bound)
+        return ranked
+
+    def _reach_from(self, best: Candidate) -> float:
+        """The tie rule may rank a subset first that is up to TIE worse, so this leaves room."""
+        return best.objective + self._margin + 2 * TIE
+
     def _publish(self) -> None:
+        if self.ranked:
+            self._lower_cutoff(self._reach_from(self.ranked[0]))
         if len(self.ranked) < self._top:
             return
         last = self.ranked[-1]
         reach = -TIE if self.ties_cut_short else TIE
         if self._gap > 0:
             reach = -0.999 * self._gap * max(last.objective, 1.0)
-        self.cutoff = min(self.cutoff, last.objective + reach)
+        self.passed_over = min(self.passed_over, last.objective - 2 * TIE)
         # A thread may read between these writes. In this order it never prunes too much.
         self.goal[MOST_WIDTH] = np.inf
         self.goal[TIE_FLOOR] = self._in_loss_units(last.objective - TIE)
-        self.goal[CUTOFF] = self._in_loss_units(self.cutoff)
+        self._lower_cutoff(last.objective + reach)
         self.goal[MOST_WIDTH] = last.coefficients - self._always_fitted
+
+    def _lower_cutoff(self, objective: float) -> None:
+        self.cutoff = min(self.cutoff, objective)
+        self.passed_over = min(self.passed_over, self.cutoff)
+        self.goal[CUTOFF] = self._in_loss_units(self.cutoff)
 
     def _in_loss_units(self, objective: float) -> float:
         return (objective - self._problem.constant) / self._problem.multiplier

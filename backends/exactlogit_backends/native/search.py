@@ -27,7 +27,7 @@ class Search:
         self, problem: SubsetProblem, settings: Settings, strategy: Strategy, start: Bools | None
     ) -> None:
         self.problem, self.strategy, self.start = problem, strategy, start
-        self.incumbents = Incumbents(problem, settings.top, settings.gap)
+        self.incumbents = Incumbents(problem, settings)
         self.stop: Termination | None = None
         self.nodes = self.fits = 0
         self._settings = settings
@@ -57,10 +57,15 @@ class Search:
 
     def bound(self) -> float:
         """Every subset is in an open node, was pruned above the cutoff, or was fitted as a leaf."""
-        problem = self.problem
-        still_open = problem.constant + problem.multiplier * self._frontier.lowest_bound()
         settled = min(self.incumbents.cutoff, self.incumbents.objective - TIE, self._weakest_leaf)
-        return min(still_open, settled)
+        return min(self._still_open(), settled)
+
+    def outside_bound(self) -> float:
+        """The same, for every subset that is not among the incumbents."""
+        return min(self._still_open(), self.incumbents.passed_over)
+
+    def _still_open(self) -> float:
+        return self.problem.constant + self.problem.multiplier * self._frontier.lowest_bound()
 
     def time_left(self) -> float:
         return self._deadline - time.perf_counter()

@@ -34,6 +34,7 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
         nodes=search.nodes,
         fits=search.fits,
         runners_up=tuple(point for point in others if point is not None),
+        outside_bound=search.outside_bound(),
         notes=(TIES_NOTE,) if search.incumbents.ties_cut_short else (),
     )
 

@@ -1,0 +1,61 @@
+"""Runs independent solves side by side, each on its share of the cores and of the time limit."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from exactlogit.options import SolveOptions
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+Given = TypeVar("Given", bound=SolveOptions)
+
+POOL_SECONDS = 4.0  # less work than this does not repay starting other processes
+QUIET_SECONDS = 2.0
+
+
+def run_all(
+    function: Callable[[Task, Given], Outcome], tasks: Sequence[Task], options: Given
+) -> list[Outcome]:
+    """`function(task, its_options)` for each task, in order. Ctrl-C returns those that are done.
+
+    The function and the tasks may be sent to other processes.
+    """
+    began, pause = time.perf_counter(), QUIET_SECONDS
+    outcomes: list[Outcome] = []
+    with suppress(KeyboardInterrupt):
+        for outcome in _on_this_machine(function, tasks, options):
+            outcomes.append(outcome)
+            if options.progress and (elapsed := time.perf_counter() - began) > pause:
+                print(f"{elapsed:.0f} s | {len(outcomes)} of {len(tasks)} done", file=sys.stderr)
+                pause = elapsed + max(QUIET_SECONDS, elapsed / 2)
+    return outcomes
+
+
+def _on_this_machine(
+    function: Callable[[Task, Given], Outcome], tasks: Sequence[Task], options: Given
+) -> Iterator[Outcome]:
+    """Work in this process for as long as the tasks left look quick, and then in a pool."""
+    from joblib import Parallel, cpu_count, delayed
+
+    cores, began = options.threads or cpu_count(), time.perf_counter()
+    durations: list[float] = []
+    for done, task in enumerate(tasks):
+        left, spent = len(tasks) - done, time.perf_counter() - began
+        workers = min(cores, left)
+        if workers > 1 and min(durations, default=0.0) * left > POOL_SECONDS:
+            share = _share(options, cores // workers, spent, turns=-(-left // workers))
+            pool = Parallel(workers, return_as="generator")
+            yield from pool(delayed(function)(each, share) for each in tasks[done:])
+            return
+        outcome = function(task, _share(options, cores, spent, turns=left))
+        # The first task may have had to load the kernels, so its time says little.
+        durations += [time.perf_counter() - began - spent] if done else []
+        yield outcome
+
+
+def _share(options: Given, threads: int, spent: float, turns: int) -> Given:
+    limit = options.time_limit and max(options.time_limit - spent, 0.0) / turns
+    return options.model_copy(update={"threads": threads, "time_limit": limit, "progress": False})
