@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING, Any
 IMPORTED_AT = time.perf_counter()
 
 if TYPE_CHECKING:
+    from exactlogit.analysis.path import path as path
+    from exactlogit.analysis.stability import stability as stability
+    from exactlogit.analysis.worth import worth as worth
     from exactlogit.api import select as select
+    from exactlogit.deploy.model import ScoringModel as ScoringModel
+    from exactlogit.deploy.saved import load_model as load_model
     from exactlogit.errors import ExactLogitError as ExactLogitError
     from exactlogit.errors import InputError as InputError
     from exactlogit.errors import PluginError as PluginError
     from exactlogit.errors import RuleConflict as RuleConflict
+    from exactlogit.estimator import BestSubsetLogit as BestSubsetLogit
+    from exactlogit.estimator import BestSubsetLogitCV as BestSubsetLogitCV
     from exactlogit.options import Options as Options
     from exactlogit.result import Result as Result
     from exactlogit.rules.base import Rule as Rule
@@ -33,6 +40,13 @@ if TYPE_CHECKING:
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "select": "api",
+    "path": "analysis.path",
+    "stability": "analysis.stability",
+    "worth": "analysis.worth",
+    "BestSubsetLogit": "estimator",
+    "BestSubsetLogitCV": "estimator",
+    "ScoringModel": "deploy.model",
+    "load_model": "deploy.saved",
     "ExactLogitError": "errors",
     "InputError": "errors",
     "PluginError": "errors",

@@ -1,16 +1,18 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
 from exactlogit.backend import Backend
 from exactlogit.data.options import DataOptions
+from exactlogit.deploy.delivery import OutputOptions
 from exactlogit.formulation import Formulation
 from exactlogit.optionset import Flag, OptionSet
 from exactlogit.problem import Criterion
 from exactlogit.rules.options import RuleOptions
 
+LONGEST_PATH = 10  # unless k says otherwise
 MOST_WITHIN_MARGIN = 1000  # under separation, countless subsets tie
 
 _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -92,6 +94,44 @@ class SolveOptions(OptionSet):
     def most_listed(self) -> int:
         return self.top or (MOST_WITHIN_MARGIN if self.ranks else 1)
 
+    def share(self, spent: float, turns: int) -> Self:
+        """The options for one of `turns` solves that divide what is left of the time limit."""
+        limit = self.time_limit and max(self.time_limit - spent, 0.0) / turns
+        return self.model_copy(update={"time_limit": limit})
+
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):
     """All the options of `select` and `exactlogit fit`."""
+
+
+class RepeatedOptions(Options):
+    """For a run of many solves, which share its time limit and keep no lists."""
+
+    top: Annotated[None, Flag(hidden=True)] = None
+    margin: Annotated[None, Flag(hidden=True)] = None
+
+
+class PathOptions(RepeatedOptions):
+    """The options of `path` and `exactlogit path`."""
+
+    k: Annotated[int | None, Flag("N", short="-k")] = Field(
+        None, ge=0, description="The largest size on the path. 10 by default."
+    )
+    plateau: Annotated[float, Flag("AUC")] = Field(
+        0.005, ge=0, le=1, description="AUC has levelled off once no larger model adds this much."
+    )
+
+
+class StabilityOptions(RepeatedOptions):
+    """The options of `stability` and `exactlogit stability`."""
+
+    resamples: Annotated[int, Flag("N")] = Field(
+        100, ge=1, le=1_000_000, description="How many bootstrap resamples to draw. 100 by default."
+    )
+    seed: Annotated[int, Flag("N")] = Field(
+        0, ge=0, lt=2**31, description="The seed for the resamples, and for a solver's choices."
+    )
+
+
+class FitOptions(OutputOptions, Options):
+    """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""

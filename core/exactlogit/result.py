@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,9 +17,12 @@ from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Status, Verdict, relative_gap
 
 if TYPE_CHECKING:
+    from exactlogit.analysis.firth import FirthFit
+    from exactlogit.analysis.inference import Inference
     from exactlogit.analysis.top import Ranked, Ranking
     from exactlogit.arrays import Floats
     from exactlogit.deploy.model import ScoringModel
+    from exactlogit.deploy.outputs import PathLike
 
 
 @dataclass(frozen=True)
@@ -132,8 +136,39 @@ class Result:
         """The event's probability for each row. Columns are matched by name."""
         return self.model.predict_proba(table, offset=offset, **reading)
 
-    def summary(self) -> str:
-        return summarise(self)
+    @cached_property
+    def inference(self) -> Inference:
+        """Standard errors, tests and measures of fit, which take the subset as given."""
+        from exactlogit.analysis.inference import infer
+
+        return infer(self)
+
+    @cached_property
+    def firth(self) -> FirthFit:
+        """The selected variables refitted with Firth's penalty: finite even under separation."""
+        from exactlogit.analysis.firth import refit
+
+        return refit(self)
+
+    def summary(self, *, firth: bool = False) -> str:
+        return summarise(self, firth)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
+        self.model.save(path)
+
+    def report(
+        self, path: PathLike, *, firth: bool = False, options: dict[str, Any] | None = None
+    ) -> None:
+        """Write one self-contained HTML page. It lists `options` beside those the result knows."""
+        from exactlogit.report.result_page import write_report
+
+        write_report(self, path, firth, options or {})
+
+    def _repr_html_(self) -> str:
+        from exactlogit.report.result_page import notebook_fragment
+
+        return notebook_fragment(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""

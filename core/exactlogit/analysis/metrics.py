@@ -1,5 +1,6 @@
 """How well probabilities fit labels. Weights are frequencies throughout."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,6 +73,14 @@ def calibration(
     sums = np.array([np.bincount(group, part) for part in (values * weight, events, weight)])
     expected, observed, total = sums[:, sums[2] > 0]
     return Calibration(expected / total, observed / total, total)
+
+
+def linear_predictor(x: Floats, intercept: float, coefficients: Iterable[float]) -> Floats:
+    """Summed column by column: a matrix product may round equal rows apart, and break ties."""
+    total = np.full(len(x), intercept)
+    for column, coefficient in zip(x.T, coefficients, strict=True):
+        total += coefficient * column
+    return total
 
 
 def logistic(log_odds: Floats) -> Floats:

@@ -1,11 +1,16 @@
 """The `exactlogit` command."""
 
+import io
 import sys
 
 import typer
 
 from exactlogit.cli.fit import fit
+from exactlogit.cli.path import path
+from exactlogit.cli.stability import stability
+from exactlogit.cli.predict import predict, sql
 from exactlogit.errors import ExactLogitError
+from exactlogit.summary import printable
 
 BAD_INPUT = 2
 
@@ -16,6 +21,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(fit)
+app.command()(predict)
+app.command()(sql)
+app.command()(path)
+app.command()(stability)
 
 
 @app.callback()
@@ -24,8 +33,10 @@ def _describe() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale must not choke on an accent
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ExactLogitError as error:
-        print(f"exactlogit: {error}", file=sys.stderr)
+        print(*map(printable, f"exactlogit: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(BAD_INPUT)

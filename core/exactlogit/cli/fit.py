@@ -1,6 +1,5 @@
 """`exactlogit fit`."""
 
-import json
 import time
 from dataclasses import replace
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import exactlogit
 from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
 from exactlogit.cli.flags import with_flags
-from exactlogit.options import Options
+from exactlogit.deploy.delivery import check_outputs, deliver
+from exactlogit.options import FitOptions
 
 
-@with_flags(Options)
+@with_flags(FitOptions)
 def fit(
     given: dict[str, Any],
     file: File = None,
@@ -24,8 +24,10 @@ def fit(
     from exactlogit.solve import solve
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
-    dataset, options = load_dataset(file, target, example, given, Options)
+    dataset, options = load_dataset(file, target, example, given, FitOptions)
+    check_outputs(options, inputs=[file])
     result = solve(state_problem(dataset, options), options)
     run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)
     result = replace(result, run=run)
-    print(json.dumps(result.to_dict(), allow_nan=False) if as_json else result.summary())
+    source = {"table": file.name if file else example, "target": target}
+    deliver(result, options, source | given, as_json)

@@ -1,0 +1,72 @@
+"""The model file: versioned JSON that holds no code and no training rows."""
+
+import json
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from exactlogit.data.encoder import Encoder
+from exactlogit.deploy.model import ScoringModel
+from exactlogit.deploy.outputs import PathLike
+from exactlogit.errors import InputError
+
+FORMAT = "exactlogit model"
+VERSION = 1
+
+
+class _Contents(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    intercept: float
+    coef: dict[str, float]
+    origin: dict[str, Any]
+    encoding: dict[str, Any]
+
+
+def to_json(model: ScoringModel) -> str:
+    saved = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": f"exactlogit {version('exactlogit')}",
+        "intercept": model.intercept,
+        "coef": model.coef,
+        "origin": model.origin,
+        "encoding": model.encoder.to_dict(),
+    }
+    return json.dumps(saved, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def load_model(path: PathLike) -> ScoringModel:
+    """Read a file that `Result.save` or `--save` wrote."""
+    try:
+        return _from_dict(json.loads(Path(path).expanduser().read_bytes()))
+    except OSError as error:
+        reason = error.strerror or str(error)
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        reason = f"it is not valid JSON ({error})"
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = f"its entry {'.'.join(map(str, fault['loc']))!r} is damaged ({fault['msg']})"
+    except ValueError as error:
+        reason = str(error).rstrip(".")
+    raise InputError(f"Cannot load the model {os.fspath(path)!r}: {reason}.")
+
+
+def _from_dict(saved: Any) -> ScoringModel:
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise ValueError("it is not a file that `exactlogit fit --save` wrote")
+    if saved.get("version") != VERSION:
+        raise ValueError(
+            f"it has format version {saved.get('version')!r}, and this exactlogit reads version "
+            f"{VERSION}. Upgrade exactlogit"
+        )
+    contents = _Contents.model_validate(saved)
+    encoder = Encoder.from_dict(contents.encoding)
+    columns = [name for recipe in encoder.recipes for name in recipe.columns]
+    if sorted(columns) != sorted(contents.coef):
+        raise ValueError("its coefficients are not those of the columns in its encoding")
+    coef = {name: contents.coef[name] for name in columns}
+    return ScoringModel(contents.intercept, coef, encoder, contents.origin)

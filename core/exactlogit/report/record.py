@@ -1,0 +1,65 @@
+"""What a validator needs to repeat a run: its data, options and versions."""
+
+from __future__ import annotations
+
+import platform
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from typing import TYPE_CHECKING, Any
+
+from exactlogit.errors import ExactLogitError
+from exactlogit.registry import registry
+
+if TYPE_CHECKING:
+    from exactlogit.result import Result
+
+_SECRET = re.compile("secret|password|token|key|licen[cs]e|access", re.IGNORECASE)
+
+
+def data_facts(result: Result) -> dict[str, str]:
+    data = result.problem.dataset
+    facts = {"rows": f"{len(data.y):,}, of which {data.y.sum():,} are events"}
+    if (data.weights != 1).any():
+        facts["weights"] = f"frequencies that sum to {data.weights.sum():,.10g}"
+    if data.offset.any():
+        facts["offset"] = f"from {data.offset.min():.6g} to {data.offset.max():.6g}"
+    facts["not selected"] = ", ".join(n for n in data.names if n not in result.selected)
+    if data.encoder is not None:
+        encoder = result.model.encoder
+        fills = [(s.name, s.fill) for s in (*encoder.numbers, *encoder.categories)]
+        facts["if missing"] = ", ".join(f"{name} = {v}" for name, v in fills if v is not None)
+    return {name: text for name, text in facts.items() if text}
+
+
+def option_facts(result: Result, stated: Mapping[str, Any]) -> dict[str, str]:
+    """What the result itself records, and what else the caller says was set."""
+    known = {
+        **{name: getattr(result.problem, name) for name in ("k", "criterion", "ridge")},
+        **{
+            name: getattr(result.run, name)
+            for name in ("formulation", "backend", "solver", "threads")
+        },
+    }
+    options = known | {name: value for name, value in stated.items() if known.get(name) is None}
+    return {name: _shown(value) for name, value in options.items() if value is not None}
+
+
+def versions(result: Result) -> dict[str, str]:
+    found = {"Python": platform.python_version()}
+    libraries: tuple[str, ...] = ()
+    with suppress(ExactLogitError):  # a back end need not be registered
+        libraries = registry().backends[result.run.backend].requires
+    for package in ("exactlogit", "numpy", "scipy", "numba", *libraries):
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping):
+        # A commercial solver takes its licence as an option, and a report is passed around.
+        pairs = ((k, "(hidden)" if _SECRET.search(str(k)) else _shown(v)) for k, v in value.items())
+        return ", ".join(f"{key}={text}" for key, text in pairs)
+    return "; ".join(map(_shown, value)) if isinstance(value, list | tuple) else str(value)
