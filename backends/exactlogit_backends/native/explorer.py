@@ -13,7 +13,15 @@ from exactlogit_backends.native.kernels.blocks import Chooser
 from exactlogit_backends.native.kernels.node import FREE
 from exactlogit_backends.native.kernels.stack import BOTTOM, NO_MODEL, NODES, TIE_NODES, TOP
 from exactlogit_backends.native.kernels.state import Tree
-from exactlogit_backends.native.kernels.tree import FULL, LEAF, WANTS_MINORANT, explore
+from exactlogit_backends.native.kernels.tree import (
+    FULL,
+    LEAF,
+    WANTS_MINORANT,
+    WANTS_SCREENING,
+    Patience,
+    explore,
+)
+from exactlogit_backends.native.screening import Screening
 from exactlogit_backends.native.strategy import Strategy
 
 TURN_FITS = 4000  # a dive of this many fits' work makes the cold start of the next one negligible
@@ -37,11 +45,12 @@ class Explorer:
         self._stack = self._tree.stack
         self._fitter = Fitter(problem.design, halt)
         self._anchors = Anchors(problem, self._tree, self._fitter)
+        self._screening = Screening(problem, self._tree, halt)
         self._loaded_at = 0.0
 
     @property
     def fits(self) -> int:
-        return int(self._tree.work.tally[FITS]) + self._fitter.fits
+        return int(self._tree.work.tally[FITS]) + self._fitter.fits + self._screening.fitter.fits
 
     @property
     def depth(self) -> int:
@@ -55,18 +64,28 @@ class Explorer:
     def load(self, node: Node) -> None:
         stack, self._loaded_at = self._stack, self._work_done()
         stack.counts[BOTTOM] = stack.counts[TOP] = 0
-        stack.labels[0], stack.loss_bound[0], stack.paid[0], minorant = node
-        stack.model[0], stack.born[0] = NO_MODEL, self._loaded_at
-        if minorant:
-            self._anchors.place(minorant)
+        stack.labels[0], stack.loss_bound[0], stack.paid[0], stack.relaxed_bound[0] = node[:4]
+        stack.model[0], stack.born[0], stack.screened[0] = (
+            NO_MODEL,
+            self._loaded_at,
+            self._loaded_at,
+        )
+        if self._screening.applies:
+            self._screening.screen()
+        if node.minorant:
+            self._anchors.place(node.minorant)
         elif self._anchors.eager:
             self._anchors.renew()
 
     def run(self, budget: int) -> Slice:
         """Visit at most `budget` nodes."""
         stack, before, leaf = self._stack, self._stack.counts.copy(), None
-        event = explore(self._tree, budget, self._anchors.gram_work, self._anchors.patience)
-        if event == WANTS_MINORANT:
+        patience = Patience(*self._anchors.patience, self._screening.patience)
+        event = explore(self._tree, budget, self._anchors.gram_work, patience)
+        if event == WANTS_SCREENING:
+            self._screening.screen()
+            stack.screened[stack.counts[TOP]] = self._work_done()
+        elif event == WANTS_MINORANT:
             self._anchors.renew()
             stack.born[stack.counts[TOP]] = self._work_done()
         elif event == LEAF:
@@ -84,6 +103,7 @@ class Explorer:
                 stack.labels[level].copy(),
                 float(stack.loss_bound[level]),
                 float(stack.paid[level]),
+                float(stack.relaxed_bound[level]),
                 self._anchors.at(level),
             )
             for level in range(bottom, bottom + count)
@@ -92,7 +112,8 @@ class Explorer:
     def lowest_bound(self) -> float | None:
         stack = self._stack
         levels = slice(stack.counts[BOTTOM], stack.counts[TOP] + 1)
-        return float((stack.loss_bound[levels] + stack.paid[levels]).min()) if self.depth else None
+        bounds = np.maximum(stack.loss_bound + stack.paid, stack.relaxed_bound)[levels]
+        return float(bounds.min()) if self.depth else None
 
     def _work_done(self) -> float:
         return self._stack.counts[NODES] + self._anchors.gram_work * self._tree.work.tally[GRAMS]

@@ -19,11 +19,12 @@ class Node(NamedTuple):
     labels: Labels
     loss_bound: float
     paid: float  # the least penalty of its subsets, in units of loss
+    relaxed_bound: float = 0.0  # on loss and penalty together
     minorant: Minorant | None = None
 
     @property
     def bound(self) -> float:
-        return self.loss_bound + self.paid
+        return max(self.loss_bound + self.paid, self.relaxed_bound)
 
     @property
     def nbytes(self) -> int:

@@ -103,10 +103,12 @@ class Search:
 
     def _find_first_incumbent(self) -> None:
         fitter = Fitter(self.problem.design, self._halt)
+        given = None
         if self.start is not None and not self.problem.violation(self.start):
-            self.incumbents.offer(self.problem.evaluate(fitter, self.start))
+            self.incumbents.offer(given := self.problem.evaluate(fitter, self.start))
         if self.strategy.heuristic:
-            for found in self._local_search(fitter).from_scratch():
+            search = self._local_search(fitter)
+            for found in search.improve(given) if given else search.from_scratch():
                 self.incumbents.offer(found)
         self._first = self.incumbents.ranked
         self._count(fits=fitter.fits)

@@ -15,8 +15,9 @@ from exactlogit.numerics.kernels import (
     minimise,
     place,
 )
-from exactlogit_backends.native.kernels.node import FREE, flag_columns, set_bounds
+from exactlogit_backends.native.kernels.node import ALWAYS_FITTED, FREE, flag_columns, set_bounds
 from exactlogit_backends.native.kernels.quadratic import minorant_bound
+from exactlogit_backends.native.kernels.shortlist import covers, shortlist
 from exactlogit_backends.native.kernels.stack import MINORANT, NO_MODEL, TOP, UNION
 from exactlogit_backends.native.kernels.state import Tree, tableau_at
 from exactlogit_backends.native.kernels.survey import Survey
@@ -34,10 +35,10 @@ from exactlogit_backends.native.kernels.tableau import (
 )
 
 # An estimate is taken to be off by up to these shares of its drift.
-BOUNDING_DOUBT = 0.5
+BOUNDING_DOUBT = 0.35
 STEERING_DOUBT = 0.1
-ROUGHNESS = 0.14
-STIFFNESS = 0.6
+ROUGHNESS = 0.22
+STIFFNESS = 0.5
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees
 
 
@@ -47,14 +48,23 @@ def assess(tree: Tree, kind: int, node: Survey) -> float:
     stack, tableaus, scratch = tree.stack, tree.tableaus, tree.scratch
     level = stack.counts[TOP]
     labels, models, own = stack.labels[level], stack.model[level], tableau_at(level, kind)
-    source, minorant = models[kind], models[MINORANT]
+    minorant = models[MINORANT]
+    source = models[kind] if models[kind] != NO_MODEL else minorant
     bounding = kind == UNION or not node.is_open  # a closed node's base is its union
     cutoff = node.cutoff - node.cheapest if kind == UNION else node.cutoff
 
     size = flag_columns(tree.space, labels, FREE + kind, scratch.wanted)
-    if kind == UNION and size >= tree.space.most_fitted:
+    free = tree.slots.size[FREE]
+    # With one pick left, a few small fits settle what one fit of a very wide union might not.
+    if kind == UNION and (
+        size > tree.space.most_fitted or (node.picks < 2 and free > ALWAYS_FITTED)
+    ):
         models[kind] = NO_MODEL
         return 0.0
+    if source != NO_MODEL and not covers(
+        tree.space, labels, tableaus, source, scratch.wanted, size, free
+    ):
+        source = NO_MODEL
     if source != NO_MODEL:
         follow(tableaus, source, DROP_TRIAL, scratch.wanted)
     flag_columns(tree.space, labels, FREE, scratch.kept)
@@ -68,6 +78,10 @@ def assess(tree: Tree, kind: int, node: Survey) -> float:
         if node.is_leaf or (bounding and bound > cutoff):
             return bound
         if minorant == NO_MODEL:
+            if models[UNION] == NO_MODEL and kind != UNION and free > ALWAYS_FITTED:
+                shortlist(
+                    tree.design, tree.work, tree.space, labels, tree.chooser.gain, scratch.kept
+                )
             _rebuild(tree, own)
             source = own
     if tableaus.lines[DROP_TRIAL, TOTALS, SWEEPS] > 0:

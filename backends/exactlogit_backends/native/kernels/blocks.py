@@ -34,14 +34,19 @@ from exactlogit_backends.native.kernels.tableau import (
 SELECTORS = ("blend", "wald", "fractional")
 BLEND, WALD, FRACTIONAL = range(3)
 TINY = 1e-9
+UNLISTED = -1.0  # the score of a variable that a tableau does not cover
 
-SPLIT_EARLY = 0.09  # split a slot once the base's slack is under this share of the union's room
-SPLIT_SHARE = 0.37  # of a slot's worth goes into the block
-PENALTY_SHARE = 1.4  # of a variable's cost that its block may gain
-ROOM_POWER = 0.15
-SEED_ALLOWANCE = 0.4  # of the seed's own gain is not charged to its block
-SEED_POWER = 0.85
-GAIN_FLOOR = 0.1  # of the budget
+SPLIT_SHARE = 0.38  # of a slot's worth goes into the block
+GAIN_FLOOR = 0.1  # of the budget, so that a tiny gain does not make any variable look good
+
+
+class Recipe(NamedTuple):
+    """How to grow a block of free variables."""
+
+    budget: float  # what its members may together gain the base
+    allowance: float  # the share of its seed's gain that is not charged
+    seed_power: float  # the seed maximises gain * drop^power
+    enough: float  # the union's loss without it at which it is complete
 
 
 class Chooser(NamedTuple):
@@ -76,18 +81,30 @@ def choose_block(
     union, base = models[UNION], models[BASE]
     slack = loss_of(tableaus, base) - node.cutoff
     room = max(node.cutoff - (loss_of(tableaus, union) if union != NO_MODEL else 0.0), TINY)
-    # Slots must narrow before a base that is under the cutoff can ever be pruned.
-    if node.divisible and (not node.is_open or slack < SPLIT_EARLY * room):
+    if node.divisible and (not node.is_open or _is_time_to_split(node, slack, room)):
         return _split_slot(space, labels, slots, node.n_slots, tableaus, base, chooser)
-    picks = min(node.picks, room / node.cheapest) if node.cheapest > 0 else node.picks
-    picks = max(np.floor(picks + 1e-6), 1.0)
-    budget, allowance = slack, 0.0
-    if picks > 1 and slack > 0:
-        budget, allowance = 0.9 * slack / picks**1.15 * (room / slack) ** ROOM_POWER, SEED_ALLOWANCE
-    budget += PENALTY_SHARE * node.cheapest
-    enough = node.cutoff - node.cheapest
-    _grow_block(space, labels, tableaus, union, base, budget, allowance, enough, chooser)
+    _grow_block(space, labels, tableaus, union, base, _recipe(node, slack, room), chooser)
     return node.n_slots + 1
+
+
+@kernel
+def _is_time_to_split(node: Survey, slack: float, room: float) -> bool:
+    """`slack` is the base's loss above the cutoff, and `room` the union's below it.
+
+    A base that is under the cutoff must narrow before anything below it can be pruned.
+    """
+    return slack < 0.2 * room / math.sqrt(min(max(node.picks, 1.0), 8.0)) - 0.5 * node.cheapest
+
+
+@kernel
+def _recipe(node: Survey, slack: float, room: float) -> Recipe:
+    """Share the slack among the picks that are left. The last pick's block should itself prune."""
+    picks = min(node.picks, 0.83 * room / node.cheapest) if node.cheapest > 0 else node.picks
+    picks, enough = np.floor(picks + 1e-6), node.cutoff - node.cheapest
+    if picks < 2:
+        return Recipe(0.87 * slack + 1.3 * node.cheapest, 0.0, 0.3, enough)
+    budget = 1.15 * slack / math.pow(picks, 1.2) + 1.3 * node.cheapest
+    return Recipe(budget * (math.pow(room / slack, 0.33) if slack > 0 else 1.0), 0.6, 1.9, enough)
 
 
 @kernel
@@ -97,50 +114,55 @@ def _grow_block(
     tableaus: Tableaus,
     union: int,
     base: int,
-    budget: float,
-    allowance: float,
-    enough: float,
+    recipe: Recipe,
     chooser: Chooser,
 ) -> None:
-    """Gather free variables that the union misses most, while they gain the base under `budget`.
+    """Gather free variables that the union misses most, while their gain is within the budget.
 
     Correlated twins land in one block: the second adds little gain, but makes the ban bite.
     """
     begin_trial(tableaus, base, GAIN_TRIAL)
     if union != NO_MODEL:
         begin_trial(tableaus, union, DROP_TRIAL)
-    floor = loss_of(tableaus, base) - budget
+    floor = loss_of(tableaus, base) - recipe.budget
     for size in range(chooser.largest):
         _score(space, tableaus, GAIN_TRIAL, chooser.gain)
         if union != NO_MODEL:
             _score(space, tableaus, DROP_TRIAL, chooser.drop)
         if size == 0:
-            member = _seed(space, labels, tableaus, union != NO_MODEL, chooser)
-            floor -= allowance * chooser.gain[member]
+            member = _seed(space, labels, tableaus, union != NO_MODEL, recipe.seed_power, chooser)
+            floor -= recipe.allowance * chooser.gain[member]
         else:
-            member = _next_member(labels, chooser, loss_of(tableaus, GAIN_TRIAL) - floor, budget)
+            member = _next_member(
+                labels, chooser, loss_of(tableaus, GAIN_TRIAL) - floor, recipe.budget
+            )
             if member < 0:
                 return
         chooser.block[member] = True
         _switch(space, tableaus, base, GAIN_TRIAL, member)
         if union != NO_MODEL:
             _switch(space, tableaus, union, DROP_TRIAL, member)
-            if loss_of(tableaus, DROP_TRIAL) > enough:
+            if loss_of(tableaus, DROP_TRIAL) > recipe.enough:
                 return
 
 
 @kernel
 def _seed(
-    space: Space, labels: Labels, tableaus: Tableaus, has_union: bool, chooser: Chooser
+    space: Space,
+    labels: Labels,
+    tableaus: Tableaus,
+    has_union: bool,
+    power: float,
+    chooser: Chooser,
 ) -> int:
     if chooser.selector == FRACTIONAL and has_union:
         _score_fractionality(space, labels, tableaus, chooser.drop)
     best, best_merit = -1, 0.0
     for variable, label in enumerate(labels):
-        if label == FREE:
+        if label == FREE and chooser.gain[variable] != UNLISTED:
             gain, merit = chooser.gain[variable] + TINY, chooser.drop[variable]
             if chooser.selector == BLEND or not has_union:
-                merit = gain * math.pow(merit + 0.01 * gain, SEED_POWER)
+                merit = gain * math.pow(merit + 0.01 * gain, power)
             if best < 0 or merit > best_merit:
                 best, best_merit = variable, merit
     return best
@@ -151,8 +173,8 @@ def _next_member(labels: Labels, chooser: Chooser, budget_left: float, budget: f
     best, best_merit = -1, -1.0
     for variable, label in enumerate(labels):
         gain = chooser.gain[variable]
-        if label == FREE and not chooser.block[variable] and gain < budget_left:
-            merit = (chooser.drop[variable] + 0.03 * gain) / (gain + GAIN_FLOOR * budget + TINY)
+        if label == FREE and not chooser.block[variable] and 0 <= gain < budget_left:
+            merit = (chooser.drop[variable] + 0.01 * gain) / (gain + GAIN_FLOOR * budget + TINY)
             if merit > best_merit:
                 best, best_merit = variable, merit
     return best
@@ -189,17 +211,16 @@ def _split_slot(
 
 @kernel
 def _slot_to_split(labels: Labels, slots: Slots, n_slots: int, drop: Floats) -> tuple[int, float]:
-    """The divisible slot whose two parts would both be missed most, and its members' total."""
-    best, best_merit, best_total = 0, 0.0, 0.0
+    """The divisible slot whose members would be missed most, and their total."""
+    best, best_total = 0, 0.0
     for slot in range(1, n_slots + 1):
         if slots.size[slot] > 1:
-            total = most = 0.0
+            total = 0.0
             for variable, label in enumerate(labels):
                 if label == slot:
-                    total, most = total + drop[variable], max(most, drop[variable])
-            merit = min(0.5 * total, total - most) + 0.7 * total
-            if best == 0 or merit > best_merit:
-                best, best_merit, best_total = slot, merit, total
+                    total += drop[variable]
+            if best == 0 or total > best_total:
+                best, best_total = slot, total
     return best, best_total
 
 
@@ -208,14 +229,16 @@ def _score(space: Space, tableaus: Tableaus, trial: int, scores: Floats) -> None
     """What switching each variable would change, taking its columns one at a time."""
     lines = tableaus.lines[trial]
     for variable in range(len(scores)):
-        scores[variable] = 0.0
+        scores[variable] = UNLISTED
     for j in range(size_of(tableaus, trial)):
         column, value = tableaus.column[trial, j], lines[VECTOR, j]
         barred = lines[SIDE, j] == OUTSIDE and (
             space.upper[column] <= 0 if value > 0 else space.lower[column] >= 0
         )
-        if space.owner[column] >= 0 and not barred:
-            scores[space.owner[column]] += 0.5 * value * value / (abs(lines[DIAGONAL, j]) + 1e-12)
+        change = 0.0 if barred else 0.5 * value * value / (abs(lines[DIAGONAL, j]) + 1e-12)
+        owner = space.owner[column]
+        if owner >= 0:
+            scores[owner] = max(scores[owner], 0.0) + change
 
 
 @kernel

@@ -17,6 +17,7 @@ from exactlogit.numerics.kernels import LOWER, UPPER, kernel
 from exactlogit.plugin import Bools, Floats, Ints, SparseRows
 
 BANNED, FREE = -1, 0
+ALWAYS_FITTED = 128  # columns of a union whose fit is cheap, whatever it proves
 
 Labels = NDArray[np.int32]
 
@@ -44,7 +45,7 @@ class Space(NamedTuple):
             width.astype(float),
             problem.rows,
             problem.limit,
-            problem.design.n_rows * (2 if problem.design.ridge.any() else 1),
+            max(problem.design.n_rows // (1 if problem.design.ridge.any() else 2), ALWAYS_FITTED),
         )
 
 

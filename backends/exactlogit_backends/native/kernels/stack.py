@@ -23,8 +23,10 @@ class Stack(NamedTuple):
     labels: Labels
     loss_bound: Floats
     paid: Floats  # the least penalty of a node's subsets, in units of loss
+    relaxed_bound: Floats  # on loss and penalty together, from the perspective relaxation
     model: Ints
     born: Floats  # the work that had been done when the node was put aside
+    screened: Floats  # and when it, or a node that it continues, was last screened
     counts: Ints
 
     @classmethod
@@ -33,7 +35,9 @@ class Stack(NamedTuple):
             np.zeros((depth, variables), np.int32),
             np.zeros(depth),
             np.zeros(depth),
+            np.zeros(depth),
             np.full((depth, KINDS), NO_MODEL),
+            np.zeros(depth),
             np.zeros(depth),
             np.zeros(4, np.int64),
         )
@@ -50,7 +54,8 @@ def branch(stack: Stack, block: Bools, slot: int, work_done: float) -> None:
         else:
             child[variable] = FREE if label == slot else label
     stack.loss_bound[level + 1], stack.paid[level + 1] = stack.loss_bound[level], stack.paid[level]
-    stack.born[level] = stack.born[level + 1] = work_done
+    stack.relaxed_bound[level + 1] = stack.relaxed_bound[level]
+    stack.born[level] = stack.born[level + 1] = stack.screened[level + 1] = work_done
     for kind in range(KINDS):
         stack.model[level + 1, kind] = stack.model[level, kind]
     stack.counts[TOP] += 1

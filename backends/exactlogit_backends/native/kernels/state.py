@@ -9,14 +9,15 @@ from numba.extending import register_jitable
 
 from exactlogit.numerics import Design, SubsetProblem
 from exactlogit.numerics.kernels import Workspace
-from exactlogit.plugin import Bools, Floats, Ints
+from exactlogit.plugin import Bools, Floats, InputError, Ints
 from exactlogit_backends.native.kernels.blocks import Chooser
 from exactlogit_backends.native.kernels.node import Slots, Space
 from exactlogit_backends.native.kernels.stack import KINDS, Stack
 from exactlogit_backends.native.kernels.tableau import N_TRIALS, Tableaus
 
 TABLEAU_BYTES = 256e6  # a stack too shallow for its search spills into the frontier
-DEPTH_RANGE = (2, 128)
+DEPTH_RANGE = (3, 128)
+MOST_COLUMNS = 10_000  # tableaus reserve address space for every column, though few are touched
 
 
 class Scratch(NamedTuple):
@@ -42,6 +43,11 @@ class Tree(NamedTuple):
     @classmethod
     def of(cls, problem: SubsetProblem, chooser: Chooser, goal: Floats, halt: Bools) -> Tree:
         columns, variables = len(problem.owner), problem.n_variables
+        if columns > MOST_COLUMNS + 1:
+            raise InputError(
+                f"The search takes up to {MOST_COLUMNS:,} columns, and this table has "
+                f"{columns - 1:,}. Drop some first."
+            )
         depth = int(np.clip(TABLEAU_BYTES / (8 * KINDS * columns**2), *DEPTH_RANGE))
         flags = np.zeros((2, columns), bool)
         return cls(

@@ -10,7 +10,7 @@ from exactlogit.numerics.kernels.newton import (
     minimise,
     place,
 )
-from exactlogit.numerics.kernels.products import dot
+from exactlogit.numerics.kernels.products import choose_columns, correlate, dot
 from exactlogit.numerics.kernels.step import newton_step
 from exactlogit.numerics.kernels.triangular import subtract_rows
 from exactlogit.numerics.kernels.workspace import (
@@ -20,7 +20,9 @@ from exactlogit.numerics.kernels.workspace import (
     GRAMS,
     LOWER,
     PRESSURE,
+    PULL,
     STEP,
+    TARGET,
     UPPER,
     Workspace,
     padded_width,
@@ -34,12 +36,16 @@ __all__ = [
     "GRAMS",
     "LOWER",
     "PRESSURE",
+    "PULL",
     "SAFETY",
     "STEP",
+    "TARGET",
     "UPPER",
     "Question",
     "Workspace",
     "aligned_zeros",
+    "choose_columns",
+    "correlate",
     "dot",
     "entry_kernel",
     "expand",
