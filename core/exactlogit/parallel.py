@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from exactlogit.options import SolveOptions
+from exactlogit.result import Result
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -34,6 +35,13 @@ def run_all(
     return outcomes
 
 
+def finished(result: Result) -> Result:
+    """A solve takes Ctrl-C as meant for itself alone. In a task, this passes it on to the run."""
+    if result.status == "interrupted":
+        raise KeyboardInterrupt
+    return result
+
+
 def _on_this_machine(
     function: Callable[[Task, Given], Outcome], tasks: Sequence[Task], options: Given
 ) -> Iterator[Outcome]:
@@ -57,5 +65,4 @@ def _on_this_machine(
 
 
 def _share(options: Given, threads: int, spent: float, turns: int) -> Given:
-    limit = options.time_limit and max(options.time_limit - spent, 0.0) / turns
-    return options.model_copy(update={"threads": threads, "time_limit": limit, "progress": False})
+    return options.share(spent, turns).model_copy(update={"threads": threads, "progress": False})

@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from awkward import KINDS, plain, redundant, separated
-from oracle import enumerate_subsets
 
+from awkward import KINDS, plain, redundant, separated
 from exactlogit import InputError, select
+from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}
 

@@ -1,0 +1,147 @@
+"""What both estimators share: checking input, and predicting with the subset that was chosen."""
+
+import warnings
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from exactlogit.analysis.metrics import linear_predictor, logistic
+from exactlogit.arrays import Bools, Floats
+from exactlogit.data.dataset import Dataset
+from exactlogit.data.frames import as_value, require_aligned
+from exactlogit.data.options import DataOptions
+from exactlogit.data.prepare import prepare
+from exactlogit.errors import InputError, listed
+from exactlogit.estimator.parameters import stated_options
+from exactlogit.options import Options
+from exactlogit.result import Result
+from exactlogit.summary import MEANINGS
+
+
+class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
+    """A binary classifier, and a selector of the columns that its model reads."""
+
+    @abstractmethod
+    def _select(self, X: Any, y: Bools, dataset: Dataset, options: Options) -> Result:
+        """Choose a model for the dataset, which was prepared from X and y."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Select and fit. Weights are frequencies: 2 is the row twice, and 0 is no row."""
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **extra: Any) -> Self:
+        options = Options.parse(stated_options(self) | {"weights": sample_weight})
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        self._matches_by_name = _has_names(X)
+        X, is_event = self._table(X, reset=True), self._learn_classes(y)
+        if sample_weight is not None and not np.any(np.asarray(sample_weight)):
+            raise InputError("Every sample weight is zero, so there are no rows to fit.")
+        dataset = self._labelled(prepare(X, is_event, options))
+        self._adopt(self._select(X, is_event, dataset, options, **extra))
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of `classes_[1]`."""
+        check_is_fitted(self)
+        X, model = self._table(X, reset=False), self.result_.model
+        reading = DataOptions(decimal=self.decimal)
+        x = model.encoder.transform(X, options=reading)
+        offset = model.encoder.offset(X, options=reading)
+        return linear_predictor(x, model.intercept, model.coef.values()) + offset
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        return logistic(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        return -np.logaddexp(0, np.outer(self.decision_function(X), [1, -1]))
+
+    def predict(self, X: Any) -> np.ndarray:
+        is_event = self.decision_function(X) > 0
+        return self.classes_[is_event.astype(int)]
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """A frame keeps its names and types. Anything else passes scikit-learn's array checks."""
+        if self._matches_by_name and _has_names(X):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        holds_text = self._matches_by_name or self.categorical is not None or _has_text(X)
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=["csc", "csr"],
+            dtype=None if holds_text else np.float64,
+            ensure_all_finite=not holds_text and self.missing == "error",
+        )
+
+    def _learn_classes(self, y: Any) -> Bools:
+        if y is None:
+            raise InputError("Fitting requires y to be passed, but the target y is None.")
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) != 2:
+            found = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise InputError(
+                f"Only binary classification is supported, but y has {found}: "
+                f"{listed(self.classes_.tolist())}."
+            )
+        return y == self.classes_[1]
+
+    def _labelled(self, dataset: Dataset) -> Dataset:
+        """The dataset with the user's labels, for the summary and a saved model to show."""
+        assert dataset.encoder is not None
+        labels: Any = dict(zip(("non_event", "event"), map(as_value, self.classes_), strict=True))
+        return replace(dataset, encoder=replace(dataset.encoder, **labels), **labels)
+
+    def _adopt(self, result: Result) -> None:
+        data = result.problem.dataset
+        assert data.encoder is not None
+        self.result_, self.selected_, self.status_ = result, result.selected, result.status
+        self.coef_names_ = np.array(data.column_names, object)
+        self.coef_ = np.array([[result.coef.get(name, 0.0) for name in data.column_names]])
+        self.intercept_ = np.array([result.intercept])
+        used = set(data.encoder.sources(result.selected))
+        self.support_ = np.array([name in used for name in data.encoder.inputs])
+        if result.status != "optimal":
+            warnings.warn(
+                f"The subset is not proven best. Status: {result.status} "
+                f"({MEANINGS[result.status]}), with a gap of {result.gap:.2%}.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "result_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing == "impute"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _has_names(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def _has_text(X: Any) -> bool:
+    if hasattr(X, "toarray"):
+        return False
+    array = np.asarray(X)
+    is_mixed = array.dtype == object and any(isinstance(cell, str) for cell in array.flat)
+    return is_mixed or array.dtype.kind == "U"
