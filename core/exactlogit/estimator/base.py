@@ -23,7 +23,6 @@ from exactlogit.errors import InputError, listed
 from exactlogit.estimator.parameters import stated_options
 from exactlogit.options import Options
 from exactlogit.result import Result
-from exactlogit.summary import MEANINGS
 
 
 class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
@@ -117,8 +116,8 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.support_ = np.array([name in used for name in data.encoder.inputs])
         if result.status != "optimal":
             warnings.warn(
-                f"The subset is not proven best. Status: {result.status} "
-                f"({MEANINGS[result.status]}), with a gap of {result.gap:.2%}.",
+                f"The subset is not proven best: the status is {result.status!r}, with a gap of "
+                f"{result.gap:.2%}. Allow more time, or lower k.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
