@@ -135,3 +135,7 @@ class StabilityOptions(RepeatedOptions):
 
 class FitOptions(OutputOptions, Options):
     """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
+
+    worth: bool = Field(
+        False, description="Also solve without each selected variable, and without each rule."
+    )

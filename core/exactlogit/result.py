@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
     from exactlogit.analysis.inference import Inference
     from exactlogit.analysis.top import Ranked, Ranking
+    from exactlogit.analysis.worth import Worth
     from exactlogit.arrays import Floats
     from exactlogit.deploy.model import ScoringModel
     from exactlogit.deploy.outputs import PathLike
@@ -68,6 +69,7 @@ class Result:
     surrogate: Surrogate | None = None
     presolve: PresolveReport | None = None
     ranking: Ranking | None = None  # with the option `top` or `margin`
+    worth: Worth | None = None  # with `exactlogit fit --worth`
 
     @classmethod
     def of(
@@ -184,6 +186,7 @@ class Result:
             "surrogate": self.surrogate and asdict(self.surrogate),
             "presolve": self.presolve and asdict(self.presolve),
             **(self.ranking.to_dict() if self.ranking else {}),
+            **({"worth": self.worth.to_dict()} if self.worth else {}),
             "notes": self.notes,
         }
 

@@ -29,5 +29,11 @@ def fit(
     result = solve(state_problem(dataset, options), options)
     run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)
     result = replace(result, run=run)
+    if options.worth and result.status != "interrupted":
+        from exactlogit.analysis.worth import appraise
+
+        result = replace(result, worth=appraise(result, options.share(result.seconds, 1)))
     source = {"table": file.name if file else example, "target": target}
     deliver(result, options, source | given, as_json)
+    if result.worth and not as_json:
+        print(f"\n{result.worth}")

@@ -21,6 +21,7 @@ from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.parameters import stated_options
+from exactlogit.estimator.rows import canonical
 from exactlogit.options import Options
 from exactlogit.result import Result
 
@@ -37,14 +38,13 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **extra: Any) -> Self:
-        options = Options.parse(stated_options(self) | {"weights": sample_weight})
         require_aligned(X=X, y=y, sample_weight=sample_weight)
         self._matches_by_name = _has_names(X)
         X, is_event = self._table(X, reset=True), self._learn_classes(y)
-        if sample_weight is not None and not np.any(np.asarray(sample_weight)):
-            raise InputError("Every sample weight is zero, so there are no rows to fit.")
+        options = Options.parse(stated_options(self) | {"weights": _weights(sample_weight)})
         dataset = self._labelled(prepare(X, is_event, options))
-        self._adopt(self._select(X, is_event, dataset, options, **extra))
+        result = self._select(X, is_event, canonical(dataset), options, **extra)
+        self._adopt(replace(result, problem=replace(result.problem, dataset=dataset)))
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -132,6 +132,13 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         tags.input_tags.allow_nan = self.missing == "impute"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _weights(given: Any) -> np.ndarray | None:
+    weights = None if given is None else np.asarray(given)
+    if weights is not None and not weights.any():
+        raise InputError("Every sample weight is zero, so there are no rows to fit.")
+    return weights
 
 
 def _has_names(X: Any) -> bool:

@@ -19,6 +19,7 @@ from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 from exactlogit.estimator.base import SubsetClassifier
 from exactlogit.estimator.parameters import store_options, with_options
+from exactlogit.estimator.rows import canonical
 from exactlogit.options import Options, PathOptions
 from exactlogit.parallel import finished, run_all
 from exactlogit.result import Result
@@ -97,7 +98,7 @@ def _try_sizes(
         for rows in (np.arange(len(y))[part] for part in split)
     )
     try:
-        dataset = prepare(X, y, train)
+        dataset = canonical(prepare(X, y, train))
         rows = held_out(dataset, X, y, test, any_level=True)
     except InputError as error:
         raise InputError(f"A fold of the cross-validation cannot be used. {error}") from None
