@@ -7,8 +7,8 @@ import typer
 
 from exactlogit.cli.fit import fit
 from exactlogit.cli.path import path
-from exactlogit.cli.stability import stability
 from exactlogit.cli.predict import predict, sql
+from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
 from exactlogit.summary import printable
 
