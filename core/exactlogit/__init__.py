@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from exactlogit.errors import RuleConflict as RuleConflict
     from exactlogit.estimator import BestSubsetLogit as BestSubsetLogit
     from exactlogit.estimator import BestSubsetLogitCV as BestSubsetLogitCV
+    from exactlogit.export import build_model as build_model
     from exactlogit.options import Options as Options
     from exactlogit.result import Result as Result
     from exactlogit.rules.base import Rule as Rule
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "select": "api",
+    "build_model": "export",
     "path": "analysis.path",
     "stability": "analysis.stability",
     "worth": "analysis.worth",

@@ -114,7 +114,7 @@ class Backend(OptionSet):
     @classmethod
     def solver(cls, name: str | None = None) -> Solver:
         """The named or default solver, with all that the back end takes and does through it."""
-        choices = {solver.name: solver for solver in cls.solvers or (Solver(cls.name),)}
+        choices = {solver.name.lower(): solver for solver in cls.solvers or (Solver(cls.name),)}
         chosen = choices.get(name.lower()) if name else next(iter(choices.values()))
         if chosen is None:
             raise unknown_name(f"{cls.name} solver", name, choices)

@@ -41,10 +41,15 @@ class Catalogue(Generic[Plugin]):
             raise PluginError(f"The plugin {name!r} failed to load: {self.broken[name]}")
         if name not in self.offers:
             raise unknown_name(self.kind, name, sorted(self.offers))
-        if len(self.offers[name]) > 1:
-            packages = " and ".join(self.offers[name])
-            raise PluginError(f"{packages} both offer a {self.kind} named {name!r}. Uninstall one.")
+        if clash := self.clash(name):
+            raise PluginError(clash)
         return next(iter(self.offers[name].values()))
+
+    def clash(self, name: str) -> str | None:
+        if len(self.offers[name]) == 1:
+            return None
+        packages = " and ".join(self.offers[name])
+        return f"{packages} both offer a {self.kind} named {name!r}. Uninstall one."
 
 
 class Registry:
@@ -57,7 +62,7 @@ class Registry:
         for entry in entry_points(group=hooks.GROUP):
             try:
                 self._load(entry)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.broken[entry.name] = f"{type(error).__name__}: {error}"
 
     def _load(self, entry: EntryPoint) -> None:
@@ -69,10 +74,20 @@ class Registry:
         package = entry.dist.name if entry.dist else entry.module
         for formulations in manager.hook.register_formulations():
             for formulation in formulations:
-                self.formulations.add(formulation, package)
+                self.formulations.add(_checked(formulation, Formulation), package)
         for backends in manager.hook.register_backends():
             for backend in backends:
-                self.backends.add(backend, package)
+                self.backends.add(_checked(backend, Backend), package)
+
+
+def _checked(plugin: Any, base: type) -> Any:
+    if not (isinstance(plugin, type) and issubclass(plugin, base)):
+        raise PluginError(f"its hook returned {plugin!r}, not a subclass of {base.__name__}")
+    if not isinstance(getattr(plugin, "name", None), str):
+        raise PluginError(f"{plugin.__name__} has no `name`")
+    if missing := getattr(plugin, "__abstractmethods__", None):
+        raise PluginError(f"{plugin.__name__} does not define {', '.join(sorted(missing))}")
+    return plugin
 
 
 @cache

@@ -45,19 +45,19 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
 @contextmanager
 def stdout_to_stderr() -> Iterator[None]:
     """Send all that the process prints, native code included, to stderr. Stdout is for results."""
-    _flush_stdout()
+    flush_stdout()
     saved = os.dup(STDOUT)
     try:
         os.dup2(STDERR, STDOUT)
         with redirect_stdout(sys.stderr):
             yield
     finally:
-        _flush_stdout()
+        flush_stdout()
         os.dup2(saved, STDOUT)
         os.close(saved)
 
 
-def _flush_stdout() -> None:
+def flush_stdout() -> None:
     sys.stdout.flush()
     (ctypes.cdll.ucrtbase if os.name == "nt" else ctypes.CDLL(None)).fflush(None)
 

@@ -5,8 +5,10 @@ import sys
 
 import typer
 
+from exactlogit.cli.export import export
 from exactlogit.cli.fit import fit
 from exactlogit.cli.path import path
+from exactlogit.cli.plugins import plugins
 from exactlogit.cli.predict import predict, sql
 from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
@@ -25,6 +27,8 @@ app.command()(predict)
 app.command()(sql)
 app.command()(path)
 app.command()(stability)
+app.command()(export)
+app.command()(plugins)
 
 
 @app.callback()

@@ -26,7 +26,7 @@ def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solutio
     if solution.termination is Termination.INFEASIBLE:
         return replace(solution, x=None, bound=np.inf)
     if solution.termination is Termination.UNBOUNDED:
-        return replace(solution, x=None, bound=-np.inf)
+        return _infeasible_or_unbounded(model, backend, settings.after(solution.solve_seconds))
     if solution.x is None and solution.termination is Termination.SOLVED:
         raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
     if not np.isfinite(solution.bound):
@@ -63,6 +63,17 @@ def with_known_point(solution: Solution, model: Model, known: Floats | None) -> 
 def withheld(solution: Solution, reason: str) -> Solution:
     note = f"The solver's bound was discarded: {reason}."
     return replace(solution, bound=-np.inf, notes=(*solution.notes, note))
+
+
+def _infeasible_or_unbounded(model: Model, backend: Backend, settings: Settings) -> Solution:
+    """Solvers often cannot tell which. Without its objective, a model can be only the first."""
+    if not model.cost.any():
+        return Solution(Termination.INFEASIBLE, bound=np.inf)
+    free = replace(model, cost=np.zeros(model.n_columns))
+    solution = solve_checked(free, backend, replace(settings, report=lambda progress: None))
+    if solution.termination is Termination.INFEASIBLE:
+        return solution
+    return Solution(solution.termination if solution.x is None else Termination.UNBOUNDED)
 
 
 def _is_plainly_infeasible(model: Model) -> bool:

@@ -1,0 +1,95 @@
+"""Runs a `gurobipy.Model`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exactlogit.plugin import (
+    ABSOLUTE_GAP,
+    Model,
+    PluginError,
+    Progress,
+    Settings,
+    Solution,
+    Termination,
+    run_stoppably,
+    stdout_to_stderr,
+    typed_options,
+)
+from exactlogit_backends.engines.common import refused_option, unclipped
+
+_TERMINATIONS = {
+    2: Termination.SOLVED,
+    3: Termination.INFEASIBLE,
+    4: Termination.UNBOUNDED,
+    5: Termination.UNBOUNDED,
+    9: Termination.TIME_LIMIT,
+    11: Termination.INTERRUPTED,
+    **dict.fromkeys((7, 8, 10, 15, 16, 17), Termination.NODE_LIMIT),  # limits on other work
+}
+_LARGEST_SEED = 2_000_000_000
+
+
+def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
+    from gurobipy import GurobiError
+
+    gurobi.update()
+    with stdout_to_stderr():
+        _configure(gurobi, settings)
+    if model.start is not None:
+        gurobi.setAttr("Start", columns, model.start.tolist())
+    try:
+        run_stoppably(lambda: gurobi.optimize(_watcher(settings)), gurobi.terminate)
+    except GurobiError as error:
+        raise PluginError(f"Gurobi failed: {error}") from error
+    if gurobi.Status not in _TERMINATIONS:
+        raise PluginError(f"Gurobi failed: its status code is {gurobi.Status}.")
+    termination = _TERMINATIONS[gurobi.Status]
+    x = np.array(gurobi.getAttr("X", columns)) if gurobi.SolCount else None
+    if gurobi.IsMIP:
+        bound = unclipped(getattr(gurobi, "ObjBound", -np.inf))
+        return Solution(termination, x, bound, int(gurobi.NodeCount))
+    solved = termination is Termination.SOLVED
+    return Solution(termination, x, gurobi.ObjVal if solved else -np.inf, 0)
+
+
+def _configure(gurobi: Any, settings: Settings) -> None:
+    from gurobipy import GurobiError
+
+    options = {
+        "OutputFlag": 0,
+        "LogToConsole": 0,
+        "TimeLimit": settings.time_limit,
+        "NodeLimit": np.inf if settings.node_limit is None else settings.node_limit,
+        "MIPGap": settings.gap,
+        "MIPGapAbs": ABSOLUTE_GAP,
+        "IntFeasTol": settings.tolerance,
+        "Threads": settings.threads,
+        "Seed": settings.seed % _LARGEST_SEED,
+        **typed_options(settings.solver_options),
+    }
+    for name, value in options.items():
+        try:
+            setattr(gurobi.Params, name, value)
+        except (GurobiError, AttributeError, TypeError, ValueError):
+            raise refused_option("Gurobi", name, value) from None
+    gurobi.Params.OutputFlag = int(settings.log)
+
+
+def _watcher(settings: Settings) -> Any:
+    from gurobipy import GRB
+
+    ask = GRB.Callback
+
+    def watch(running: Any, where: int) -> None:
+        if where == ask.MESSAGE and settings.log:
+            print(running.cbGet(ask.MSG_STRING), end="", file=sys.stderr)
+        elif where == ask.MIP:
+            objective, bound = (
+                unclipped(running.cbGet(of)) for of in (ask.MIP_OBJBST, ask.MIP_OBJBND)
+            )
+            settings.report(Progress(objective, bound, int(running.cbGet(ask.MIP_NODCNT))))
+
+    return watch

@@ -1,0 +1,111 @@
+"""Runs a `highspy.Highs`."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exactlogit.plugin import (
+    ABSOLUTE_GAP,
+    Model,
+    PluginError,
+    Progress,
+    Settings,
+    Solution,
+    Termination,
+    run_stoppably,
+)
+from exactlogit_backends.engines.common import refused_option
+
+_TERMINATIONS = {
+    "kOptimal": Termination.SOLVED,
+    "kTimeLimit": Termination.TIME_LIMIT,
+    "kSolutionLimit": Termination.NODE_LIMIT,
+    "kIterationLimit": Termination.NODE_LIMIT,
+    "kInterrupt": Termination.INTERRUPTED,
+    "kObjectiveTarget": Termination.INTERRUPTED,
+    "kInfeasible": Termination.INFEASIBLE,
+    "kUnbounded": Termination.UNBOUNDED,
+    "kUnboundedOrInfeasible": Termination.UNBOUNDED,
+}
+_FEASIBLE = 2
+_LARGEST_INT = 2**31 - 1
+
+
+def silence(highs: Any) -> None:
+    """Prepare an empty solver: no banner, and no dropping of small matrix entries."""
+    highs.setOptionValue("output_flag", False)
+    highs.setOptionValue("small_matrix_value", 1e-12)
+
+
+def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) -> Solution:
+    order, is_mip = np.asarray(columns, np.int32), bool(model.integer.any())
+    _configure(highs, settings)
+    if model.start is not None and is_mip:
+        highs.setSolution(len(order), order, model.start)
+    stopped = _watch(highs, is_mip, settings)
+    run_stoppably(lambda: _run(highs), stopped.set)
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if status.name not in _TERMINATIONS:
+        raise PluginError(f"HiGHS failed: {highs.modelStatusToString(status)}.")
+    termination = _TERMINATIONS[status.name]
+    found = info.primal_solution_status == _FEASIBLE
+    x = np.array(highs.getSolution().col_value)[order] if found else None
+    if is_mip:
+        return Solution(termination, x, info.mip_dual_bound, max(info.mip_node_count, 0))
+    solved = termination is Termination.SOLVED
+    return Solution(termination, x, info.objective_function_value if solved else -np.inf, 0)
+
+
+def _configure(highs: Any, settings: Settings) -> None:
+    nodes = _LARGEST_INT if settings.node_limit is None else settings.node_limit
+    options = {
+        "time_limit": settings.time_limit,
+        "mip_max_nodes": min(nodes, _LARGEST_INT),
+        "mip_rel_gap": settings.gap,
+        "mip_abs_gap": ABSOLUTE_GAP,
+        "mip_feasibility_tolerance": settings.tolerance,
+        "threads": settings.threads,
+        "random_seed": settings.seed,
+        **settings.solver_options,
+    }
+    silence(highs)
+    for name, value in options.items():
+        # HiGHS parses text by the option's own type, and reports a fault only in its result.
+        if highs.setOptionValue(name, str(value)).name == "kError":
+            raise refused_option("HiGHS", name, value)
+    highs.setOptionValue("log_to_console", False)
+    if settings.log:
+        highs.setOptionValue("output_flag", True)
+        highs.cbLogging.subscribe(lambda event: print(event.message, end="", file=sys.stderr))
+
+
+def _run(highs: Any) -> None:
+    # Without the resets, one solve would fix the number of threads for all later ones.
+    highs.resetGlobalScheduler(True)
+    highs.run()
+    highs.resetGlobalScheduler(False)
+
+
+def _watch(highs: Any, is_mip: bool, settings: Settings) -> threading.Event:
+    """Report progress, and stop the solve once the returned event is set."""
+    stopped = threading.Event()
+
+    def poll(event: Any) -> None:
+        if stopped.is_set():
+            event.interrupt()
+
+    def report(event: Any) -> None:
+        now = event.data_out
+        settings.report(Progress(now.mip_primal_bound, now.mip_dual_bound, now.mip_node_count))
+
+    if is_mip:
+        highs.cbMipInterrupt.subscribe(poll)
+        highs.cbMipInterrupt.subscribe(report)
+        highs.cbMipImprovingSolution.subscribe(report)
+    else:
+        highs.cbSimplexInterrupt.subscribe(poll)
+        highs.cbIpmInterrupt.subscribe(poll)
+    return stopped

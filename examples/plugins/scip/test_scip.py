@@ -1,0 +1,8 @@
+import pytest
+
+from exactlogit.testing import backend_checks
+
+
+@pytest.mark.parametrize("check", backend_checks("scip"), ids=str)
+def test_conformance(check):
+    check()

@@ -1,0 +1,66 @@
+"""Our formulations pass the kit, and the kit fails a claim that is not honoured."""
+
+from dataclasses import replace
+
+import pytest
+
+from exactlogit.plugin import Capability, Construct
+from exactlogit.testing import backend_checks, formulation_checks, run_checks
+from exactlogit_backends.highs import Highs
+from exactlogit_formulations.sato import Sato
+
+OURS = [check for name in ("exact", "venter", "sato") for check in formulation_checks(name)]
+
+
+class DropsSets(Highs):
+    constructs = frozenset({Construct.SOS1, Construct.LINK})
+
+
+class ForgetsTheStart(Highs):
+    def run(self, loaded, model, settings):
+        return super().run(loaded, replace(model, start=None), replace(settings, time_limit=0.1))
+
+
+class LosesTheConstant(Highs):
+    def load(self, model, settings):
+        return super().load(replace(model, constant=0.0), settings)
+
+
+class Modest(Highs):
+    capabilities = frozenset({Capability.DUAL_BOUND})
+
+
+class Overstates(Sato):
+    def build(self, problem):
+        built = super().build(problem)
+        model = replace(built.model, constant=built.model.constant + 5)
+        return replace(built, model=model, excess=0.0)
+
+
+def named(checks, ending):
+    return [check for check in checks if check.name.endswith(ending)]
+
+
+@pytest.mark.parametrize("check", OURS, ids=str)
+def test_our_formulations_conform(check):
+    check()
+
+
+@pytest.mark.parametrize(
+    ("checks", "words"),
+    [
+        (named(backend_checks(DropsSets()), "-sos1"), "breaks the SOS1"),
+        (named(backend_checks(DropsSets()), "-links"), "breaks the link"),
+        (named(backend_checks(ForgetsTheStart()), "-warm_start"), "TIME_LIMIT"),
+        (named(backend_checks(LosesTheConstant()), "-gap_0"), "its bound"),
+        (named(formulation_checks(Overstates()), "-excess-k"), "above the true one"),
+    ],
+)
+def test_a_false_claim_fails(checks, words):
+    with pytest.raises(AssertionError, match=words):
+        run_checks(checks)
+
+
+def test_a_skip_is_printed_with_its_reason(capsys):
+    run_checks(named(backend_checks(Modest()), "-warm_start"))
+    assert "does not claim the capability 'warm start'" in capsys.readouterr().out

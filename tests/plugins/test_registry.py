@@ -1,0 +1,93 @@
+"""Plugins are found through real entry points, and a broken one harms no other."""
+
+import json
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from exactlogit import PluginError, select
+from exactlogit.cli import app
+from exactlogit.registry import registry
+from exactlogit.testing.logistic_cases import Question
+
+BACKEND = """
+from exactlogit.plugin import hookimpl
+from exactlogit_backends.highs import Highs
+
+class Mine(Highs):
+    name = {name!r}
+    requires = {requires!r}
+    install = "pip install absent-solver"
+
+@hookimpl
+def register_backends():
+    return [Mine]
+"""
+HOOK = "from exactlogit.plugin import *\n@hookimpl\ndef {}():\n    {}\n"
+BROKEN = {
+    "ModuleNotFoundError": "import not_a_module",
+    "SystemExit": "raise SystemExit(1)",
+    "ZeroDivisionError": HOOK.format("register_backends", "1 / 0"),
+    "not a subclass of Formulation": HOOK.format("register_formulations", "return [int]"),
+    "has no `name`": HOOK.format("register_backends", "return [Backend]"),
+    "register_backend": HOOK.format("register_backend", "return []"),
+}
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(source):
+        (tmp_path / "guest.py").write_text(source)
+        info = tmp_path / "guest-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: guest\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text("[exactlogit]\nguest = guest\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        registry.cache_clear()
+
+    yield install
+    sys.modules.pop("guest", None)
+    registry.cache_clear()
+
+
+def listing(*flags):
+    outcome = CliRunner().invoke(app, ["plugins", *flags])
+    assert outcome.exit_code == 0, outcome.output
+    return outcome.stdout
+
+
+def fit(backend):
+    x, y, _ = Question().table()
+    return select(x, y, k=1, backend=backend, threads=1)
+
+
+def test_a_guest_is_listed_and_solves(install):
+    install(BACKEND.format(name="guest", requires=()))
+    backends = {entry["name"]: entry for entry in json.loads(listing("--json"))["backends"]}
+    assert (backends["guest"]["package"], backends["guest"]["unavailable"]) == ("guest", None)
+    assert backends["pyomo"]["solvers"][1]["constructs"] == ["SOS1", "SOS2"]
+    assert fit("guest").objective == pytest.approx(fit("native").objective)
+
+
+@pytest.mark.parametrize("reason", BROKEN)
+def test_a_broken_plugin_is_set_aside_with_its_reason(install, reason):
+    install(BROKEN[reason])
+    assert reason in listing().partition("Failed to load")[2]
+    assert fit("highs").status == "optimal"
+    with pytest.raises(PluginError, match="failed to load"):
+        fit("guest")
+
+
+def test_a_missing_library_gets_its_install_command(install):
+    install(BACKEND.format(name="guest", requires=("absent_solver.core",)))
+    assert "pip install absent-solver" in listing()
+    with pytest.raises(PluginError, match="pip install absent-solver"):
+        fit("guest")
+
+
+def test_a_duplicate_name_names_both_packages(install):
+    install(BACKEND.format(name="highs", requires=()))
+    assert "both offer" in listing()
+    with pytest.raises(PluginError, match=r"guest and exactlogit|exactlogit and guest"):
+        fit("highs")
