@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+ROW_TOLERANCE = 1e-9
+"""A row over the selection holds if it is violated by no more than this share of its scale."""
+
 
 class SparseRows(NamedTuple):
     """Rows in CSR form. Kernels can read it, and it spares a run the import of scipy.sparse."""

@@ -13,7 +13,7 @@ from exactlogit.problem import Problem
 if TYPE_CHECKING:
     from exactlogit.numerics import Candidate
 
-CERTAIN_MARGIN = 14.0  # a converged fit leaves every separated row beyond it
+CERTAIN_MARGIN = 14.0  # a converged fit leaves every separated row of weight 1 beyond it
 NEGLIGIBLE = 1e-7
 
 
@@ -29,7 +29,7 @@ def separating_columns(problem: Problem, model: Candidate) -> Separation:
     A row that is merely far from the boundary is fixed by the others, and does not count.
     """
     data, fit = problem.dataset, model.fit
-    certain = fit.margin[: len(data.y)] > CERTAIN_MARGIN
+    certain = fit.margin[: len(data.y)] > CERTAIN_MARGIN + np.clip(np.log(data.weights), -7, 0)
     if problem.ridge or not certain.any():
         return Separation([], 0, False)
     # A coefficient that rests on a bound cannot run away.
@@ -38,6 +38,10 @@ def separating_columns(problem: Problem, model: Candidate) -> Separation:
     resting = (beta == limits.beta_lower) | (beta == limits.beta_upper)
     columns = np.flatnonzero(np.append(True, model.selected[problem.owner] & unbounded & ~resting))
     rows = problem.design.columns[columns, : len(data.y)].T
+    # One wild row makes the rest of its column tiny, which must not pass for undetermined.
+    reach = np.abs(rows[~certain]).max(axis=0, initial=0)
+    rows = rows / np.where(reach > 0, reach, 1.0)
+    rows[certain] /= np.abs(rows[certain]).max(axis=1, keepdims=True)
     free = _null_space(rows[~certain])
     moves = rows[certain] @ free
     _, sizes, turn = np.linalg.svd(moves, full_matrices=False)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 
 PROOF_TOLERANCE = 1e-4
+ROUNDING = 1e-8  # of the objective: how far two fits of nearly dependent columns can disagree
 
 Status = Literal["optimal", "gap_reached", "time_limit", "node_limit", "interrupted", "approximate"]
 
@@ -69,11 +70,13 @@ def verify(
     subsets = SubsetProblem.from_model(exact_model(problem))
     best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
-    if claimed > best.objective + PROOF_TOLERANCE:
+    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective)):
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
             f"{best.objective:.6f}. Nothing that it proves can be trusted."
         )
+    if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
+        claimed = best.objective - ROUNDING * abs(best.objective)
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
     notes = formulated.notes + solution.notes
     notes += () if solution.x is not None or known.searched else (NO_POINT,)

@@ -9,10 +9,8 @@ import pytest
 
 import exactlogit as el
 from exactlogit.data.prepare import prepare
-from exactlogit.numerics import subsets
 from exactlogit.plugin import Row
 from exactlogit.problem import Problem
-from exactlogit.rules import feasibility
 from exactlogit.rules.conflict import check_rules
 from rules.cases import QUIET, random_rule, random_table, subsets_of
 
@@ -133,10 +131,6 @@ def test_a_repeated_name_counts_once(loans):
 def test_a_budget_is_kept_closely(loans, costs):
     size = 4 if "age" in costs else 3
     assert len(conflict(loans, cost=costs, budget=3, min_size=size)) == 2
-
-
-def test_the_check_and_the_search_share_a_tolerance():
-    assert feasibility.ROW_TOLERANCE == subsets.ROW_TOLERANCE
 
 
 @pytest.mark.parametrize("part", [Row({99: 1.0}, upper=0), Row({0: np.nan}), "age"])

@@ -26,7 +26,7 @@ def merge_groups(problem: SubsetProblem) -> tuple[SubsetProblem, Ints]:
     merged = replace(
         problem,
         owner=np.append(group, -1)[problem.owner],
-        cost=np.bincount(group, problem.cost),
+        cost=problem.cost @ membership,
         rows=SparseRows.from_scipy(problem.rows.to_scipy(size) @ membership),
     )
     return merged, group

@@ -55,7 +55,8 @@ def build_minorant(
         whitening, flat = _whitening(matrix)
         variances = (whitening**2).sum(axis=0) + 1e-300
         true_variances = variances if true_variances is None else true_variances
-        if np.mean(true_variances / variances) < LEAST_TIGHTNESS or _slopes_along(flat, anchor):
+        tightness = np.mean(np.minimum(true_variances, variances) / variances)
+        if tightness < LEAST_TIGHTNESS or _slopes_along(flat, anchor):
             return None
         off_centre = np.linalg.norm(whitening @ anchor.free_gradient)
         radius = off_centre + np.sqrt(2 * (cap - anchor.loss) + off_centre**2)
@@ -71,7 +72,7 @@ def _anchor(design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats])
     x, beta = design.columns if wanted.all() else design.columns[wanted], fit.beta[wanted]
     pull = design.weight * wrong_label_probability(fit.margin)
     kept = pull > NEGLIGIBLE_PULL
-    loss = fit.loss - design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept])
+    loss = fit.loss - float(design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept]))
     gradient = x @ (pull * kept) - 2 * design.ridge[wanted] * beta
     pressed = np.where(gradient > 0, beta >= box[1][wanted], beta <= box[0][wanted])
     return _Anchor(x, design.weight * kept, beta, loss, gradient, gradient * ~pressed)
@@ -90,7 +91,11 @@ def _least_secant_curvature(margin: Floats, radius: Floats) -> Floats:
 
 def _whitening(matrix: Floats) -> tuple[Floats, Floats]:
     """W with W'W the pseudo-inverse of the matrix, and a basis of the directions it leaves out."""
-    values, vectors = np.linalg.eigh(matrix)
+    # A column whose wild row has left the fit is tiny, which must not pass for flat.
+    norms = np.sqrt(matrix.diagonal())
+    scale = np.divide(norms.max(), norms, out=np.ones(len(norms)), where=norms > 0)
+    values, vectors = np.linalg.eigh(matrix * np.outer(scale, scale))
+    vectors *= scale[:, None]
     kept = values > 1e-11 * values[-1]
     return (vectors[:, kept] / np.sqrt(values[kept])).T, vectors[:, ~kept].T
 

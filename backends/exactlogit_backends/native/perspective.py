@@ -54,7 +54,9 @@ class Perspective:
             fit = self._fit(degree)
             entropy, worth = self._dual(fit)
             found, threshold = self._greedy_bound(labels, entropy, worth)
-            best = Relaxed(*map(np.maximum, best, found))
+            best = Relaxed(
+                max(best.bound, found.bound), np.fmax(best.with_variable, found.with_variable)
+            )
             relaxation = fit.loss + self._cost @ degree
             if best.bound > cutoff or (
                 round_ and relaxation - best.bound < 0.3 * (cutoff - relaxation)
@@ -88,10 +90,11 @@ class Perspective:
         pull, ridge = (design.columns @ (design.weight * u))[1:], design.ridge[1:]
         beta = np.clip(pull / (2 * ridge), self._box[0][1:], self._box[1][1:])
         worth = np.bincount(self._problem.owner[1:], beta * (pull - ridge * beta), len(self._cost))
-        return design.weight @ (entropy * (1 - 1e-12) - u * design.offset), worth - self._cost
+        value = design.weight @ (entropy * (1 - 1e-12) - u * design.offset)
+        return float(value), worth - self._cost
 
     def _greedy_bound(self, labels: Labels, entropy: float, worth: Floats) -> tuple[Relaxed, float]:
-        """The worthiest of each slot, then of the rest. Also the worth that a newcomer must beat."""
+        """The worthiest of each slot, then of the rest. Also the worth that a newcomer needs."""
         order = np.flatnonzero(labels != BANNED)
         order = order[np.argsort(-worth[order], kind="stable")]
         slots, firsts = np.unique(labels[order], return_index=True)
@@ -122,7 +125,7 @@ class Perspective:
         return sizes
 
     def _degrees(self, labels: Labels, sizes: Floats) -> Floats:
-        """The z that make these coefficients cheapest: each slot sums to 1 or more, all to the limit."""
+        """The z that make these coefficients cheapest, within the slots and the size limit."""
         active = np.flatnonzero((sizes > 0) | (labels > FREE))
         slot, sizes = labels[active], sizes[active] + 1e-12
         least = np.where(slot > FREE, sizes / np.bincount(slot, sizes)[slot], 0)

@@ -38,7 +38,8 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
         notes.append("The table is too large to be checked for linearly dependent columns.")
     elif dependent := _dependent(x, distinct, spread[distinct]):
         notes.append(
-            "Columns that are linear combinations of the intercept and earlier columns: "
+            "Columns that are linear combinations of the intercept and earlier columns, to within "
+            "1e-8 of their spread: "
             f"{listed(names[j] for j in dependent)}."
         )
     return notes

@@ -28,7 +28,8 @@ class MoveModel:
         inside = problem.columns_of(anchor.selected)
         columns = _shortlist(problem, inside, gradient, curvature)
         damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
-        hessian = weighted_gram_of(design.columns, curvature, columns) + np.diag(damping)
+        hessian = weighted_gram_of(design.columns, curvature, columns)
+        hessian += np.diag(damping + 1e-10 * hessian.diagonal())
 
         self._problem, self._columns, self._owner = problem, columns, problem.owner[columns]
         self._table = _swept(hessian, inside[columns])

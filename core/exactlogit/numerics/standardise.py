@@ -70,9 +70,23 @@ def _remove_rounding_noise(columns: Floats) -> None:
         return
     for column, relation in _near_dependencies(columns):
         residual = relation @ columns
-        if 1e-13 < np.sqrt(np.mean(residual**2) / (relation @ relation)) < DEPENDENCE_TOLERANCE:
+        size = np.sqrt(np.mean(residual**2) / (relation @ relation))
+        if 1e-13 < size < DEPENDENCE_TOLERANCE and _is_noise(residual, relation, columns):
             cleaned = columns[column] - residual
             columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
+
+
+def _is_noise(residual: Floats, relation: Floats, columns: Floats) -> bool:
+    """Whether the residual is small in every row, beside that row's terms or the usual ones.
+
+    Columns that share a wild row are close in root mean square, however much the others differ.
+    """
+    terms, usual = np.zeros(len(residual)), 0.0
+    for j in np.flatnonzero(relation):
+        sizes = np.abs(relation[j] * columns[j])
+        terms += sizes
+        usual += np.median(sizes[sizes > 0]) if sizes.any() else 0.0
+    return bool((np.abs(residual) <= 20 * DEPENDENCE_TOLERANCE * np.maximum(terms, usual)).all())
 
 
 def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:

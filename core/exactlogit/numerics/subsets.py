@@ -8,15 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, Ints, SparseRows
+from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
 from exactlogit.numerics.fitter import Fit, Fitter
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.newton import CONVERGED
-
-ROW_TOLERANCE = 1e-9
-"""A row over the selection holds if it is violated by no more than this share of its scale."""
 
 TIE = 1e-6
 """Objectives this close tie. The fewest coefficients then win, and then the earliest variables."""

@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats, SparseRows, owners_of, starts_of
+from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, SparseRows, owners_of, starts_of
 from exactlogit.rules.base import Row
 from exactlogit.running import run_stoppably
-
-ROW_TOLERANCE = 1e-9
-"""A row holds if it is violated by no more than this share of its largest value."""
 
 _HIGHS_OPTIONS = {
     "output_flag": False,

@@ -53,7 +53,7 @@ class Slots(NamedTuple):
     """Scratch space with an entry for each slot number."""
 
     size: Ints
-    count: Ints
+    charged: Ints
     least: Floats
 
     @classmethod

@@ -20,7 +20,7 @@ def propagate(space: Space, labels: Labels, slots: Slots) -> float:
             slack = space.limit[row] - _least_activity(space, first, last, labels, slots)
             if slack < 0:
                 return INFEASIBLE
-            if slots.count[FREE] == slots.size[FREE] > 0:
+            if slots.charged[FREE] == slots.size[FREE] > 0:
                 picks = min(picks, slack * slots.size[FREE] / slots.least[FREE])
             if _tighten(space, first, last, slack, labels, slots, n_slots):
                 changed, n_slots = True, count_slots(labels, slots)
@@ -32,25 +32,25 @@ def _least_activity(space: Space, first: int, last: int, labels: Labels, slots: 
     """The least that the row can sum to. Leaves in `slots.least` what each slot is charged.
 
     A slot is charged only if all its members have a positive entry, and then the smallest one.
-    For the free variables, `count` and `least` hold the number and sum of positive entries.
+    For the free variables, `charged` and `least` hold the number and sum of positive entries.
     """
     variables, values = space.rows.indices, space.rows.data
     for entry in range(first, last):
         slot = max(labels[variables[entry]], FREE)
-        slots.count[slot], slots.least[slot] = 0, np.inf
-    slots.count[FREE], slots.least[FREE] = 0, 0.0
+        slots.charged[slot], slots.least[slot] = 0, np.inf
+    slots.charged[FREE], slots.least[FREE] = 0, 0.0
     total = 0.0
     for entry in range(first, last):
         slot, value = labels[variables[entry]], values[entry]
         if slot != BANNED and value <= 0:
             total += value
         elif slot == FREE:
-            slots.count[FREE] += 1
+            slots.charged[FREE] += 1
             slots.least[FREE] += value
         elif slot != BANNED:
-            slots.count[slot] += 1
+            slots.charged[slot] += 1
             slots.least[slot] = min(slots.least[slot], value)
-            if slots.count[slot] == slots.size[slot]:
+            if slots.charged[slot] == slots.size[slot]:
                 total += slots.least[slot]
     return total
 
@@ -64,8 +64,8 @@ def _tighten(
     for entry in range(first, last):
         variable, value = space.rows.indices[entry], space.rows.data[entry]
         slot = labels[variable]
-        charged = slot > FREE and slots.count[slot] == slots.size[slot]
-        if slot != BANNED and value - (slots.least[slot] if charged else 0.0) > slack:
+        prepaid = slot > FREE and slots.charged[slot] == slots.size[slot]
+        if slot != BANNED and value - (slots.least[slot] if prepaid else 0.0) > slack:
             labels[variable], changed = BANNED, True
     if changed:
         return True

@@ -72,6 +72,8 @@ def _visit(tree: Tree, level: int, work_done: float) -> bool:
             if bound > stack.loss_bound[level]:
                 stack.loss_bound[level] = bound
                 node = survey(space, labels, bound, tree.goal, slots)
+    if node.alive and tree.work.halt[0]:  # its fit may have been cut short, so it stays open
+        return False
     stack.counts[TIE_NODES] += node.only_ties
     if node.is_leaf or not node.alive:
         stack.counts[TOP] -= 1

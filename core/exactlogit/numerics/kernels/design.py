@@ -25,6 +25,7 @@ class Design(NamedTuple):
     weight: Floats
     offset: Floats
     ridge: Floats
+    total_weight: float
     sparse: Bools
     nonzero_start: Ints  # these three hold the sparse columns again, compressed
     nonzero_row: NDArray[np.uint32]
@@ -44,7 +45,13 @@ class Design(NamedTuple):
         which, rows = np.nonzero(sparse_columns)
         compressed = starts_of(counts * sparse), rows.astype(np.uint32), sparse_columns[which, rows]
         return cls(
-            columns, _padded(weight), _padded(offset), np.array(ridge, float), sparse, *compressed
+            columns,
+            _padded(weight),
+            _padded(offset),
+            np.array(ridge, float),
+            float(np.sum(weight)),
+            sparse,
+            *compressed,
         )
 
     @property

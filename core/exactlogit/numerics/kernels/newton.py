@@ -64,34 +64,55 @@ def minimise(
     receives the coefficients.
     """
     work.tally[FITS] += 1
-    loss = place(design, work, wanted, values)
-    bound, size = 0.0, work.chosen.counts[0]
+    loss, bound = _start(design, work, wanted, values), 0.0
+    size, step, shift = work.chosen.counts[0], work.by_column[STEP], work.by_row[SHIFT]
+    caution = 1.0
     for _ in range(MOST_STEPS):
         work.tally[STEPS] += 1
-        slack = 0.25 * question.tolerance
-        if question.roughness > 0 or loss > question.cutoff:
-            slack = max(slack, min(0.02 * abs(loss - question.cutoff), 0.05))
-        expand(design, work, slack, 0.0)
-        step, shift = work.by_column[STEP], work.by_row[SHIFT]
+        expand(design, work, caution * _negligible_loss(question, loss), 0.0)
         exact = newton_step(design, work, step, loss, True)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
         excess = loss - gain - question.cutoff
-        settled = excess < -1e-3 or not question.wanted
-        if work.halt[0] or (settled and gain < question.roughness * abs(excess)):
+        needs_no_proof = excess < -1e-3 or not question.wanted
+        if work.halt[0] or (needs_no_proof and gain < question.roughness * abs(excess)):
             break
         combine(design, work.chosen, step, shift)
-        tolerance = question.tolerance + 1e-13 * loss
+        tolerance = question.tolerance + 5e-14 * loss
         if exact and question.wanted and (excess > 0.1 * gain or gain < tolerance):
             needed = min(question.cutoff, loss - tolerance)
             bound = max(bound, _prove(design, work, loss, needed))
             if bound > needed:
                 break
-        before, loss = loss, _search_line(design, work, loss, gain)
-        if loss < tolerance or not (loss < before or (gain > 0 and gain < tolerance)):
+        loss, length = _search_line(design, work, loss, gain)
+        if loss < tolerance or (length == 0 and caution < 1e-30):
             break
+        # A step cut this short ran into a wild row that was left out, so fewer are from now on.
+        caution *= length if length < 1e-2 else 1.0
     for j in range(size):
         values[BETA, work.chosen.index[j]] = work.by_column[BETA, j]
     return loss, bound
+
+
+@flow_kernel
+def _start(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
+    """Begin at the given start, unless it is worse than a coin toss: then at zero."""
+    loss = np.inf
+    for _ in range(2):
+        loss = place(design, work, wanted, values)
+        if loss <= 0.7 * design.total_weight:
+            break
+        for column in range(len(wanted)):
+            values[BETA, column] = 0.0
+    return loss
+
+
+@kernel
+def _negligible_loss(question: Question, loss: float) -> float:
+    """How much the rows that are left out may add up to: more while the cutoff is far."""
+    slack = 0.25 * question.tolerance
+    if question.roughness > 0 or loss > question.cutoff:
+        slack = max(slack, min(0.02 * abs(loss - question.cutoff), 0.05))
+    return slack
 
 
 @kernel
@@ -156,11 +177,13 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float) -> float
     """The dual bound of the current step, redone without strained rows while that may pay."""
     bound, valid = dual_value(design, work, work.by_column[STEP], work.by_row[SHIFT])
     step, shift = work.by_column[DUAL_STEP], work.by_row[SHIFT]
+    converged = needed > loss - 1e-3  # then no further step will relieve any row
+    most = len(shift) if converged else 16 + len(shift) // 8
     for _ in range(MOST_REPAIRS):
-        if valid or not relieve_strained_rows(design, work, shift, 16 + len(shift) // 8):
+        if valid or not relieve_strained_rows(design, work, shift, most):
             break
         _set_gradient(design, work)
-        if not newton_step(design, work, step, loss, needed > loss - 1e-3):
+        if not newton_step(design, work, step, loss, converged):
             break
         shift = work.by_row[DUAL_SHIFT]
         combine(design, work.chosen, step, shift)
@@ -169,8 +192,8 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float) -> float
 
 
 @kernel
-def _search_line(design: Design, work: Workspace, loss: float, gain: float) -> float:
-    """Move along the step, and return the new loss.
+def _search_line(design: Design, work: Workspace, loss: float, gain: float) -> tuple[float, float]:
+    """Move along the step. Returns the new loss, and the share of the step taken.
 
     A step that gains more than predicted is on the loss's exponential tail, where longer is better.
     """
@@ -189,7 +212,7 @@ def _search_line(design: Design, work: Workspace, loss: float, gain: float) -> f
         length = 0.3 * length if length > 1e-30 else 0.0
         reached = _loss_along(design, work, shift, step, length)
     _move(work, length)
-    return reached
+    return reached, length
 
 
 @kernel

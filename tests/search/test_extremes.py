@@ -1,0 +1,60 @@
+"""Sentinel values, huge offsets and huge weights: whatever is claimed must still be true."""
+
+import numpy as np
+import pytest
+
+from exactlogit import select
+from oracle import least_loss
+
+
+def table(seed=0, n=200, p=3):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((n, p))
+    y = 2 * x[:, 1] + rng.logistic(size=n) > 0
+    y[0] = True
+    return x, y
+
+
+@pytest.mark.parametrize("sentinel", [1e6, 9999999999.0, 1e12])
+def test_columns_that_share_a_sentinel_stay_different(sentinel):
+    x, y = table()
+    x[0, :2] = sentinel
+    result = select(x, y, k=1)
+    assert (result.status, result.selected, result.separating) == ("optimal", ["x1"], [])
+    assert result.objective == pytest.approx(least_loss(x[1:, [1]], y[1:]), abs=1e-6)
+
+
+@pytest.mark.parametrize("sentinel", [1e6, 1e9, 1e12])
+def test_a_sentinel_on_the_wrong_side_holds_its_coefficient_at_zero(sentinel):
+    x, y = table()
+    x[0, 1] = -sentinel
+    result = select(x, y, k=3, include=["x0", "x1", "x2"])
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(least_loss(x[1:, [0, 2]], y[1:]), abs=1e-3)
+
+
+@pytest.mark.parametrize("spread", [30, 100])
+def test_an_offset_that_misclassifies_many_rows_is_still_proven(spread):
+    x, y = table(n=500)
+    offset = spread * np.random.default_rng(1).standard_normal(500)
+    result = select(x, y, k=1, offset=offset)
+    expected = min(least_loss(x[:, [j]], y, offset=offset) for j in range(3))
+    assert (result.status, result.objective) == ("optimal", pytest.approx(expected, abs=1e-5))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_huge_weights_on_near_twins_give_a_model_and_an_honest_bound(seed):
+    x, y = table(seed)
+    expected = 1e5 * least_loss(x[:, :2], y)
+    x[:, 1] = x[:, 0] + 1e-7 * x[:, 1]
+    result = select(x, y, k=2, weights=np.full(200, 1e5))
+    assert result.selected == ["x0", "x1"]
+    assert (result.bound, result.objective) == pytest.approx((expected, expected), rel=1e-6)
+
+
+@pytest.mark.parametrize("weight", [1.0, 1e-3])
+def test_a_light_row_can_be_separated(weight):
+    x, y = table()
+    x[:, 0] = np.arange(200) == 0
+    result = select(x, y, k=2, weights=np.append(weight, np.ones(199)), include="x0")
+    assert result.separating == ["x0"]
