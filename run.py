@@ -1,0 +1,50 @@
+"""Run exactlogit or its tests from a clone, on a machine that has only Python.
+
+    python run.py fit --example breast-cancer -k 5    any `exactlogit` command
+    python run.py test                                the tests; further words go to pytest
+
+The first call installs what it needs into `.venv`, beside this file.
+"""
+
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST_PYTHON = (3, 11)
+
+
+def install(extras: str) -> None:
+    """Install the project, unless it was installed from this very pyproject.toml."""
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + extras.encode()).hexdigest()
+    stamp = ENVIRONMENT / f"installed-{digest[:16]}"
+    if stamp.exists():
+        return
+    print(f"Installing exactlogit{extras} into {ENVIRONMENT} ...", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True)
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The installation failed: see pip's message above.")
+    stamp.touch()
+
+
+def main(words: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("exactlogit needs Python 3.11 or newer.")
+    testing = words[:1] == ["test"]
+    install("[dev]" if testing else "")
+    # Ctrl-C is for the child, which answers it with the best model so far.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    if testing:
+        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "2", *words[1:]], cwd=ROOT)
+    return subprocess.call([str(PYTHON), "-m", "exactlogit", *words])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
