@@ -2,11 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from exactlogit.options import SolveOptions
+from exactlogit.progress import QUIET_SECONDS
 from exactlogit.result import Result
 
 Task = TypeVar("Task")
@@ -14,7 +15,6 @@ Outcome = TypeVar("Outcome")
 Given = TypeVar("Given", bound=SolveOptions)
 
 POOL_SECONDS = 4.0  # less work than this does not repay starting other processes
-QUIET_SECONDS = 2.0
 
 
 def run_all(
@@ -24,13 +24,18 @@ def run_all(
 
     The function and the tasks may be sent to other processes.
     """
+    return gather(_on_this_machine(function, tasks, options), len(tasks), options.progress)
+
+
+def gather(coming: Iterable[Outcome], total: int, progress: bool) -> list[Outcome]:
+    """The outcomes that arrive before a Ctrl-C, counted aloud if they are slow."""
     began, pause = time.perf_counter(), QUIET_SECONDS
     outcomes: list[Outcome] = []
     with suppress(KeyboardInterrupt):
-        for outcome in _on_this_machine(function, tasks, options):
+        for outcome in coming:
             outcomes.append(outcome)
-            if options.progress and (elapsed := time.perf_counter() - began) > pause:
-                print(f"{elapsed:.0f} s | {len(outcomes)} of {len(tasks)} done", file=sys.stderr)
+            if progress and (elapsed := time.perf_counter() - began) > pause:
+                print(f"{elapsed:.0f} s | {len(outcomes)} of {total} done", file=sys.stderr)
                 pause = elapsed + max(QUIET_SECONDS, elapsed / 2)
     return outcomes
 

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
-from awkward import KINDS, plain
+from awkward import KINDS, plain, separated
 from exactlogit import InputError, RuleConflict, path, select
 from exactlogit.cli import app
 from oracle import enumerate_subsets
@@ -79,6 +80,30 @@ def test_the_scores_match_statsmodels_and_scikit_learn(split):
     assert found.levels_off == found.best_size("bic") == 2
     assert found.to_frame().test_gini[2] == found.steps[2].test.gini
     assert path(train, "y", k=2, drop="w", **QUIET).levels_off is None
+
+
+def test_a_perfect_fit_settles_the_larger_sizes_without_a_search():
+    x, y = separated(np.random.default_rng(0))
+    found = path(x, y, k=6, **QUIET)
+    assert [step.result.run.fits for step in found][4:] == [0, 0, 0]
+    alone = select(x, y, k=6, **QUIET)
+    assert (found[6].selected, found[6].status) == (alone.selected, "optimal")
+
+
+def test_a_level_that_only_the_test_table_has_is_named(split):
+    train, test = split
+    train = train.assign(c=np.where(train.b > 0, "high", "low"))
+    options = {"columns": "c", **QUIET}
+    found = path(train, "y", test=test.assign(c=np.where(test.b > 0, "odd", "low")), **options)
+    assert found.steps[1].test.auc == pytest.approx(roc_auc_score(test.y, test.b <= 0))
+    assert any("'odd' of 'c'" in note for note in found.notes)
+
+
+def test_the_plot_draws_both_curves(split):
+    found = path(split[0], "y", test=split[1], drop="w", **QUIET)
+    _, tested, mark = found.plot(ax=Figure().subplots()).lines
+    assert list(tested.get_ydata()) == [step.test.auc for step in found]
+    assert mark.get_xdata()[0] == 2
 
 
 def test_an_unusable_test_table_is_refused(split):

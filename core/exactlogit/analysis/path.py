@@ -13,6 +13,7 @@ import numpy as np
 
 from exactlogit.analysis.metrics import Metrics, linear_predictor, logistic, score
 from exactlogit.analysis.top import flags_of
+from exactlogit.api import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.cells import as_levels
 from exactlogit.data.dataset import Dataset
@@ -24,9 +25,10 @@ from exactlogit.data.prepare import prepare
 from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
 from exactlogit.data.sources import CategorySource, match_levels
 from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table
-from exactlogit.errors import InputError, RuleConflict
+from exactlogit.errors import InputError, RuleConflict, listed
+from exactlogit.numerics import TIE
 from exactlogit.options import LONGEST_PATH, PathOptions
-from exactlogit.problem import Problem
+from exactlogit.parallel import gather
 from exactlogit.result import Result
 from exactlogit.rules.conflict import check_rules
 from exactlogit.solve import solve
@@ -35,6 +37,9 @@ from exactlogit.verify import PROOF_TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+
+NO_WORK: dict[str, Any] = {"nodes": 0, "fits": 0, "seconds": 0.0, "solve_seconds": 0.0}
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,21 @@ class SizePath:
 
         return pd.DataFrame([step.to_dict() for step in self.steps]).set_index("k")
 
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """AUC against size, with a line where it levels off."""
+        from exactlogit.report.figures import styled_axes
+
+        ax, table = styled_axes(ax), self.to_frame()
+        for column, name in (("auc", "training rows"), ("test_auc", "test rows")):
+            if column in table:
+                ax.plot(table.index, table[column], marker="o", label=name)
+        if self.levels_off is not None:
+            ax.axvline(self.levels_off, color="grey", linestyle=":", label="levels off")
+        ax.set(xlabel="most variables, k", ylabel="AUC")
+        ax.locator_params(axis="x", integer=True)
+        ax.legend()
+        return ax
+
     def __repr__(self) -> str:
         marks = {
             "AUC levels off": self.levels_off,
@@ -156,7 +176,10 @@ def path(X: Any, y: Any = None, *, test: Any = None, **options: Any) -> SizePath
 def trace(dataset: Dataset, options: PathOptions, test: Any = None) -> SizePath:
     # A test table that cannot be used should say so before the search.
     test_rows = None if test is None else _test_rows(dataset, test, options)
-    results = solve_sizes(dataset, options)
+    sizes = gather(solve_sizes(dataset, options), 1 + _largest(dataset, options), options.progress)
+    if not sizes:
+        raise KeyboardInterrupt
+    results = _with_shared_bounds(dict(sizes))
     steps = [
         Step(k, result, _scored(result, dataset), test_rows and _scored(result, test_rows))
         for k, result in results.items()
@@ -169,21 +192,30 @@ def trace(dataset: Dataset, options: PathOptions, test: Any = None) -> SizePath:
     return SizePath(steps, _levels_off(steps, options.plateau, whole), list(dict.fromkeys(notes)))
 
 
-def solve_sizes(dataset: Dataset, options: PathOptions) -> dict[int, Result]:
+def solve_sizes(dataset: Dataset, options: PathOptions) -> Iterator[tuple[int, Result]]:
     """Each size starts from the best of the one before, and has a share of the time left."""
     largest, began = _largest(dataset, options), time.perf_counter()
-    whole = Problem(dataset, largest, options.criterion, options.ridge, options.rules_for(dataset))
+    whole = state_problem(dataset, options.model_copy(update={"k": largest}))
     check_rules(whole, options.time_limit)
-    results: dict[int, Result] = {}
-    start = None
+    last = None
     for k in range(largest + 1):
+        problem = replace(whole, k=k)
         share = options.share(time.perf_counter() - began, turns=largest + 1 - k)
         with suppress(RuleConflict):  # the rules need a larger model
-            results[k] = solve(replace(whole, k=k), share, start)
-            start = flags_of(results[k])
-            if results[k].status == "interrupted":
-                break
-    return _with_shared_bounds(results)
+            if last and _cannot_be_beaten(last, k):
+                last = replace(last, problem=problem, run=replace(last.run, **NO_WORK))
+            else:
+                last = solve(problem, share, last and flags_of(last))
+            yield k, last
+            if last.status == "interrupted":
+                return
+
+
+def _cannot_be_beaten(smaller: Result, k: int) -> bool:
+    """Whether even a perfect fit with k variables would at best tie, and lose on its size."""
+    perfect = smaller.problem.penalty * (1 + k)
+    settled = smaller.status == "optimal" and len(smaller.coef) < k
+    return settled and smaller.bound <= perfect and smaller.objective <= perfect + TIE
 
 
 def _largest(dataset: Dataset, options: PathOptions) -> int:
@@ -231,12 +263,10 @@ def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
     return rows
 
 
-def held_out(
-    dataset: Dataset, X: Any, y: Any, options: DataOptions, any_level: bool = False
-) -> Dataset:
+def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     """Other rows, encoded and filled in by what was learned from the dataset's own.
 
-    With `any_level`, a level that the dataset lacks counts as the reference level.
+    A level that the dataset lacks has no column, and so counts as the reference level.
     """
     encoder = dataset.encoder
     assert encoder is not None
@@ -252,7 +282,13 @@ def held_out(
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
     table = encoder._reader(X, [*encoder.sources(), *essential], options, **arrays).table
     table = handle_missing(without_zero_weights(table, weights), options.missing, essential)
-    categories = [_widened(each, table) if any_level else each for each in encoder.categories]
+    unseen = {source: _unseen_levels(source, table) for source in encoder.categories}
+    categories = [replace(s, levels=(*s.levels, *levels)) for s, levels in unseen.items()]
+    notes = [
+        f"{listed(levels)} of {s.name!r} did not occur in training, and counted as {s.levels[0]!r}."
+        for s, levels in unseen.items()
+        if levels
+    ]
     reader = Reader(table, encoder.numbers, categories)
     return replace(
         dataset,
@@ -260,7 +296,7 @@ def held_out(
         y=is_event(*target_column(reader, target), encoder.event, encoder.non_event),
         weights=weights_of(table, weights),
         offset=np.array(reader.column("offset", encoder.offset_expression), float),
-        notes=table.notes,
+        notes=(*table.notes, *notes),
     )
 
 
@@ -268,8 +304,7 @@ def _name(given: Any, of_array: str) -> str:
     return given if isinstance(given, str) else of_array
 
 
-def _widened(source: CategorySource, table: Table) -> CategorySource:
+def _unseen_levels(source: CategorySource, table: Table) -> list[str]:
     values = as_levels(table.columns[source.name]).values
     places = match_levels(values, source.levels)
-    unseen = [str(value) for value, place in zip(values, places, strict=True) if place is None]
-    return replace(source, levels=(*source.levels, *unseen))
+    return [str(value) for value, place in zip(values, places, strict=True) if place is None]

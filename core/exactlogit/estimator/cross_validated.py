@@ -99,7 +99,7 @@ def _try_sizes(
     )
     try:
         dataset = canonical(prepare(X, y, train))
-        rows = held_out(dataset, X, y, test, any_level=True)
+        rows = held_out(dataset, X, y, test)
     except InputError as error:
         raise InputError(f"A fold of the cross-validation cannot be used. {error}") from None
     weighted = {} if options.weights is None else {"sample_weight": rows.weights}
@@ -109,7 +109,7 @@ def _try_sizes(
         score = scorer(_given_log_odds(), odds, rows.y.astype(int), **weighted)
         return Trial(score, result.selected, result.status == "optimal")
 
-    return {k: trial(result) for k, result in solve_sizes(dataset, train).items()}
+    return {k: trial(result) for k, result in solve_sizes(dataset, train)}
 
 
 def _given_log_odds() -> LogisticRegression:
