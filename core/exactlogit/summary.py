@@ -20,7 +20,7 @@ def summarise(result: Result, firth: bool = False) -> str:
     parts = [
         f"{content.goal(result)}\n{printable(content.event(result))}",
         _facts(content.proof_facts(result)),
-        _section(content.coefficients(result)),
+        _section(content.coefficients(result, firth)),
         _section(content.joint_tests(result)),
         "Fit on the training rows\n" + _facts(content.fit_facts(result)),
         _section(content.firth_refit(result) if firth else None),

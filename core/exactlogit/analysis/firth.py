@@ -24,6 +24,7 @@ MOST_STEPS = 2000
 MOST_HALVINGS = 50
 LONGEST_MOVE = 10.0  # of a typical row's log-odds in one step
 SETTLED = 1e-18  # the squared length of the last step, in standard errors
+STALLED = 1e-8  # a step this short that no longer shrinks is rounding noise
 ROUNDING = 1e-13
 
 
@@ -74,12 +75,12 @@ def refit(result: Result) -> FirthFit:
 def _maximise(submodel: Submodel) -> _Point:
     start = np.zeros(len(submodel.scale))
     start[0] = -np.median(submodel.data.offset)
-    point = _evaluate(submodel, start)
+    point, previous = _evaluate(submodel, start), np.inf
     for _ in range(MOST_STEPS if np.isfinite(point.penalised) else 0):
         step, length = _step(submodel, point)
-        if length < SETTLED * max(1.0, -point.loglik):
+        if length < SETTLED or previous <= length < STALLED:
             return point
-        point = _advance(submodel, point, step)
+        point, previous = _advance(submodel, point, step), length
     raise ExactLogitError("The Firth refit did not converge. Try a small `ridge` instead.")
 
 

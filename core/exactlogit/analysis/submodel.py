@@ -108,7 +108,7 @@ def fitted_probabilities(result: Result) -> Floats:
 
 def information_root(rows: Floats, weights: Floats, basis: Floats) -> Floats:
     """R with R'R = the information within a basis. QR keeps the digits that A'WA would lose."""
-    return np.linalg.qr((rows * np.sqrt(weights)[:, None]) @ basis, mode="r")
+    return np.asarray(np.linalg.qr((rows * np.sqrt(weights)[:, None]) @ basis, mode="r"))
 
 
 def inverse_information(rows: Floats, weights: Floats, basis: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """CSV that a spreadsheet shows as it is written."""
 
 import csv
-import io
 from collections.abc import Iterable
+from types import SimpleNamespace
 
 from exactlogit.data.notation import is_number
 
@@ -10,9 +10,10 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
+    lines: list[str] = []
+    # With its own line ending, the writer quotes a cell that holds either of the two characters.
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_inert, row) for row in rows)
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def _inert(cell: object) -> object:

@@ -11,12 +11,13 @@ from exactlogit.errors import InputError
 from exactlogit.summary import printable
 
 LONGEST_SUM = 200  # SQLite nests expressions at most 1000 deep
+SAME_NAME = ("abs", "ceil", "cos", "exp", "floor", "log2", "log10", "sin", "sqrt")
 
 # Each of these is NULL if an operand is, and none divides whole numbers.
 TEMPLATES = {
     **{sign: f"({{0}} {sign} {{1}})" for sign in "+-*"},
     **{sign: f"CAST({{0}} {sign} {{1}} AS INTEGER)" for sign in ("<", "<=", ">", ">=")},
-    **{name: f"{name.upper()}({{0}})" for name in "abs ceil cos exp floor sin sqrt".split()},
+    **{name: f"{name.upper()}({{0}})" for name in SAME_NAME},
     "/": "(1e0 * {0} / NULLIF({1}, 0))",
     "**": "POWER({0}, {1})",
     "==": "CAST({0} = {1} AS INTEGER)",
@@ -25,8 +26,6 @@ TEMPLATES = {
     "or": "CAST(ABS({0}) + ABS({1}) <> 0 AS INTEGER)",
     "log": "LN({0})",
     "log1p": "LN(1 + {0})",
-    "log2": "LOG2({0})",
-    "log10": "LOG10({0})",
     "maximum": "CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END",
     "minimum": "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
 }

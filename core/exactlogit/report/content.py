@@ -38,7 +38,8 @@ OPTIMISTIC = "P-values and intervals are optimistic, because the same rows chose
 OFFER_FIRTH = "For finite estimates, refit with Firth's penalty: --firth, or result.firth."
 ABOUT_FIRTH = (
     "The proof and the measures of fit are those of the first fit, not of this refit. Under "
-    "separation, these Wald tests and intervals are rough."
+    "separation, these Wald tests and intervals are rough. --firth --save writes these "
+    "coefficients."
 )
 
 
@@ -60,9 +61,10 @@ def goal(result: Result) -> str:
     problem = result.problem
     size = "" if problem.k is None else f" of at most {problem.k}"
     by = f" by {problem.criterion.upper()}" if problem.criterion else ""
+    doubt = "" if result.status == "optimal" else " (not proven)"
     return (
-        f"Best subset{size}{by}: {len(result.selected)} of {len(problem.dataset.variables)} "
-        f"variables, on {len(problem.dataset.y):,} rows"
+        f"Best subset{size}{by}{doubt}: {len(result.selected)} of "
+        f"{len(problem.dataset.variables)} variables, on {len(problem.dataset.y):,} rows"
     )
 
 
@@ -71,8 +73,8 @@ def event(result: Result) -> str:
     share = data.weights @ data.y / data.weights.sum()
     rows = "rows" if (data.weights == 1).all() else "weight"
     return (
-        f"The model gives the probability that {event_phrase(data.encoder, data.event)} "
-        f"({share:.1%} of the {rows}), not {data.non_event!r}."
+        f"The event is {event_phrase(data.encoder, data.event)} ({share:.1%} of the {rows}). "
+        "The model gives its probability."
     )
 
 
@@ -108,10 +110,11 @@ def fit_facts(result: Result) -> dict[str, str]:
     }
 
 
-def coefficients(result: Result) -> Section:
+def coefficients(result: Result, firth_shown: bool) -> Section:
     entries = result.inference.coefficients.values()
     separated = any(entry.withheld is Withheld.SEPARATED for entry in entries)
-    remarks = [*_references(result), *_caveats(entries), *[OFFER_FIRTH] * separated]
+    offer = [OFFER_FIRTH] if separated and not firth_shown else []
+    remarks = [*_references(result), *_caveats(entries), *offer]
     return Section("Coefficients", _coefficient_grid(entries), remarks)
 
 
@@ -141,9 +144,9 @@ def runners_up(result: Result) -> Section | None:
         ]
         for place, model in enumerate(result.top[:MOST_RUNNERS_UP], 1)
     ]
-    header = ["rank", measure(result), "weight", "proven", "change from the best"]
+    header = ["rank", measure(result), "Akaike weight", "proven", "change from the best"]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in result.ranking.shares.items())
-    remarks = [f"Share of the Akaike weight in this list: {shares}."] if shares else []
+    remarks = [f"Each variable's share of the weight in this list: {shares}."] if shares else []
     if rest := len(result.top) - len(rows):
         remarks.insert(0, f"{rest:,} more are in --json, and in result.top.")
     return Section("Runners-up", Grid(header, rows, text=(3, 4)), remarks)

@@ -27,7 +27,7 @@ def plot_proof(result: Result, *, ax: Axes | None = None) -> Axes:
     history[-1:, 0] = result.seconds
     seconds, incumbent, bound = np.where(np.isfinite(history), history, np.nan).T
     whose = "surrogate's " if result.surrogate else ""
-    ax.step(seconds, incumbent, where="post", color=BLUE, label=f"{whose}incumbent")
+    ax.step(seconds, incumbent, where="post", color=BLUE, lw=3, label=f"{whose}incumbent")
     ax.step(seconds, bound, where="post", color=ORANGE, label=f"{whose}bound")
     ax.fill_between(seconds, bound, incumbent, step="post", color=GREY, alpha=0.15, linewidth=0)
     ax.plot(result.seconds, result.objective, "o", color=BLUE, ms=9, label="final objective")
@@ -50,7 +50,7 @@ def plot_coefficients(result: Result, *, ax: Axes | None = None) -> Axes:
     steps = np.where(binary, 1, submodel.scale[1:])
     for place, (entry, step) in enumerate(zip(entries, steps, strict=True)):
         if entry.odds_ratio is None:
-            ax.annotate(f"  {entry.withheld}", (0, place), va="center", color=GREY)
+            ax.annotate(str(entry.withheld), (0, place), (5, -3), textcoords="offset points")
             continue
         ax.plot(entry.estimate * step, place, "o", color=BLUE)
         if entry.interval:
@@ -83,7 +83,7 @@ def plot_calibration(
     predicted, observed, _ = calibration(*_scored(result, table, y))
     ax = _with_diagonal(styled_axes(ax), min(1.0, 1.15 * max(*predicted, *observed)))
     ax.plot(predicted, observed, "o-", color=BLUE)
-    ax.set(xlabel="mean predicted probability", ylabel=f"share that is {label(repr(result.event))}")
+    ax.set(xlabel="mean predicted probability", ylabel="observed share of events")
     return ax
 
 

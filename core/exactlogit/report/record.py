@@ -28,7 +28,8 @@ def data_facts(result: Result) -> dict[str, str]:
     facts["not selected"] = ", ".join(n for n in data.names if n not in result.selected)
     if data.encoder is not None:
         encoder = result.model.encoder
-        fills = [(s.name, s.fill) for s in (*encoder.numbers, *encoder.categories)]
+        fills: list[tuple[str, object]] = [(s.name, s.fill) for s in encoder.numbers]
+        fills += [(s.name, s.fill) for s in encoder.categories]
         facts["if missing"] = ", ".join(f"{name} = {v}" for name, v in fills if v is not None)
     return {name: text for name, text in facts.items() if text}
 

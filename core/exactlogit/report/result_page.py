@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def write_report(result: Result, path: PathLike, firth: bool, options: Mapping[str, Any]) -> None:
     page = render(
         "report.html",
-        **_tables(result),
+        **_tables(result, firth),
         firth=content.firth_refit(result) if firth else None,
         figures=_figures(result),
         rules=[str(rule) for rule in result.problem.rules],
@@ -32,10 +32,10 @@ def write_report(result: Result, path: PathLike, firth: bool, options: Mapping[s
 
 def notebook_fragment(result: Result) -> str:
     """Tables only, so that it is quick and needs no matplotlib."""
-    return render("notebook.html", **_tables(result))
+    return render("notebook.html", **_tables(result, firth=False))
 
 
-def _tables(result: Result) -> dict[str, Any]:
+def _tables(result: Result, firth: bool) -> dict[str, Any]:
     return {
         "result": result,
         "title": content.goal(result),
@@ -43,7 +43,7 @@ def _tables(result: Result) -> dict[str, Any]:
         "meaning": content.MEANINGS[result.status],
         "measure": content.measure(result),
         "proof": content.proof_facts(result),
-        "coefficients": content.coefficients(result),
+        "coefficients": content.coefficients(result, firth),
         "joint_tests": content.joint_tests(result),
         "fit": content.fit_facts(result),
         "runners_up": content.runners_up(result),
