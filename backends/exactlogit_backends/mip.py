@@ -99,7 +99,8 @@ def _configure(loaded: Any, model: Model, settings: Settings) -> None:
     if model.start is not None and model.integer.any():
         integers = np.flatnonzero(model.integer).tolist()
         loaded.start = [(loaded.vars[j], float(model.start[j])) for j in integers]
-    for name, value in {"increment": ABSOLUTE_GAP, **settings.solver_options}.items():
+    options = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, **settings.solver_options}
+    for name, value in options.items():
         try:
             loaded.solver.set_cbc_parameter(name, str(value))
         except ValueError:
@@ -128,14 +129,14 @@ class _Watch:
             return Termination.SOLVED
         if self.stopped.is_set():
             return Termination.INTERRUPTED
-        if time.perf_counter() - self._began >= self._settings.time_limit:
+        # CBC may stop a little short of its time limit.
+        if time.perf_counter() - self._began >= 0.8 * self._settings.time_limit:
             return Termination.TIME_LIMIT
         if status in _TERMINATIONS:
             return _TERMINATIONS[status]
         if status == "ERROR":
             raise PluginError("CBC gave up on numerical trouble. Try another back end or solver.")
-        timed = self._settings.node_limit is None and self._settings.time_limit < np.inf
-        return Termination.TIME_LIMIT if timed else Termination.NODE_LIMIT
+        return Termination.NODE_LIMIT
 
 
 @hookimpl

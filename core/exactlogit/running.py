@@ -6,13 +6,15 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager, redirect_stdout, suppress
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from typing import IO, Any, TypeVar
 
 Outcome = TypeVar("Outcome")
 
 STDOUT, STDERR = 1, 2
 POLL_SECONDS = 0.1
+
+_lock, _diversion, _diverting = threading.Lock(), ExitStack(), 0
 
 
 def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Outcome:
@@ -43,21 +45,39 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
 
 
 @contextmanager
-def stdout_to_stderr() -> Iterator[None]:
-    """Send all that the process prints, native code included, to stderr. Stdout is for results."""
-    flush_stdout()
+def stdout_to(descriptor: int, stream: IO[str]) -> Iterator[None]:
+    """Send native code's stdout to a file descriptor, and Python's to a stream."""
+    _flush_stdout()
     saved = os.dup(STDOUT)
     try:
-        os.dup2(STDERR, STDOUT)
-        with redirect_stdout(sys.stderr):
+        os.dup2(descriptor, STDOUT)
+        with redirect_stdout(stream):
             yield
     finally:
-        flush_stdout()
+        _flush_stdout()
         os.dup2(saved, STDOUT)
         os.close(saved)
 
 
-def flush_stdout() -> None:
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Send all that the process prints, native code included, to stderr. Stdout is for results."""
+    global _diverting
+    # Solves in several threads share one diversion, and the last to finish ends it.
+    with _lock:
+        if not _diverting:
+            _diversion.enter_context(stdout_to(STDERR, sys.stderr))
+        _diverting += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _diverting -= 1
+            if not _diverting:
+                _diversion.close()
+
+
+def _flush_stdout() -> None:
     sys.stdout.flush()
     (ctypes.cdll.ucrtbase if os.name == "nt" else ctypes.CDLL(None)).fflush(None)
 

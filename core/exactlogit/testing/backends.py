@@ -1,10 +1,9 @@
 """What a back end must do. A claim is checked directly, where no lowering can hide it."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from tempfile import TemporaryFile
@@ -20,7 +19,7 @@ from exactlogit.ir.check import linear_objective, violation
 from exactlogit.ir.model import Construct, Model
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.registry import registry, why_unavailable
-from exactlogit.running import STDOUT, flush_stdout
+from exactlogit.running import stdout_to
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.checks import PRECISION, Check, require, require_close
 from exactlogit.testing.linear_cases import Case
@@ -90,7 +89,7 @@ def _objective(model: Model, x: Floats) -> float:
         return linear_objective(model, x)
     design = model.loss.design
     margin = design.offset + x[model.loss.beta] @ design.columns
-    loss = float(design.weights @ np.logaddexp(0, -margin))
+    loss = float(design.weight @ np.logaddexp(0, -margin))
     return linear_objective(model, x) + model.loss.multiplier * loss
 
 
@@ -226,9 +225,12 @@ def _ranks_the_top(subject: _Subject) -> None:
 
 def _leaves_stdout_alone(subject: _Subject) -> None:
     for log in (False, True):
-        with _captured_stdout() as printed:
-            subject.solve(subject.easy().model, log=log)
-        require(not printed[0], f"with log={log} it wrote to stdout: {printed[0][:200]!r}")
+        with TemporaryFile("w+") as file:
+            with stdout_to(file.fileno(), file):
+                subject.solve(subject.easy().model, log=log)
+            file.seek(0)
+            printed = file.read(200)
+        require(not printed, f"with log={log} it wrote to stdout: {printed!r}")
 
 
 def _proves_the_best_subset(question: Question, subject: _Subject) -> None:
@@ -256,23 +258,6 @@ def _ctrl_c_after(seconds: float) -> Iterator[None]:
         timer.cancel()
         if previous is not None:
             signal.signal(signal.SIGINT, previous)
-
-
-@contextmanager
-def _captured_stdout() -> Iterator[list[str]]:
-    printed: list[str] = []
-    flush_stdout()
-    with TemporaryFile("w+") as file, redirect_stdout(file):
-        saved = os.dup(STDOUT)
-        try:
-            os.dup2(file.fileno(), STDOUT)
-            yield printed
-        finally:
-            flush_stdout()
-            os.dup2(saved, STDOUT)
-            os.close(saved)
-        file.seek(0)
-        printed.append(file.read())
 
 
 _CASES: dict[str, Callable[[], Case]] = {

@@ -27,7 +27,7 @@ class Hinge(Formulation):
     def build(self, problem: Problem) -> Formulated:
         design, builder = problem.design, selection_model(problem)
         n, beta = design.n_rows, builder.columns["beta"].indices
-        loss = builder.add_columns("loss", n, lower=0, cost=problem.multiplier * design.weights[:n])
+        loss = builder.add_columns("loss", n, lower=0, cost=problem.multiplier * design.weight[:n])
         # loss >= height - slope * margin, where margin = offset + beta @ design.columns
         slope = 1 / (1 + np.exp(self.at))
         height = np.logaddexp(0, -self.at) + slope * self.at
