@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Capability(Enum):
     PROGRESS = "progress"
     INTERRUPT = "Ctrl-C"  # it stops a solve at once, and the best point survives
     TOP_N = "top N"
+    CHECKPOINT = "checkpoint"
+    CLUSTER = "cluster"
 
 
 class Termination(Enum):
@@ -49,6 +51,16 @@ class Progress:
     objective: float = np.inf
     bound: float = -np.inf
     nodes: int | None = None
+    seconds_left: float | None = None  # a rough estimate
+    workers: int | None = None  # on a cluster
+
+
+class Checkpoint(NamedTuple):
+    """A file to resume from and save to, and the fingerprints that it must carry."""
+
+    path: str
+    data: str
+    problem: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,10 @@ class Settings:
     solver_options: Mapping[str, Any] = field(default_factory=dict)
     report: Callable[[Progress], None] = lambda progress: None
     tolerance: float = 1e-6  # how far from whole an integer column may be, down to 1e-9
+    checkpoint: Checkpoint | None = None
+    cluster: Any = None  # a `distributed.Client`
+    forecast: bool = False  # someone is watching, so `Progress.seconds_left` is worth some work
+    threads_now: Callable[[], float] = lambda: np.inf  # fewer, while other solves share the cores
 
     def after(self, seconds: float) -> Self:
         """The same settings, with what is left of the time limit."""
@@ -88,6 +104,7 @@ class Solution:
     lowerings: tuple[str, ...] = ()  # the rewrites that the model went through
     load_seconds: float = 0.0  # rewriting the model and handing it to the library
     solve_seconds: float = 0.0
+    workers: int | None = None  # the most that `Settings.cluster` had at one time
 
 
 @dataclass(frozen=True)

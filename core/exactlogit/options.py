@@ -1,8 +1,9 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from exactlogit.backend import Backend
 from exactlogit.data.options import DataOptions
@@ -16,6 +17,12 @@ LONGEST_PATH = 10  # unless k says otherwise
 MOST_WITHIN_MARGIN = 1000  # under separation, countless subsets tie
 
 _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+def _address_or_client(value: Any) -> Any:
+    if value is None or (isinstance(value, str) and value) or hasattr(value, "scheduler_info"):
+        return value
+    raise ValueError("Give a Dask scheduler's address, 'local', or a distributed.Client")
 
 
 class GoalOptions(OptionSet):
@@ -60,6 +67,12 @@ class SolveOptions(OptionSet):
     )
     threads: Annotated[int | None, Flag("N")] = Field(
         None, ge=1, description="Threads to use. All cores by default."
+    )
+    checkpoint: Annotated[str | Path | None, Flag("FILE")] = Field(
+        None, description="Save the search here as it runs, and resume it if the file exists."
+    )
+    scheduler: Annotated[Any, AfterValidator(_address_or_client), Flag("ADDRESS|local")] = Field(
+        None, description="Run on the Dask cluster at this address, or start one on this machine."
     )
     seed: Annotated[int, Flag("N")] = Field(
         0, ge=0, lt=2**31, description="The seed for a solver's random choices."
@@ -109,6 +122,7 @@ class RepeatedOptions(Options):
 
     top: Annotated[None, Flag(hidden=True)] = None
     margin: Annotated[None, Flag(hidden=True)] = None
+    checkpoint: Annotated[None, Flag(hidden=True)] = None  # a file holds one problem's search
 
 
 class PathOptions(RepeatedOptions):

@@ -4,8 +4,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
+from exactlogit.cores import usable_cores
 from exactlogit.options import SolveOptions
 from exactlogit.progress import QUIET_SECONDS
 from exactlogit.result import Result
@@ -24,7 +26,8 @@ def run_all(
 
     The function and the tasks may be sent to other processes.
     """
-    return gather(_on_this_machine(function, tasks, options), len(tasks), options.progress)
+    place = _on_this_machine if options.scheduler is None else _on_cluster
+    return gather(place(function, tasks, options), len(tasks), options.progress)
 
 
 def gather(coming: Iterable[Outcome], total: int, progress: bool) -> list[Outcome]:
@@ -53,7 +56,7 @@ def _on_this_machine(
     """Work in this process for as long as the tasks left look quick, and then in a pool."""
     from joblib import Parallel, cpu_count, delayed
 
-    cores, began = options.threads or cpu_count(), time.perf_counter()
+    cores, began = options.threads or min(cpu_count(), usable_cores()), time.perf_counter()
     durations: list[float] = []
     for done, task in enumerate(tasks):
         left, spent = len(tasks) - done, time.perf_counter() - began
@@ -69,5 +72,20 @@ def _on_this_machine(
         yield outcome
 
 
+def _on_cluster(
+    function: Callable[[Task, Given], Outcome], tasks: Sequence[Task], options: Given
+) -> Iterator[Outcome]:
+    from exactlogit.cluster import connect, map_in_order, thread_count
+
+    client = connect(options.scheduler, options.threads)
+    share = _share(options, 1, 0.0, turns=max(-(-len(tasks) // thread_count(client)), 1))
+    return map_in_order(client, partial(_apply, function, share), tasks)
+
+
+def _apply(function: Callable[[Task, Given], Outcome], options: Given, task: Task) -> Outcome:
+    return function(task, options)
+
+
 def _share(options: Given, threads: int, spent: float, turns: int) -> Given:
-    return options.share(spent, turns).model_copy(update={"threads": threads, "progress": False})
+    alone = {"threads": threads, "progress": False, "scheduler": None, "checkpoint": None}
+    return options.share(spent, turns).model_copy(update=alone)

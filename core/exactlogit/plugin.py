@@ -13,6 +13,7 @@ from exactlogit.backend import (
     Termination,
 )
 from exactlogit.data.dataset import Dataset
+from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.errors import InputError, PluginError
 from exactlogit.formulation import (
     Box,
@@ -81,10 +82,12 @@ __all__ = [
     "margins",
     "one_sided_rows",
     "proven_box",
+    "require_writable",
     "run_stoppably",
     "selection_model",
     "selection_start",
     "stdout_to_stderr",
     "typed_options",
     "with_piecewise_loss",
+    "write_text",
 ]

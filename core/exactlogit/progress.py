@@ -1,4 +1,4 @@
-"""Shows the incumbent, bound, gap and elapsed time of long work, and keeps their history."""
+"""Shows the incumbent, bound, gap and time left of long work, and keeps their history."""
 
 import math
 import sys
@@ -12,6 +12,13 @@ from exactlogit.verify import relative_gap
 QUIET_SECONDS = 2.0
 LIVE_INTERVAL = 0.25
 LONGEST_LOG_INTERVAL = 60.0
+ADVICE_SECONDS = 600.0  # of work left
+ADVICE = (
+    "This proof is far off. A smaller k, a gap (such as 0.01), a ridge, or rules that exclude or "
+    "include variables would shorten it. Ctrl-C returns the best model so far, and a checkpoint "
+    "would let you resume."
+)
+UNITS = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
 
 
 class Moment(NamedTuple):
@@ -54,8 +61,11 @@ class ProgressDisplay:
         if self._done.wait(QUIET_SECONDS):
             return
         redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
-        width = 0
+        width, advised = 0, False
         while not self._done.is_set():
+            if not advised and (self._latest.seconds_left or 0) > ADVICE_SECONDS:
+                advised = True
+                _write(("\r" if redraws else "") + ADVICE.ljust(width) + "\n")
             line = describe(self._latest, self._elapsed())
             width = max(width, len(line))
             _write("\r" + line.ljust(width) if redraws else line + "\n")
@@ -76,7 +86,19 @@ def describe(progress: Progress, seconds: float) -> str:
         parts.append(f"gap {relative_gap(objective, bound):.2%}")
     if progress.nodes is not None:
         parts.append(f"{progress.nodes:,} nodes")
+    if progress.workers is not None:
+        parts.append(f"{progress.workers} worker{'s' * (progress.workers != 1)}")
+    if progress.seconds_left is not None:
+        parts.append(f"{roughly(progress.seconds_left)} left")
     return " | ".join(parts)
+
+
+def roughly(seconds: float) -> str:
+    """A duration to one digit, which is all that an estimate knows."""
+    if seconds > 1000 * UNITS["years"]:
+        return "over 1,000 years"
+    unit = next((name for name, length in UNITS.items() if seconds >= 2 * length), "s")
+    return f"about {float(f'{max(seconds / UNITS.get(unit, 1), 1):.1g}'):,.0f} {unit}"
 
 
 def _write(text: str) -> None:

@@ -47,6 +47,7 @@ class Run:
     solve_seconds: float = 0.0
     lowerings: tuple[str, ...] = ()
     history: tuple[Moment, ...] = ()
+    workers: int | None = None  # on a cluster
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +184,6 @@ class Result:
             "event": self.event if isinstance(self.event, int | float) else str(self.event),
             "separating": self.separating,
             **{name: value for name, value in vars(self.run).items() if name != "history"},
-            "workers": None,
             "surrogate": self.surrogate and asdict(self.surrogate),
             "presolve": self.presolve and asdict(self.presolve),
             **(self.ranking.to_dict() if self.ranking else {}),

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactlogit.arrays import Bools
-from exactlogit.backend import Backend, Capability, Progress, Settings, Solution, Termination
+from exactlogit.backend import (
+    Backend,
+    Capability,
+    Checkpoint,
+    Progress,
+    Settings,
+    Solution,
+    Termination,
+)
+from exactlogit.cores import share_of_cores
 from exactlogit.errors import PluginError
 from exactlogit.formulation import Formulated, Formulation
 from exactlogit.ir.model import Construct, Model
@@ -26,6 +36,8 @@ from exactlogit.verify import Known, verify
 
 if TYPE_CHECKING:
     from exactlogit.presolve.reduce import Presolved
+
+NOT_SPREAD = "The back end {!r} cannot spread one solve over a cluster, so this one ran locally."
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +65,19 @@ def solve(
 
         return rank_by_exclusion(problem, options, solve)
     start_up(backend, announce=options.progress)
+    cluster = _cluster(options, backend)
     started = time.perf_counter()
-    with ProgressDisplay(shown=options.progress) as display:
+    with ProgressDisplay(options.progress) as display, share_of_cores(options.threads) as threads:
         prepared = _prepare(problem, options, formulation, backend, start)
         formulated, presolved = prepared.formulated, prepared.presolved
-        settings = _settings(options, display).after(time.perf_counter() - started)
+        checkpoint = _checkpoint(problem, options, formulation)
+        settings = replace(
+            _settings(options, display, threads), checkpoint=checkpoint, cluster=cluster
+        )
+        settings = settings.after(time.perf_counter() - started)
         solution, solved_model = _run(prepared, backend, settings)
+        if options.scheduler is not None and cluster is None:
+            solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
         tidy = formulation.selects and not _takes_loss(backend, options.solver)
         verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
         ranking = None
@@ -84,6 +103,7 @@ def solve(
         solve_seconds=solution.solve_seconds,
         lowerings=formulated.lowerings + solution.lowerings,
         history=tuple(display.history),
+        workers=solution.workers,
     )
     report = presolved.report if presolved and options.presolve else None
     return Result.of(problem, verdict, run, surrogate, report, ranking)
@@ -101,8 +121,12 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
     choice = options.backend or formulation.default_backend
     backend = plugins.backends.create(choice, options.backend_options)
     require_available(backend, options.solver)
-    limits = {Capability.TIME_LIMIT: options.time_limit, Capability.NODE_LIMIT: options.node_limit}
-    for capability, value in limits.items():
+    needs = {
+        Capability.TIME_LIMIT: options.time_limit,
+        Capability.NODE_LIMIT: options.node_limit,
+        Capability.CHECKPOINT: options.checkpoint,
+    }
+    for capability, value in needs.items():
         if value is not None and capability not in backend.solver(options.solver).capabilities:
             raise PluginError(f"The back end {backend.name!r} has no {capability.value}.")
     return formulation, backend
@@ -197,13 +221,17 @@ def _time_limit(options: SolveOptions) -> float:
     return np.inf if options.time_limit is None else options.time_limit
 
 
-def _settings(options: SolveOptions, display: ProgressDisplay) -> Settings:
+def _settings(
+    options: SolveOptions, display: ProgressDisplay, threads: Callable[[], int]
+) -> Settings:
     return Settings(
         solver=options.solver,
         time_limit=_time_limit(options),
         node_limit=options.node_limit,
         gap=options.gap,
-        threads=options.threads or _usable_cores(),
+        threads=threads(),
+        threads_now=threads,
+        forecast=options.progress,
         seed=options.seed,
         top=options.most_listed,
         margin=np.inf if options.margin is None else options.margin,
@@ -213,5 +241,23 @@ def _settings(options: SolveOptions, display: ProgressDisplay) -> Settings:
     )
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _checkpoint(
+    problem: Problem, options: SolveOptions, formulation: Formulation
+) -> Checkpoint | None:
+    if options.checkpoint is None:
+        return None
+    from exactlogit.fingerprint import data_fingerprint, problem_fingerprint
+
+    fingerprints = data_fingerprint(problem.dataset), problem_fingerprint(problem, formulation)
+    return Checkpoint(os.fspath(options.checkpoint), *fingerprints)
+
+
+def _cluster(options: SolveOptions, backend: Backend) -> Any:
+    capable = Capability.CLUSTER in backend.solver(options.solver).capabilities
+    if options.scheduler is None or not capable:
+        return None
+    from exactlogit.cluster import connect, start_workers
+
+    client = connect(options.scheduler, options.threads)
+    start_workers(client, backend)
+    return client

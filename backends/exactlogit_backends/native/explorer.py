@@ -8,7 +8,7 @@ from exactlogit.numerics import Design, Fitter, SubsetProblem
 from exactlogit.numerics.kernels import BETA, FITS, GRAMS
 from exactlogit.plugin import Bools, Floats, SparseRows
 from exactlogit_backends.native.anchors import Anchors
-from exactlogit_backends.native.frontier import Node
+from exactlogit_backends.native.frontier import Node, NodeTable
 from exactlogit_backends.native.kernels.blocks import Chooser
 from exactlogit_backends.native.kernels.node import FREE
 from exactlogit_backends.native.kernels.stack import BOTTOM, NO_MODEL, NODES, TIE_NODES, TOP
@@ -109,11 +109,21 @@ class Explorer:
             for level in range(bottom, bottom + count)
         ]
 
-    def lowest_bound(self) -> float | None:
+    def held(self) -> NodeTable | None:
+        """A copy of the open nodes, if there are any."""
         stack = self._stack
         levels = slice(stack.counts[BOTTOM], stack.counts[TOP] + 1)
-        bounds = np.maximum(stack.loss_bound + stack.paid, stack.relaxed_bound)[levels]
-        return float(bounds.min()) if self.depth else None
+        bounds = np.array(
+            [stack.loss_bound[levels], stack.paid[levels], stack.relaxed_bound[levels]]
+        )
+        return NodeTable(stack.labels[levels].copy(), bounds) if self.depth else None
+
+    def keep_one_child(self, takes_block: bool) -> None:
+        """Of the two nodes that a branching has left, forget one. This is for sampling only."""
+        if takes_block:
+            self._stack.counts[BOTTOM] += 1
+        else:
+            self._stack.counts[TOP] -= 1
 
     def _work_done(self) -> float:
         return self._stack.counts[NODES] + self._anchors.gram_work * self._tree.work.tally[GRAMS]

@@ -1,17 +1,19 @@
-"""The open nodes that no thread is working on."""
+"""The open nodes: those that wait for a worker, and a copy of those that each worker holds."""
 
 import heapq
 import itertools
 import threading
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from exactlogit.plugin import Floats
 from exactlogit_backends.native.kernels.node import Labels
 from exactlogit_backends.native.minorant import Minorant
 
 MOST_BYTES = 200e6
+MOST_NODES = 50_000  # more would only make a checkpoint slow to write
 BYTES_A_NODE = 400  # beside its labels and its minorant
 
 
@@ -35,61 +37,125 @@ class Node(NamedTuple):
         )
 
 
-class Frontier:
-    """Hands out the node of lowest bound, and knows when the search is over."""
+class NodeTable(NamedTuple):
+    """Nodes without their minorants, as two arrays: quick to copy and to save."""
 
-    def __init__(self, root: Node) -> None:
+    labels: Labels  # a row for each node
+    bounds: Floats  # a column for each node: its loss bound, paid and relaxed bound
+
+    @classmethod
+    def of(cls, nodes: list[Node]) -> Self:
+        labels = np.array([node.labels for node in nodes], np.int32)
+        return cls(labels, np.reshape([node[1:4] for node in nodes], (-1, 3)).T)
+
+    def lowest_bound(self) -> float:
+        loss_bound, paid, relaxed_bound = self.bounds
+        return float(np.maximum(loss_bound + paid, relaxed_bound).min())
+
+    def nodes(self) -> list[Node]:
+        rows = zip(self.labels, self.bounds.T.tolist(), strict=True)
+        return [Node(labels, loss, paid, relaxed) for labels, (loss, paid, relaxed) in rows]
+
+
+class Frontier:
+    """Hands out the node of lowest bound, and knows when the search is over.
+
+    Past its room it hands out the newest node. The search is then depth first, and stops growing.
+    """
+
+    def __init__(self, nodes: Iterable[Node], depth_first: bool = False) -> None:
         self._serial = itertools.count(0, -1)  # among equal bounds, the newest first
-        self._heap = [(root.bound, next(self._serial), root)]
-        self._held: dict[int, float] = {}  # the lowest bound that each busy worker holds
-        self._bytes = root.nbytes
+        self._heap: list[tuple[float, int, Node]] = []
+        self._overflow: list[tuple[float, Node]] = []  # each with the lowest bound up to it
+        self._held: dict[Hashable, NodeTable] = {}
+        self._bytes_left = 0.0 if depth_first else MOST_BYTES
         self._waiting = 0
         self._closed = False
         self._changed = threading.Condition()
+        for node in nodes:
+            self._push(node)
+
+    def __len__(self) -> int:
+        """The number of nodes that wait for a worker."""
+        return len(self._heap) + len(self._overflow)
 
     @property
     def starving(self) -> bool:
-        return self._waiting > len(self._heap)
+        return self._waiting > len(self)
 
     @property
     def crowded(self) -> bool:
         """Whether workers should finish what they hold instead of handing it back."""
-        return self._bytes > MOST_BYTES
+        return self._bytes_left <= 0 or len(self._heap) >= MOST_NODES
 
     @property
     def exhausted(self) -> bool:
         with self._changed:
-            return not self._heap and not self._held
+            return not len(self) and not self._held
 
     def lowest_bound(self) -> float:
         with self._changed:
-            return min([self._heap[0][0] if self._heap else np.inf, *self._held.values()])
+            waiting = [entry[0] for entry in (*self._heap[:1], *self._overflow[-1:])]
+            held = list(self._held.values())
+        return min([np.inf, *waiting, *(table.lowest_bound() for table in held)])
 
-    def take(self, worker: int) -> Node | None:
-        """Wait for a node. None means that the search is finished or closed."""
+    def open_nodes(self) -> list[Node]:
+        """All of them at one moment, in an order that rebuilds this frontier."""
+        with self._changed:
+            waiting = [entry[-1] for entry in (*self._heap, *self._overflow)]
+            held = list(self._held.values())
+        return waiting + [node for table in held for node in table.nodes()]
+
+    def take(self, worker: Hashable, most: int = 1) -> list[Node]:
+        """Wait for nodes. None at all means that the search is finished or closed."""
         with self._changed:
             self._waiting += 1
-            self._changed.wait_for(lambda: self._heap or not self._held or self._closed)
+            self._changed.wait_for(lambda: len(self) or self._is_over())
             self._waiting -= 1
-            if self._closed or not self._heap:
-                return None
-            self._held[worker], _, node = heapq.heappop(self._heap)
-            self._bytes -= node.nbytes
-            return node
+            if self._is_over():
+                return []
+            nodes = [self._pop() for _ in range(min(most, len(self)))][::-1]
+            self._held[worker] = NodeTable.of(nodes)
+            return nodes
 
-    def update(self, worker: int, given: Iterable[Node], still_held: float | None) -> None:
-        """Take nodes from a worker, with the lowest bound of those that it keeps, if any."""
+    def update(self, worker: Hashable, given: Iterable[Node], kept: NodeTable | None) -> None:
+        """Replace what a worker held by the nodes that it gives back and those that it keeps."""
         with self._changed:
             for node in given:
-                heapq.heappush(self._heap, (node.bound, next(self._serial), node))
-                self._bytes += node.nbytes
-            if still_held is None:
+                self._push(node)
+            if kept is None:
                 del self._held[worker]
             else:
-                self._held[worker] = still_held
+                self._held[worker] = kept
             self._changed.notify_all()
+
+    def recall(self, worker: Hashable) -> None:
+        """Take back what a lost worker held."""
+        self.update(worker, self._held[worker].nodes(), None)
+
+    def ends_within(self, seconds: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(self._is_over, seconds)
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+
+    def _is_over(self) -> bool:
+        return self._closed or self.exhausted
+
+    def _push(self, node: Node) -> None:
+        if self.crowded:
+            below = self._overflow[-1][0] if self._overflow else np.inf
+            self._overflow.append((min(below, node.bound), node))
+        else:
+            heapq.heappush(self._heap, (node.bound, next(self._serial), node))
+            self._bytes_left -= node.nbytes
+
+    def _pop(self) -> Node:
+        if self._overflow:
+            return self._overflow.pop()[-1]
+        node = heapq.heappop(self._heap)[-1]
+        self._bytes_left += node.nbytes
+        return node

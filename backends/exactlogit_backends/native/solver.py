@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.numerics import Candidate, SubsetProblem, single_threaded_blas
-from exactlogit.plugin import Floats, Ints, Model, Settings, Solution, Termination
+from exactlogit.plugin import Bools, Floats, Ints, Model, Settings, Solution, Termination
 from exactlogit_backends.native.groups import merge_groups
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
+
+LONGEST_REPEAT = 60.0  # seconds: hours on a cluster are not redone on one thread
 
 TIES_NOTE = (
     "Very many subsets tie with this one. The search compared some of them, so a tie with fewer "
@@ -22,7 +24,7 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
     if model.start is not None:
         start = np.bincount(group, model.start[model.integer] > 0.5) > 0
     with single_threaded_blas():
-        search = Search(problem, settings, strategy, start).run()
+        whole = search = _searched(problem, settings, strategy, start)
         if search.depends_on_timing():
             search = _repeated_on_one_thread(search, settings)
     best, *others = [_point(model, group, found) for found in search.incumbents.ranked] or [None]
@@ -30,18 +32,35 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
     return Solution(
         search.stop or finished,
         best,
-        search.bound(),
-        nodes=search.nodes,
-        fits=search.fits,
+        search.ledger.bound(),
+        nodes=search.ledger.counts.nodes,
+        fits=search.ledger.counts.fits,
         runners_up=tuple(point for point in others if point is not None),
-        outside_bound=search.outside_bound(),
-        notes=(TIES_NOTE,) if search.incumbents.ties_cut_short else (),
+        outside_bound=search.ledger.outside_bound(),
+        notes=(*whole.notes, *([TIES_NOTE] if search.incumbents.ties_cut_short else [])),
+        workers=whole.workers,
     )
+
+
+def _searched(
+    problem: SubsetProblem, settings: Settings, strategy: Strategy, start: Bools | None
+) -> Search:
+    if settings.checkpoint is None:
+        return Search(problem, settings, strategy, start).run()
+    from exactlogit_backends.native.keeper import Keeper, sigterm_deferred
+
+    keeper = Keeper(problem, settings)
+    with sigterm_deferred():
+        search = Search(problem, settings, strategy, start, keeper).run()
+    search.notes += keeper.all_notes
+    return search
 
 
 def _repeated_on_one_thread(search: Search, settings: Settings) -> Search:
     """Which of very many ties is met first depends on the threads, unless there is only one."""
-    alone = replace(settings, threads=1, time_limit=search.time_left())
+    is_long_run = settings.checkpoint is not None or settings.cluster is not None
+    limit = min(search.time_left(), LONGEST_REPEAT if is_long_run else np.inf)
+    alone = replace(settings, threads=1, time_limit=limit, checkpoint=None, cluster=None)
     again = Search(search.problem, alone, search.strategy, search.start).run()
     return search if again.stop else again
 

@@ -1,5 +1,6 @@
 """`exactlogit fit`."""
 
+import signal
 import time
 from dataclasses import replace
 from typing import Any
@@ -25,7 +26,9 @@ def fit(
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
     dataset, options = load_dataset(file, target, example, given, FitOptions)
-    check_outputs(options, inputs=[file])
+    check_outputs(options, inputs=[file, options.checkpoint])
+    if options.checkpoint is not None:  # a batch system's SIGTERM then acts as Ctrl-C does
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     result = solve(state_problem(dataset, options), options)
     run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)
     result = replace(result, run=run)

@@ -1,0 +1,79 @@
+"""Estimates the size of a search tree from random paths down it.
+
+A path that reaches a node with probability p counts 1/p for it, which is unbiased (Knuth, 1975).
+The tree is lopsided, and which way depends on the problem, so fair coins would miss most of it.
+The odds at each depth are therefore learned from the paths so far.
+"""
+
+import random
+from collections import defaultdict, deque
+from itertools import accumulate, islice
+
+import numpy as np
+
+from exactlogit.numerics import SubsetProblem
+from exactlogit.plugin import Bools, Floats
+from exactlogit_backends.native.explorer import Explorer
+from exactlogit_backends.native.frontier import Node
+from exactlogit_backends.native.strategy import Strategy
+
+LEAST_ODDS = 0.1
+POOLING = 3.0  # the odds at one depth lean on those of all depths, by this many depths' worth
+FORGOTTEN = 0.3  # the share of paths, the earliest, that had poor odds or a poor incumbent
+PATH_RANGE = (10, 10_000)
+LARGEST = 1e100
+
+
+class TreeSize:
+    """It explores on its own stack and only reads `goal`, so it cannot change the search."""
+
+    def __init__(
+        self, problem: SubsetProblem, strategy: Strategy, root: Node, goal: Floats, halt: Bools
+    ) -> None:
+        self._explorer, self._halt = Explorer(problem, strategy, goal, halt), halt
+        self._explorer.load(root)
+        (self._root,) = self._explorer.give_away(1)  # now with its minorant, if it has one
+        self._random = random.Random(0)
+        self._sizes: deque[float] = deque(maxlen=PATH_RANGE[1])
+        # By depth, the nodes seen below the child that bans a block and the one that takes it.
+        self._below: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        self._all_below = [1.0, 1.0]
+
+    def nodes(self) -> float | None:
+        if len(self._sizes) < PATH_RANGE[0]:
+            return None
+        return float(np.mean(list(islice(self._sizes, int(FORGOTTEN * len(self._sizes)), None))))
+
+    def sample(self) -> None:
+        """Follow one more path from the root, and learn from it."""
+        self._explorer.load(self._root)
+        weights, turns, depth = [1.0], [], 0
+        while self._branches():
+            odds = self._odds_of_taking(depth)
+            takes = self._random.random() < odds
+            self._explorer.keep_one_child(takes)
+            weights.append(min(weights[-1] / (odds if takes else 1 - odds), LARGEST))
+            turns.append((depth, takes))
+            depth += takes
+        *subtrees, size = accumulate(reversed(weights))
+        self._sizes.append(size)
+        for (depth, takes), subtree in zip(reversed(turns), subtrees, strict=True):
+            self._below[depth][takes] += subtree
+            self._all_below[takes] += subtree
+
+    def _branches(self) -> bool:
+        """Visit the one node held."""
+        explorer = self._explorer
+        while not self._halt[0]:
+            done = explorer.run(1)
+            if done.nodes:
+                return explorer.depth == 2
+            if done.full:
+                explorer.load(*explorer.give_away(1))
+        return False
+
+    def _odds_of_taking(self, depth: int) -> float:
+        (banning, taking), pooled = self._below[depth], POOLING / len(self._below)
+        taking += pooled * self._all_below[1]
+        banning += pooled * self._all_below[0]
+        return min(max(taking / (taking + banning), LEAST_ODDS), 1 - LEAST_ODDS)

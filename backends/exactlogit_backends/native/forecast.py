@@ -1,0 +1,63 @@
+"""Turns the estimated size of the tree into time left, on a small allowance of the run's time."""
+
+import time
+from concurrent.futures import Executor, Future
+
+from exactlogit_backends.native.estimate import TreeSize
+from exactlogit_backends.native.frontier import Node
+from exactlogit_backends.native.ledger import Ledger
+from exactlogit_backends.native.strategy import Strategy
+
+WAIT_RANGE = (2.0, 30.0)  # seconds before the first path; a large table's first fit is dear
+WAIT_A_PRODUCT = 1e-8  # for each multiplication in a Gram matrix of the whole table
+SHORTEST_SITTING = 0.02
+LEAST_LEFT = 0.2  # of the work done, once a search has outrun its estimate
+
+
+def allowance(seconds: float) -> float:
+    """The processor time that estimating may have taken so far: under 2% from 30 seconds on."""
+    return 0.0 if seconds < WAIT_RANGE[0] else min(0.05 * seconds, 0.3 + 0.009 * seconds)
+
+
+def nodes_left(size: float, visited: int) -> float:
+    return max(size - visited, LEAST_LEFT * visited)
+
+
+class Forecast:
+    def __init__(self, ledger: Ledger, strategy: Strategy, root: Node) -> None:
+        columns, rows = ledger.problem.design.columns.shape
+        self.spent = 0.0
+        self._ledger, self._strategy, self._root = ledger, strategy, root
+        self._wait = min(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[1])
+        self._began, self._nodes_before = time.perf_counter(), ledger.counts.nodes
+        self._tree: TreeSize | None = None
+        self._size: float | None = None
+        self._sitting: Future[None] | None = None
+
+    def seconds_left(self) -> float | None:
+        if self._size is None:
+            return None
+        visited = self._ledger.counts.nodes
+        rate = (visited - self._nodes_before) / (time.perf_counter() - self._began)
+        return nodes_left(self._size, visited) / rate
+
+    def refine_when_due(self, pool: Executor) -> None:
+        """Sampling has its own thread, since one fit can outlast the patience of Ctrl-C."""
+        if self._ledger.counts.nodes == self._nodes_before:
+            self._began = time.perf_counter()  # the first heuristic says nothing about the rate
+        if self._sitting:
+            if not self._sitting.done():
+                return
+            self._sitting.result()
+        elapsed = time.perf_counter() - self._began
+        if elapsed > self._wait and allowance(elapsed) - self.spent > SHORTEST_SITTING:
+            self._sitting = pool.submit(self.refine, allowance(elapsed))
+
+    def refine(self, total_seconds: float) -> None:
+        ledger, began = self._ledger, time.thread_time() - self.spent
+        self._tree = self._tree or TreeSize(
+            ledger.problem, self._strategy, self._root, ledger.incumbents.goal, ledger.halt
+        )
+        while time.thread_time() - began < total_seconds and not ledger.halt[0]:
+            self._tree.sample()
+        self._size, self.spent = self._tree.nodes(), time.thread_time() - began
