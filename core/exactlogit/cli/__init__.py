@@ -5,11 +5,13 @@ import sys
 
 import typer
 
+from exactlogit.cli.compare import compare
 from exactlogit.cli.export import export
 from exactlogit.cli.fit import fit
 from exactlogit.cli.path import path
 from exactlogit.cli.plugins import plugins
 from exactlogit.cli.predict import predict, sql
+from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
 from exactlogit.summary import printable
@@ -27,6 +29,8 @@ app.command()(predict)
 app.command()(sql)
 app.command()(path)
 app.command()(stability)
+app.command()(compare)
+app.command()(simulate)
 app.command()(export)
 app.command()(plugins)
 

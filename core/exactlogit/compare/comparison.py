@@ -1,0 +1,80 @@
+"""A study's rows, each measured against the best of its problem."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from exactlogit.compare.folder import COLUMNS
+from exactlogit.compare.row import FORMAT_VERSION, Row
+from exactlogit.compare.tables import OUTCOME, grid, limits_of
+from exactlogit.summary import aligned, printable
+from exactlogit.verify import PROOF_TOLERANCE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    rows: list[Row]
+    folder: Path
+    reused: int  # rows that an earlier run had saved
+    missing: int  # runs that Ctrl-C left undone
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [{name: getattr(row, name) for name in COLUMNS} for row in self.rows]
+        counts = {"reused": self.reused, "missing": self.missing}
+        return {"format_version": FORMAT_VERSION, "rows": rows, **counts}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["rows"], columns=list(COLUMNS))
+
+    def __repr__(self) -> str:
+        parts = []
+        for problem, rows in grouped(self.rows, lambda row: row.problem).items():
+            header, cells, text = grid(rows, OUTCOME)
+            reasons = dict.fromkeys(f"{row.method}: {row.reason}" for row in rows if row.reason)
+            lines = [printable(problem), aligned([header, *cells], text), *map(printable, reasons)]
+            parts.append("\n".join(lines))
+        ending = [limits_of(self.rows[0])] if self.rows else []
+        if self.missing:
+            ending.append(f"Stopped with {self.missing:,} to go. Run it again to finish.")
+        ending.append(f"See results.csv and report.html in {printable(str(self.folder))}")
+        return "\n\n".join([*parts, "\n".join(ending)])
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return dict(groups)
+
+
+def with_distances(rows: Sequence[Row]) -> list[Row]:
+    problems = grouped(rows, lambda row: row.problem).values()
+    return [row for rivals in problems for row in _against_best(rivals)]
+
+
+def _against_best(rows: list[Row]) -> list[Row]:
+    """The best objective is the optimum only if some run's bound meets it, and none exceeds it."""
+    best = min((row.objective for row in rows if row.objective is not None), default=None)
+    if best is None:
+        return rows
+    bound = max((row.bound for row in rows if row.bound is not None), default=-float("inf"))
+    proven = abs(best - bound) <= PROOF_TOLERANCE
+
+    def placed(row: Row) -> Row:
+        behind = None if row.objective is None else row.objective - best
+        if not proven:
+            return replace(row, behind_best=behind)
+        return replace(row, behind_best=behind, optimum=best, distance=behind)
+
+    return [placed(row) for row in rows]

@@ -1,0 +1,72 @@
+"""A study's folder: a file for each finished run, and the table and report made from them."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from exactlogit.compare.row import FORMAT_VERSION, Row
+from exactlogit.deploy.outputs import require_writable, write_text
+from exactlogit.deploy.sheet import to_csv
+from exactlogit.errors import InputError
+
+COLUMNS = tuple(field.name for field in fields(Row) if field.name != "history")
+
+
+class Folder:
+    """No row is ever deleted, so those of an earlier study come back when it is run again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser()
+        self.runs = self.path / "runs"
+        self.table, self.report = self.path / "results.csv", self.path / "report.html"
+
+    def open(self, inputs: Iterable[object]) -> None:
+        """Create the folder, unless that would mean writing over files that are not a study's."""
+        marker = self.runs / "FORMAT"
+        for file in (self.table, self.report):
+            if file.exists() and not marker.exists():
+                raise InputError(
+                    f"{str(file)!r} is not from a study, and would be replaced. "
+                    "Choose another folder with --out."
+                )
+        try:
+            self.runs.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot create {str(self.runs)!r}: {error.strerror}.") from None
+        require_writable([self.table, self.report], inputs)
+        if not marker.exists():
+            write_text(marker, f"{FORMAT_VERSION}\n")
+        elif (found := marker.read_text(errors="replace").strip()) != str(FORMAT_VERSION):
+            raise InputError(
+                f"The study in {str(self.path)!r} has format {found!r}, and this version of "
+                f"exactlogit reads {FORMAT_VERSION}. Choose another folder with --out."
+            )
+
+    def load(self, key: str) -> Row | None:
+        path = self._file(key)
+        try:
+            return Row(**json.loads(path.read_text(encoding="utf-8")))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"Cannot read the saved run {str(path)!r}: {error}. Remove it to run it again."
+            ) from None
+
+    def save(self, row: Row) -> None:
+        write_text(self._file(row.key), json.dumps(asdict(row), default=repr) + "\n")
+
+    def write_table(self, rows: Sequence[Row]) -> None:
+        cells = ([_cell(getattr(row, name)) for name in COLUMNS] for row in rows)
+        write_text(self.table, to_csv([COLUMNS, *cells]))
+
+    def _file(self, key: str) -> Path:
+        return self.runs / f"{key}.json"
+
+
+def _cell(value: object) -> object:
+    """Lists and mappings are JSON, so that any name survives."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=repr)
+    return value

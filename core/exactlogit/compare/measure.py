@@ -1,0 +1,130 @@
+"""What happens inside a run's own process: warm up, run on the clock, then describe the model."""
+
+import math
+import time
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from exactlogit.analysis.metrics import linear_predictor, logistic, score
+from exactlogit.backend import Settings, Termination
+from exactlogit.baselines.base import Task
+from exactlogit.compare.methods import Heuristic, Pairing
+from exactlogit.compare.plan import Job
+from exactlogit.compare.row import Row
+from exactlogit.data.prepare import prepare
+from exactlogit.errors import InputError, PluginError
+from exactlogit.ir.check import linear_objective
+from exactlogit.ir.model import Construct
+from exactlogit.problem import Problem
+from exactlogit.registry import registry
+from exactlogit.result import Result
+from exactlogit.simulate import simulate
+from exactlogit.solve import formulate, solve
+from exactlogit.startup import start_up
+
+LATE_IMPORTS = ("lowering.cuts", "presolve.reduce", "presolve.conditioning")
+RUN_FIELDS = (
+    *("rows", "columns", "nonzeros", "nodes"),
+    *("build_seconds", "load_seconds", "solve_seconds", "seconds"),
+)
+SURROGATE_FIELDS = ("status", "objective", "bound", "gap", "coef")
+
+
+def warm_up(method: Pairing | Heuristic) -> None:
+    """Import and compile all that the run will need, so that the clock sees none of it."""
+    if isinstance(method, Heuristic):
+        toy = simulate(n=60, p=4, support=2)
+        method.baseline.choose(Task(Problem(prepare(toy.x, toy.y), k=2)))
+        return
+    for module in LATE_IMPORTS:
+        import_module(f"exactlogit.{module}")
+    registry()
+    start_up(method.backend, announce=False)
+
+
+def measure(job: Job) -> Row:
+    if isinstance(job.method, Heuristic):
+        return _run_heuristic(job, job.method)
+    try:
+        result = solve(job.problem, job.method.options)
+    except (InputError, PluginError) as error:
+        # Past the plan's checks, an InputError means a model that is too large or too narrow.
+        refused = isinstance(error, InputError) or _is_mismatched(job.problem, job.method)
+        return replace(job.row, status="unsupported" if refused else "error", reason=str(error))
+    return _with_scores(job, _described(job.row, result))
+
+
+def root_relaxation(job: Job) -> float | None:
+    """The surrogate's optimum with fractional selection, by HiGHS whatever the run's back end."""
+    from exactlogit.lowering.linear import solve_linear
+    from exactlogit.lowering.links import links_to_big_m
+
+    model = links_to_big_m(formulate(job.problem, job.method.options).model)
+    relaxed = replace(model, integer=np.zeros_like(model.integer), links=None, sos=(), start=None)
+    settings = Settings(time_limit=job.row.time_limit, threads=job.row.threads)
+    solution = solve_linear(relaxed, registry().backends.create("highs", {}), settings)
+    if solution.termination is not Termination.SOLVED or solution.x is None:
+        return None
+    return linear_objective(relaxed, solution.x)
+
+
+def _is_mismatched(problem: Problem, method: Pairing) -> bool:
+    """Whether a back end for the loss itself was given some other model."""
+    takes = method.backend.solver(method.options.solver).constructs
+    if Construct.LOGISTIC_LOSS not in takes:
+        return False
+    model = formulate(problem, method.options).model
+    return model.loss is None or not model.constructs <= takes
+
+
+def _run_heuristic(job: Job, method: Heuristic) -> Row:
+    problem = job.problem
+    task = Task(problem, job.row.time_limit, method.alpha, job.row.seed)
+    selected = method.baseline.choose(task)
+    best = None if selected is None else task.refit(selected)
+    status = "time_limit" if task.stopped else "heuristic"
+    row = replace(job.row, status=status, seconds=time.perf_counter() - task.began)
+    if best is None:
+        return replace(row, reason="Time ran out before the model was down to k variables.")
+    intercept, beta = problem.scaling.to_user_units(best.fit.beta)
+    columns = np.flatnonzero(best.selected[problem.owner])
+    row = replace(
+        row,
+        objective=best.objective,
+        loglik=float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
+        selected=[problem.dataset.names[v] for v in np.flatnonzero(best.selected)],
+        intercept=intercept,
+        coef={problem.dataset.column_names[j]: float(beta[j]) for j in columns},
+    )
+    return _with_scores(job, row)
+
+
+def _described(row: Row, result: Result) -> Row:
+    own = ("status", "objective", "bound", "gap", "loglik", "selected", "intercept", "coef")
+    fields: dict[str, Any] = {name: getattr(result, name) for name in own}
+    fields |= {name: getattr(result.run, name) for name in RUN_FIELDS}
+    if result.surrogate:
+        fields |= {f"surrogate_{n}": getattr(result.surrogate, n) for n in SURROGATE_FIELDS}
+    history = [[_finite(value) for value in moment] for moment in result.run.history]
+    lowerings = list(result.run.lowerings)
+    return replace(row, **fields, lowerings=lowerings, notes=result.notes, history=history)
+
+
+def _with_scores(job: Job, row: Row) -> Row:
+    assert row.coef is not None
+    assert row.intercept is not None
+    columns = [job.problem.dataset.column_names.index(name) for name in row.coef]
+    scores: dict[str, Any] = {}
+    for part, rows in (("train", job.problem.dataset), ("test", job.test)):
+        if rows is not None:
+            log_odds = linear_predictor(rows.x[:, columns], row.intercept, row.coef.values())
+            metrics = score(rows.y, logistic(log_odds + rows.offset), rows.weights)
+            scores |= {f"{part}_gini": _finite(metrics.gini), f"{part}_accuracy": metrics.accuracy}
+    return replace(row, **scores)
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,72 @@
+"""Runs a study: plan it, do the jobs that have no row yet, and write the table and the report."""
+
+import sys
+import threading
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from typing import Any
+
+from joblib import cpu_count
+
+from exactlogit.compare.comparison import Comparison, with_distances
+from exactlogit.compare.folder import Folder
+from exactlogit.compare.isolation import run_isolated
+from exactlogit.compare.options import StudyOptions
+from exactlogit.compare.plan import Job, plan
+from exactlogit.compare.report import write_report
+from exactlogit.compare.row import FAILURES, Row
+from exactlogit.summary import printable
+
+
+def run(given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Comparison:
+    study, jobs = plan(given, overrides or {})
+    folder = Folder(study.out)
+    folder.open(inputs=[study.file, study.test])
+    done = _saved(folder, jobs, study.retry)
+    reused = len(done)
+
+    def rows() -> list[Row]:
+        return with_distances([done[job.row.key] for job in jobs if job.row.key in done])
+
+    waiting = [job for job in jobs if job.row.key not in done]
+    with suppress(KeyboardInterrupt), closing(_outcomes(waiting, study)) as outcomes:
+        for row in outcomes:
+            folder.save(row)
+            done[row.key] = row
+            folder.write_table(rows())
+            if study.progress:
+                _announce(row, len(done), len(jobs))
+    comparison = Comparison(rows(), folder.path, reused, missing=len(jobs) - len(done))
+    folder.write_table(comparison.rows)
+    write_report(folder.report, study.title, comparison)
+    return comparison
+
+
+def _saved(folder: Folder, jobs: Sequence[Job], retry: bool) -> dict[str, Row]:
+    rows = (folder.load(job.row.key) for job in jobs)
+    return {row.key: row for row in rows if row and not (retry and row.status in FAILURES)}
+
+
+def _outcomes(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
+    yield from (job.row for job in jobs if job.row.status == "unsupported")
+    yield from _execute([job for job in jobs if job.row.status != "unsupported"], study)
+
+
+def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
+    """The one place where jobs meet an executor. Each thread only watches its job's process."""
+    stop = threading.Event()
+    executor = ThreadPoolExecutor(study.workers or max(cpu_count() // study.threads, 1))
+    try:
+        futures = [executor.submit(run_isolated, job, stop) for job in jobs]
+        yield from (future.result() for future in as_completed(futures))
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        stop.set()
+        executor.shutdown()
+
+
+def _announce(row: Row, done: int, total: int) -> None:
+    took = "" if row.seconds is None else f" in {row.seconds:.2f} s"
+    line = f"{done} of {total} | {row.problem} | {row.method} | {row.status}{took}"
+    print(printable(line), file=sys.stderr, flush=True)
