@@ -25,7 +25,7 @@ from exactlogit.plugin import (
 )
 from exactlogit_backends import engines
 from exactlogit_backends.engines.cbc import cutoff_increment
-from exactlogit_backends.engines.common import refused_option, unclipped
+from exactlogit_backends.engines.common import set_options, unclipped
 from exactlogit_backends.portable import in_columns_of, portable
 
 _TERMINATIONS = {
@@ -100,11 +100,7 @@ def _configure(loaded: Any, model: Model, settings: Settings) -> None:
         integers = np.flatnonzero(model.integer).tolist()
         loaded.start = [(loaded.vars[j], float(model.start[j])) for j in integers]
     options = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, **settings.solver_options}
-    for name, value in options.items():
-        try:
-            loaded.solver.set_cbc_parameter(name, str(value))
-        except ValueError:
-            raise refused_option("CBC", name, value) from None
+    set_options("CBC", options, lambda name, to: loaded.solver.set_cbc_parameter(name, str(to)))
 
 
 class _Watch:

@@ -15,6 +15,7 @@ from exactlogit.plugin import (
     Settings,
     Solution,
     Solver,
+    collector_paused,
     column_names,
     hookimpl,
     one_sided_rows,
@@ -96,7 +97,8 @@ def _run_cbc(problem: Any, model: Model, settings: Settings) -> Solution:
     began, inputs = time.perf_counter(), ["model.mps"]
     with TemporaryDirectory(prefix="exactlogit-") as directory:
         folder = Path(directory)
-        _, renamed, _, _ = problem.writeMPS(folder / "model.mps", rename=1)
+        with collector_paused():
+            _, renamed, _, _ = problem.writeMPS(folder / "model.mps", rename=1)
         names = [renamed[column.name] for column in problem.columns]
         if model.start is not None and model.integer.any():
             values = enumerate(zip(names, model.start.tolist(), strict=True))

@@ -1,5 +1,7 @@
 """Pyomo, with any of the solvers that it reaches in memory."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +20,7 @@ from exactlogit_backends import engines
 from exactlogit_backends.portable import finite_or_none, in_columns_of, portable
 
 _SOS = frozenset({Construct.SOS1, Construct.SOS2})
+_STREAMS = threading.RLock()  # Pyomo swaps the whole process's stdout and stderr as it hands over
 
 
 class Pyomo(MilpBackend):
@@ -39,18 +42,19 @@ class Pyomo(MilpBackend):
 
     def load(self, model: Model, settings: Settings) -> Any:
         import pyomo.environ as pyo
-        from pyomo.common.gc_manager import PauseGC
 
         model, loaded = portable(model), pyo.ConcreteModel("exactlogit")
-        with PauseGC():
-            columns = _add_columns(loaded, model)
-            _add_rows(loaded, model, columns)
-            _add_sets(loaded, model, columns)
+        columns = _add_columns(loaded, model)
+        _add_rows(loaded, model, columns)
+        _add_sets(loaded, model, columns)
         return loaded
 
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         solver, written = self.solver(settings.solver).name, portable(model)
-        solution = engines.run_engine(solver, lambda: _hand_over(loaded, solver), written, settings)
+        with _STREAMS if settings.log else nullcontext():
+            solution = engines.run_engine(
+                solver, lambda: _hand_over(loaded, solver), written, settings
+            )
         return in_columns_of(model, solution)
 
 
@@ -105,14 +109,13 @@ def _sum(columns: list[Any], values: list[float]) -> Any:
 def _hand_over(loaded: Any, solver: str) -> tuple[Any, list[Any]]:
     """Pyomo has no public way to the solver's model, so this reads its interfaces' attributes."""
     import pyomo.environ as pyo
-    from pyomo.common.gc_manager import PauseGC
     from pyomo.contrib.solver.common.factory import SolverFactory
 
     if solver == "cplex":
         interface = pyo.SolverFactory("cplex_persistent")
     else:
         interface = SolverFactory("highs" if solver == "highs" else f"{solver}_persistent")
-    with PauseGC():
+    with _STREAMS:
         interface.set_instance(loaded)
     loaded.interface = [interface]  # it must live on, or it releases Gurobi's model
     keys = map(id, loaded.x.values()) if solver == "highs" else loaded.x.values()

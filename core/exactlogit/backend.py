@@ -13,6 +13,7 @@ from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError, unknown_name
 from exactlogit.ir.model import Construct, Model
 from exactlogit.optionset import OptionSet
+from exactlogit.running import collector_paused
 
 ABSOLUTE_GAP = 1e-6
 """A solver may stop this close to its bound whatever the relative gap: well inside a proof."""
@@ -169,7 +170,8 @@ class MilpBackend(Backend):
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         began = time.perf_counter()
-        loaded = self.load(model, settings)
+        with collector_paused():
+            loaded = self.load(model, settings)
         loading = time.perf_counter() - began
         solution = self.run(loaded, model, settings.after(loading))
         loading += solution.load_seconds

@@ -36,7 +36,7 @@ from exactlogit.piecewise.encodings import encoded_size, with_piecewise_loss
 from exactlogit.piecewise.function import Piecewise, Windows, margins
 from exactlogit.problem import Problem
 from exactlogit.rules.base import CoefficientBound, Row, Rule
-from exactlogit.running import run_stoppably, stdout_to_stderr, typed_options
+from exactlogit.running import collector_paused, run_stoppably, stdout_to_stderr, typed_options
 
 __all__ = [
     "ABSOLUTE_GAP",
@@ -71,6 +71,7 @@ __all__ = [
     "SparseRows",
     "Termination",
     "Windows",
+    "collector_paused",
     "column_names",
     "curve",
     "encoded_size",

@@ -1,6 +1,7 @@
 """What every back end needs around a call into a solver: Ctrl-C, its log, and raw options."""
 
 import ctypes
+import gc
 import os
 import sys
 import threading
@@ -80,6 +81,18 @@ def stdout_to_stderr() -> Iterator[None]:
 def _flush_stdout() -> None:
     sys.stdout.flush()
     (ctypes.cdll.ucrtbase if os.name == "nt" else ctypes.CDLL(None)).fflush(None)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A library makes an object for each column, which the collector would only rescan."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def typed_options(options: Mapping[str, Any]) -> dict[str, Any]:

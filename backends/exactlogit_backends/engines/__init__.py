@@ -16,6 +16,7 @@ from exactlogit.plugin import (
     Settings,
     Solution,
     Solver,
+    collector_paused,
     stdout_to_stderr,
 )
 from exactlogit_backends.engines import cplex, gurobi, highs, scip
@@ -45,7 +46,7 @@ _ENGINES = {"highs": highs.run, "scip": scip.run, "gurobi": gurobi.run, "cplex":
 def run_engine(solver: str, hand_over: HandOver, model: Model, settings: Settings) -> Solution:
     began = time.perf_counter()
     # Gurobi prints its licence when it starts, whatever it is told.
-    with stdout_to_stderr() if solver == "gurobi" else nullcontext():
+    with collector_paused(), stdout_to_stderr() if solver == "gurobi" else nullcontext():
         native, columns = hand_over()
     loading = time.perf_counter() - began
     solution = _ENGINES[solver](native, columns, model, settings.after(loading))

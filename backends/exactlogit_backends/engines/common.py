@@ -1,6 +1,8 @@
 """Small things that every engine needs."""
 
+from collections.abc import Callable, Mapping
 from math import inf
+from typing import Any
 
 from exactlogit.plugin import InputError
 
@@ -13,3 +15,11 @@ def unclipped(value: float) -> float:
 
 def refused_option(solver: str, name: str, value: object) -> InputError:
     return InputError(f"{solver} has no option {name!r} that takes the value {value!r}.")
+
+
+def set_options(solver: str, options: Mapping[str, Any], put: Callable[[str, Any], object]) -> None:
+    for name, value in options.items():
+        try:
+            put(name, value)
+        except Exception as error:  # each library has its own, and several
+            raise refused_option(solver, name, value) from error

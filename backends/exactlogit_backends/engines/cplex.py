@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from exactlogit.plugin import (
     run_stoppably,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, refused_option, unclipped
+from exactlogit_backends.engines.common import INFINITY, set_options, unclipped
 
 _TERMINATIONS = {
     **dict.fromkeys((1, 101, 102), Termination.SOLVED),
@@ -64,7 +64,6 @@ def _read(answer: Any, columns: list[int], is_mip: bool) -> Solution:
 
 
 def _configure(cplex: Any, settings: Settings) -> None:
-    from cplex.exceptions import CplexError
 
     for stream in ("log", "results", "warning", "error"):
         getattr(cplex, f"set_{stream}_stream")(sys.stderr if settings.log else None)
@@ -78,11 +77,7 @@ def _configure(cplex: Any, settings: Settings) -> None:
         "randomseed": settings.seed % _LARGEST_SEED,
         **typed_options(settings.solver_options),
     }
-    for name, value in options.items():
-        try:
-            reduce(getattr, name.split("."), cplex.parameters).set(value)
-        except (CplexError, AttributeError, TypeError, ValueError):
-            raise refused_option("CPLEX", name, value) from None
+    set_options("CPLEX", options, lambda name, to: attrgetter(name)(cplex.parameters).set(to))
 
 
 def _report_progress(cplex: Any, settings: Settings) -> None:

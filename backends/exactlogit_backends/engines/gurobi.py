@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import refused_option, unclipped
+from exactlogit_backends.engines.common import set_options, unclipped
 
 _TERMINATIONS = {
     2: Termination.SOLVED,
@@ -56,7 +57,6 @@ def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -
 
 
 def _configure(gurobi: Any, settings: Settings) -> None:
-    from gurobipy import GurobiError
 
     options = {
         "OutputFlag": 0,
@@ -70,11 +70,7 @@ def _configure(gurobi: Any, settings: Settings) -> None:
         "Seed": settings.seed % _LARGEST_SEED,
         **typed_options(settings.solver_options),
     }
-    for name, value in options.items():
-        try:
-            setattr(gurobi.Params, name, value)
-        except (GurobiError, AttributeError, TypeError, ValueError):
-            raise refused_option("Gurobi", name, value) from None
+    set_options("Gurobi", options, partial(setattr, gurobi.Params))
     gurobi.Params.OutputFlag = int(settings.log)
 
 

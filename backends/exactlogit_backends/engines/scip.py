@@ -18,7 +18,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, refused_option, unclipped
+from exactlogit_backends.engines.common import INFINITY, set_options, unclipped
 
 _TERMINATIONS = {
     "optimal": Termination.SOLVED,
@@ -69,11 +69,7 @@ def _configure(scip: Any, settings: Settings) -> None:
         **typed_options(settings.solver_options),
     }
     scip.hideOutput(not settings.log)
-    for name, value in options.items():
-        try:
-            scip.setParam(name, value)
-        except (KeyError, ValueError, TypeError, OverflowError):
-            raise refused_option("SCIP", name, value) from None
+    set_options("SCIP", options, scip.setParam)
 
 
 def _report_progress(scip: Any, settings: Settings) -> None:

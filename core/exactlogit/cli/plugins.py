@@ -26,7 +26,7 @@ def plugins(as_json: AsJson = False) -> None:
 def _entries(catalogue: Catalogue[Any]) -> Iterator[Entry]:
     for name, offers in sorted(catalogue.offers.items()):
         for package, plugin in offers.items():
-            entry = {
+            entry: Entry = {
                 "name": name,
                 "package": package,
                 "summary": inspect.cleandoc(plugin.__doc__ or "").partition("\n")[0],

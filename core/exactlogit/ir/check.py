@@ -60,7 +60,7 @@ def _broken_sets(family: OrderedSets, x: Floats) -> Bools:
     return np.bincount(owner[too_far], minlength=family.sets.n_rows) > 0
 
 
-def _name(blocks: Mapping[str, Block], index: int) -> str:
+def _name(blocks: Mapping[str, Block], index: int | np.integer) -> str:
     for name, block in blocks.items():
         if block.span.start <= index < block.span.stop:
             offset = index - block.start
