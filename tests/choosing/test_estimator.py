@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
@@ -109,6 +109,15 @@ def test_a_level_that_a_fold_lacks_counts_as_the_reference(loans):
     rows = frame[:75].replace("zanzibar", "north").dropna()
     expected = -log_loss(y[rows.index], trained.predict_proba(rows))
     assert model.cv_results_["split0_test_score"] == pytest.approx([expected])
+
+
+def test_a_fold_may_hold_out_a_single_row():
+    x, y = plain(np.random.default_rng(4), n=12, p=2)
+    model = BestSubsetLogitCV(k=0, cv=LeaveOneOut(), threads=1).fit(x, y)
+    others_alike = np.where(y, y.sum() - 1, (~y).sum() - 1) / 11
+    assert model.cv_results_["mean_test_score"] == pytest.approx(
+        [np.log(others_alike).mean()], abs=1e-4
+    )
 
 
 def test_the_one_standard_error_rule_with_groups():

@@ -181,7 +181,7 @@ def trace(dataset: Dataset, options: PathOptions, test: Any = None) -> SizePath:
         raise KeyboardInterrupt
     results = _with_shared_bounds(dict(sizes))
     steps = [
-        Step(k, result, _scored(result, dataset), test_rows and _scored(result, test_rows))
+        Step(k, result, _scored(result, dataset), _scored(result, test_rows) if test_rows else None)
         for k, result in results.items()
     ]
     notes = [note for step in steps for note in step.result.notes]
@@ -205,7 +205,7 @@ def solve_sizes(dataset: Dataset, options: PathOptions) -> Iterator[tuple[int, R
             if last and _cannot_be_beaten(last, k):
                 last = replace(last, problem=problem, run=replace(last.run, **NO_WORK))
             else:
-                last = solve(problem, share, last and flags_of(last))
+                last = solve(problem, share, flags_of(last) if last else None)
             yield k, last
             if last.status == "interrupted":
                 return

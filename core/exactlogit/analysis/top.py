@@ -151,7 +151,11 @@ def _refitted(problem: Problem, subsets: Sequence[Bools]) -> list[Candidate]:
     if any(exact.violation(selected) for selected in distinct):
         raise PluginError("The back end listed a subset that breaks the rules.")
     found = [exact.evaluate(fitter, selected) for selected in distinct]
-    return sorted(found, key=cmp_to_key(lambda a, b: -1 if a.beats(b) else 1))
+    return sorted(found, key=cmp_to_key(_order))
+
+
+def _order(first: Candidate, second: Candidate) -> int:
+    return -1 if first.beats(second) else 1
 
 
 def _ranking(

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import check_scoring
+from sklearn.metrics import check_scoring, log_loss, make_scorer
 from sklearn.model_selection import check_cv
 
 from exactlogit.analysis.path import held_out, log_odds, solve_sizes
@@ -77,10 +77,10 @@ class BestSubsetLogitCV(SubsetClassifier):
         return solve(state_problem(dataset, last), last)
 
     def _folds(self, X: Any, y: Bools, options: Options, groups: Any) -> list[dict[int, Trial]]:
-        scorer = check_scoring(_given_log_odds(), self.scoring)
+        scorer = _scorer(self.scoring)
         splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
         limit = options.time_limit and FOLDS_SHARE * options.time_limit
-        changes = {"top": None, "margin": None, "time_limit": limit}
+        changes: dict[str, Any] = {"top": None, "margin": None, "time_limit": limit}
         each = PathOptions.model_construct(**dict(options) | changes)
         folds = run_all(partial(_try_sizes, X, y, scorer), splits, each)
         if len(folds) < len(splits):
@@ -110,6 +110,14 @@ def _try_sizes(
         return Trial(score, result.selected, result.status == "optimal")
 
     return {k: trial(result) for k, result in solve_sizes(dataset, train)}
+
+
+def _scorer(scoring: Any) -> Any:
+    if scoring == "neg_log_loss":  # scikit-learn's own refuses a fold that holds one class
+        return make_scorer(
+            log_loss, response_method="predict_proba", greater_is_better=False, labels=[0, 1]
+        )
+    return check_scoring(_given_log_odds(), scoring)
 
 
 def _given_log_odds() -> LogisticRegression:
