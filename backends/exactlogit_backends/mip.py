@@ -99,8 +99,22 @@ def _configure(loaded: Any, model: Model, settings: Settings) -> None:
     if model.start is not None and model.integer.any():
         integers = np.flatnonzero(model.integer).tolist()
         loaded.start = [(loaded.vars[j], float(model.start[j])) for j in integers]
+    set_options("CBC", settings.solver_options, _try_option)
     options = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, **settings.solver_options}
     set_options("CBC", options, lambda name, to: loaded.solver.set_cbc_parameter(name, str(to)))
+
+
+def _try_option(name: str, value: Any) -> None:
+    """CBC reads an option only as it solves, and one it refuses passes for a search cut short."""
+    import mip
+
+    trial = mip.Model(solver_name="CBC")
+    trial.verbose = 0
+    trial.add_constr(trial.add_var(var_type=mip.BINARY, obj=1) >= 1)
+    trial.solver.set_cbc_parameter(name, str(value))
+    with stdout_to_stderr():
+        if trial.optimize().name != "OPTIMAL":
+            raise ValueError("CBC did not solve a trivial model with this option")
 
 
 class _Watch:

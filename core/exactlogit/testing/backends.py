@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from tempfile import TemporaryFile
 from typing import Any
 from unittest import SkipTest
@@ -224,10 +225,11 @@ def _ranks_the_top(subject: _Subject) -> None:
 
 
 def _leaves_stdout_alone(subject: _Subject) -> None:
-    for log in (False, True):
+    models = [subject.easy().model, *([] if subject.takes_loss else [cases.plain_lp().model])]
+    for model, log in product(models, (False, True)):
         with TemporaryFile("w+") as file:
             with stdout_to(file.fileno(), file):
-                subject.solve(subject.easy().model, log=log)
+                subject.solve(model, log=log)
             file.seek(0)
             printed = file.read(200)
         require(not printed, f"with log={log} it wrote to stdout: {printed!r}")
