@@ -95,14 +95,15 @@ class Frontier:
 
     def lowest_bound(self) -> float:
         with self._changed:
-            waiting = [entry[0] for entry in (*self._heap[:1], *self._overflow[-1:])]
+            waiting = [bound for bound, _, _ in self._heap[:1]]
+            waiting += [bound for bound, _ in self._overflow[-1:]]
             held = list(self._held.values())
         return min([np.inf, *waiting, *(table.lowest_bound() for table in held)])
 
     def open_nodes(self) -> list[Node]:
         """All of them at one moment, in an order that rebuilds this frontier."""
         with self._changed:
-            waiting = [entry[-1] for entry in (*self._heap, *self._overflow)]
+            waiting = [node for _, _, node in self._heap] + [node for _, node in self._overflow]
             held = list(self._held.values())
         return waiting + [node for table in held for node in table.nodes()]
 

@@ -58,12 +58,15 @@ class Ledger:
         self._last: Snapshot | None = None
         self._lock = threading.Lock()
         self.absorb(start)
+        # A wider gap than the saved search's must not take back what that had proven.
+        self._inherited = min(self._still_open(), start.settled)
         self._nodes_left = np.inf if settings.node_limit is None else settings.node_limit
         self._last_node = self.counts.nodes + self._nodes_left
 
     def bound(self) -> float:
         """Every subset is in an open node, was pruned above the cutoff, or was fitted as a leaf."""
-        return min(self._still_open(), self._closed_bound(), self.incumbents.objective - TIE)
+        proven = max(min(self._still_open(), self._closed_bound()), self._inherited)
+        return min(proven, self.incumbents.objective - TIE)
 
     def outside_bound(self) -> float:
         """The same, for every subset that is not among the incumbents."""

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, cast
 
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
@@ -37,7 +37,7 @@ class Resident(WorkerPlugin):
 
 def run_errand(resident: str, errand: Errand) -> Snapshot:
     load_kernels()  # on a worker that joined late, this must not count as the errand's cold start
-    return errand.run(get_worker().plugins[resident].problem)
+    return errand.run(cast(Resident, get_worker().plugins[resident]).problem)
 
 
 class Dispatcher:

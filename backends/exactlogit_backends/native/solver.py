@@ -27,15 +27,15 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
         whole = search = _searched(problem, settings, strategy, start)
         if search.depends_on_timing():
             search = _repeated_on_one_thread(search, settings)
-    best, *others = [_point(model, group, found) for found in search.incumbents.ranked] or [None]
-    finished = Termination.INFEASIBLE if best is None else Termination.SOLVED
+    points = [_point(model, group, found) for found in search.incumbents.ranked]
+    finished = Termination.SOLVED if points else Termination.INFEASIBLE
     return Solution(
         search.stop or finished,
-        best,
+        points[0] if points else None,
         search.ledger.bound(),
         nodes=search.ledger.counts.nodes,
         fits=search.ledger.counts.fits,
-        runners_up=tuple(point for point in others if point is not None),
+        runners_up=tuple(points[1:]),
         outside_bound=search.ledger.outside_bound(),
         notes=(*whole.notes, *([TIES_NOTE] if search.incumbents.ties_cut_short else [])),
         workers=whole.workers,

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from exactlogit import InputError, select
+from exactlogit.numerics import SubsetProblem
+from exactlogit.plugin import Progress, Settings, exact_model
+from exactlogit.progress import describe, roughly
+from exactlogit_backends.native import frontier
+from exactlogit_backends.native.diver import Diver
+from exactlogit_backends.native.estimate import TreeSize
+from exactlogit_backends.native.forecast import allowance
+from exactlogit_backends.native.ledger import Ledger, Snapshot
+from exactlogit_backends.native.search import Search
+from exactlogit_backends.native.strategy import Strategy
+
+
+def stated(table, **goal):
+    problem = select(*table, node_limit=0, progress=False, **goal).problem
+    return SubsetProblem.from_model(exact_model(problem))
+
+
+def test_a_crowded_frontier_stops_growing_and_loses_nothing(medium, monkeypatch):
+    monkeypatch.setattr(frontier, "MOST_NODES", 20)
+    problem, sizes = stated(medium, k=5), []
+    ledger = Ledger(problem, Settings(), Snapshot.at_root(problem, 1))
+    while not ledger.frontier.exhausted:
+        until = ledger.counts.nodes + 5
+        diver = Diver(ledger, Strategy(order="best-bound", heuristic=False))
+        diver.work(lambda until=until: ledger.counts.nodes >= until)
+        sizes.append(len(ledger.frontier))
+    assert 20 < max(sizes) <= 20 + problem.n_variables
+    best = select(*medium, k=5, progress=False).objective
+    assert (ledger.incumbents.objective, ledger.bound()) == pytest.approx((best, best), abs=1e-4)
+
+
+def test_too_many_columns_are_refused():
+    x = np.random.default_rng(0).standard_normal((6, 10_001))
+    with pytest.raises(InputError, match="up to 10,000 columns"):
+        select(x, [0, 1] * 3, k=1)
+
+
+@pytest.mark.parametrize("goal", [{"k": 6}, {"criterion": "aic"}])
+def test_the_estimated_tree_is_near_the_real_one(medium, goal):
+    problem = stated(medium, **goal)
+    search = Search(problem, Settings(), Strategy(), None).run()
+    (root,) = Snapshot.at_root(problem, 1).open_nodes
+    size = TreeSize(problem, Strategy(), root, search.incumbents.goal, np.zeros(1, bool))
+    for _ in range(200):
+        size.sample()
+    assert 1 / 5 < size.nodes() / search.ledger.counts.nodes < 5
+
+
+def test_a_hopeless_search_says_so(endless):
+    seen = []
+
+    def stop_at_an_estimate(progress):
+        if progress.seconds_left and not seen:
+            seen.append(progress)
+            raise KeyboardInterrupt
+
+    settings = Settings(forecast=True, report=stop_at_an_estimate, time_limit=300)
+    Search(stated(endless, k=25), settings, Strategy(), None).run()
+    assert seen[0].seconds_left > 3600
+
+
+def test_the_estimate_is_free_on_short_runs_and_cheap_on_long_ones():
+    assert allowance(1.9) == 0
+    assert all(allowance(seconds) < 0.02 * seconds for seconds in (30, 600, 1e6))
+
+
+def test_time_left_is_given_to_one_digit():
+    assert [roughly(seconds) for seconds in (0.2, 47, 1300, 3e5, 1e9, 1e30)] == [
+        *("about 1 s", "about 50 s", "about 20 minutes"),
+        *("about 3 days", "about 30 years", "over 1,000 years"),
+    ]
+    assert describe(Progress(2.0, 1.0, 9, 47.0, 2), 3).endswith("2 workers | about 50 s left")
