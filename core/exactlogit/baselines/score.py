@@ -51,7 +51,8 @@ def _best_of_size(task: Task, hessian: Floats, gradient: Floats, size: int) -> B
     variables = np.r_[np.flatnonzero(task.forced), np.flatnonzero(task.allowed & ~task.forced)]
     inverse = np.linalg.inv(hessian[np.ix_(variables, variables)])
     beta = inverse @ gradient[variables]
-    root = _Node(variables, int(task.forced.sum()), inverse, beta, beta @ gradient[variables])
+    statistic = float(beta @ gradient[variables])
+    root = _Node(variables, int(task.forced.sum()), inverse, beta, statistic)
     best, record = variables[:0], -np.inf
     stack: list[Iterator[_Node]] = [iter([root])]
     while stack and not (len(best) and task.out_of_time()):

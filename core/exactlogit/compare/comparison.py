@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactlogit.compare.folder import COLUMNS
 from exactlogit.compare.row import FORMAT_VERSION, Row
-from exactlogit.compare.tables import OUTCOME, grid, limits_of
+from exactlogit.compare.tables import OUTCOME, grid, limits_of, remarks_on
 from exactlogit.summary import aligned, printable
 from exactlogit.verify import PROOF_TOLERANCE
 
@@ -41,8 +41,8 @@ class Comparison:
         parts = []
         for problem, rows in grouped(self.rows, lambda row: row.problem).items():
             header, cells, text = grid(rows, OUTCOME)
-            reasons = dict.fromkeys(f"{row.method}: {row.reason}" for row in rows if row.reason)
-            lines = [printable(problem), aligned([header, *cells], text), *map(printable, reasons)]
+            remarks = map(printable, remarks_on(rows))
+            lines = [printable(problem), aligned([header, *cells], text), *remarks]
             parts.append("\n".join(lines))
         ending = [limits_of(self.rows[0])] if self.rows else []
         if self.missing:

@@ -1,16 +1,20 @@
 """A study's folder: a file for each finished run, and the table and report made from them."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
+from itertools import count
 from pathlib import Path
 
+from exactlogit.compare.identity import DIGEST_LENGTH
 from exactlogit.compare.row import FORMAT_VERSION, Row
 from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.deploy.sheet import to_csv
 from exactlogit.errors import InputError
 
 COLUMNS = tuple(field.name for field in fields(Row) if field.name != "history")
+KEY_CELLS = rf"(?<![\w.])[0-9a-f]{{{DIGEST_LENGTH}}}\b"  # whatever a spreadsheet did to the rest
 
 
 class Folder:
@@ -43,6 +47,20 @@ class Folder:
                 f"exactlogit reads {FORMAT_VERSION}. Choose another folder with --out."
             )
 
+    def keep_earlier_study(self, keys: Iterable[str]) -> None:
+        """Move the table and report aside if they show runs that the new study will not."""
+        if not self.table.exists():
+            return
+        shown = set(re.findall(KEY_CELLS, self.table.read_text("utf-8", errors="replace")))
+        if not shown or shown.issubset(keys):
+            return
+        places = (self.path / "earlier" / str(number) for number in count(1))
+        place = next(place for place in places if not place.exists())
+        place.mkdir(parents=True)
+        for file in (self.report, self.table):
+            if file.exists():
+                file.rename(place / file.name)
+
     def load(self, key: str) -> Row | None:
         path = self._file(key)
         try:
@@ -55,7 +73,7 @@ class Folder:
             ) from None
 
     def save(self, row: Row) -> None:
-        write_text(self._file(row.key), json.dumps(asdict(row), default=repr) + "\n")
+        write_text(self._file(row.key), json.dumps(asdict(row)) + "\n")
 
     def write_table(self, rows: Sequence[Row]) -> None:
         cells = ([_cell(getattr(row, name)) for name in COLUMNS] for row in rows)
@@ -68,5 +86,5 @@ class Folder:
 def _cell(value: object) -> object:
     """Lists and mappings are JSON, so that any name survives."""
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=repr)
+        return json.dumps(value, ensure_ascii=False)
     return value

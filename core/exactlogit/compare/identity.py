@@ -16,13 +16,14 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.optionset import OptionSet
 
 ALWAYS_USED = ("exactlogit", "numpy", "numba")
+DIGEST_LENGTH = 20
 
 _distributions = cache(packages_distributions)
 
 
 def digest(*parts: object) -> str:
     text = json.dumps(parts, sort_keys=True, default=repr)
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def content_of(dataset: Dataset | None) -> str | None:

@@ -73,7 +73,7 @@ def root_relaxation(job: Job) -> float | None:
 
 def _is_mismatched(problem: Problem, method: Pairing) -> bool:
     """Whether a back end for the loss itself was given some other model."""
-    takes = method.backend.solver(method.options.solver).constructs
+    takes = method.declared.constructs
     if Construct.LOGISTIC_LOSS not in takes:
         return False
     model = formulate(problem, method.options).model
@@ -123,7 +123,8 @@ def _with_scores(job: Job, row: Row) -> Row:
             log_odds = linear_predictor(rows.x[:, columns], row.intercept, row.coef.values())
             metrics = score(rows.y, logistic(log_odds + rows.offset), rows.weights)
             scores |= {f"{part}_gini": _finite(metrics.gini), f"{part}_accuracy": metrics.accuracy}
-    return replace(row, **scores)
+    notes = [f"In the test rows: {note}" for note in (job.test.notes if job.test else ())]
+    return replace(row, **scores, notes=[*(row.notes or ()), *notes])
 
 
 def _finite(value: float) -> float | None:

@@ -1,10 +1,11 @@
 """Crosses formulations, their options, back ends, solvers, presolve and seeds."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactlogit.backend import Backend
+from exactlogit.backend import Backend, Solver
 from exactlogit.baselines import BASELINES, baseline_named
 from exactlogit.baselines.base import Baseline
 from exactlogit.compare.options import DEFAULT_FORMULATIONS, StudyOptions, alternatives, crossed
@@ -12,6 +13,7 @@ from exactlogit.errors import InputError, unknown_name
 from exactlogit.formulation import Formulation
 from exactlogit.options import SolveOptions
 from exactlogit.registry import Catalogue, Plugin, registry
+from exactlogit.running import typed_options
 
 SHARED = ("time_limit", "node_limit", "gap", "threads", "lookahead", "log", "solver_options")
 
@@ -23,21 +25,28 @@ class Pairing:
     formulation: Formulation
     backend: Backend
     options: SolveOptions
+    given: dict[str, Any]  # the two plugins' options, as the user wrote them
 
     @property
     def solver(self) -> str | None:
-        default = self.backend.solvers[0].name if self.backend.solvers else None
-        return self.options.solver or default
+        return self.declared.name if self.backend.solvers else None
+
+    @property
+    def declared(self) -> Solver:
+        """What the back end says of the solver, which is nothing if it does not reach it."""
+        try:
+            return self.backend.solver(self.options.solver)
+        except InputError:
+            return Solver(str(self.options.solver))
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The options that the user set."""
-        own = self.formulation.model_dump(mode="json", exclude_unset=True, fallback=repr)
-        own |= self.backend.model_dump(mode="json", exclude_unset=True, fallback=repr)
+        """The options that the user set, as plain JSON values."""
+        own = typed_options(self.given | self.options.solver_options)
         default = SolveOptions.model_fields["lookahead"].default
         if self.options.presolve and self.options.lookahead != default:
             own["lookahead"] = self.options.lookahead
-        return own | self.options.solver_options
+        return json.loads(json.dumps(own, sort_keys=True, default=_plain), parse_constant=str)
 
     @property
     def name(self) -> str:
@@ -91,37 +100,37 @@ def option_names(catalogue: Catalogue[Plugin], choices: Sequence[Any]) -> list[s
 def _pairings(entry: StudyOptions) -> Iterator[Pairing]:
     plugins = registry()
     names = entry.formulation or (("exact",) if entry.baseline else DEFAULT_FORMULATIONS)
-    formulations = _configured(plugins.formulations, names, entry.formulation_options)
-    chosen = [(f, name or f.default_backend) for f in formulations for name in entry.backend]
-    _require_known(plugins.backends, [name for _, name in chosen], entry.backend_options)
-    pairs = [
-        (formulation, backend)
-        for formulation, name in chosen
-        for backend in _variants(plugins.backends, name, entry.backend_options)
+    _require_known(plugins.formulations, names, entry.formulation_options)
+    chosen = [
+        (formulation, given, choice or formulation.default_backend)
+        for name in names
+        for formulation, given in _variants(plugins.formulations, name, entry.formulation_options)
+        for choice in entry.backend
     ]
-    _require_solvers(entry.solver, [backend for _, backend in pairs])
-    for formulation, backend in pairs:
+    _require_known(plugins.backends, [choice for *_, choice in chosen], entry.backend_options)
+    pairs = [
+        (formulation, backend, given | more)
+        for formulation, given, choice in chosen
+        for backend, more in _variants(plugins.backends, choice, entry.backend_options)
+    ]
+    _require_solvers(entry.solver, [backend for _, backend, _ in pairs])
+    for formulation, backend, given in pairs:
         solvers = entry.solver if backend.solvers else (None,)
         axes = {"solver": solvers, "presolve": alternatives(entry.presolve), "seed": entry.seed}
         for choice in crossed(axes):
             options = _solve_options(entry, formulation=formulation, backend=backend, **choice)
-            yield Pairing(formulation, backend, options)
+            yield Pairing(formulation, backend, options, given)
 
 
-def _configured(
-    catalogue: Catalogue[Plugin], choices: Sequence[Any], options: dict[str, Any]
-) -> list[Plugin]:
-    _require_known(catalogue, choices, options)
-    return [plugin for choice in choices for plugin in _variants(catalogue, choice, options)]
-
-
-def _variants(catalogue: Catalogue[Plugin], choice: Any, options: dict[str, Any]) -> list[Plugin]:
-    """A plugin for each combination of those options that it has."""
+def _variants(
+    catalogue: Catalogue[Plugin], choice: Any, options: dict[str, Any]
+) -> list[tuple[Plugin, dict[str, Any]]]:
+    """A plugin for each combination of those options that it has, with that combination."""
     if not isinstance(choice, str):
-        return [choice]
+        return [(choice, choice.model_dump(exclude_unset=True))]
     own = catalogue[choice].model_fields
     axes = {name: alternatives(given, "|") for name, given in options.items() if name in own}
-    return [catalogue.create(choice, given) for given in crossed(axes)]
+    return [(catalogue.create(choice, given), given) for given in crossed(axes)]
 
 
 def _require_known(
@@ -136,7 +145,7 @@ def _require_known(
 
 
 def _require_solvers(solvers: Sequence[Any], backends: Sequence[Backend]) -> None:
-    known = [solver.name for backend in backends for solver in backend.solvers]
+    known = [solver.name.lower() for backend in backends for solver in backend.solvers]
     for solver in solvers:
         if solver is not None and str(solver).lower() not in known:
             raise unknown_name("solver for these back ends", solver, known)
@@ -145,6 +154,10 @@ def _require_solvers(solvers: Sequence[Any], backends: Sequence[Backend]) -> Non
 def _solve_options(entry: StudyOptions, **choice: Any) -> SolveOptions:
     shared = {name: getattr(entry, name) for name in SHARED}
     return SolveOptions.parse(shared | {"progress": False} | choice)
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def _short(value: object) -> str:

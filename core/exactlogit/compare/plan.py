@@ -148,22 +148,19 @@ def _job(study: StudyOptions, instance: _Instance, method: Method) -> Job:
 def _described(row: Row, method: Pairing) -> Row:
     formulation, backend = method.formulation, method.backend
     modules = [type(formulation).__module__, type(backend).__module__, *backend.requires]
-    modules += [m for each in backend.solvers if each.name == method.solver for m in each.requires]
     return replace(
         row,
         formulation=formulation.name,
         backend=backend.name,
         solver=method.solver,
         presolve=method.options.presolve,
-        versions=identity.versions_of(modules),
+        versions=identity.versions_of([*modules, *method.declared.requires]),
     )
 
 
 def _with_enforced_limit(row: Row, method: Pairing) -> tuple[Row, Pairing]:
     """A back end that cannot stop itself is killed at the limit, so it gets no more than others."""
-    backend = method.backend
-    own = [solver.capabilities for solver in backend.solvers if solver.name == method.solver]
-    if Capability.TIME_LIMIT in backend.capabilities.union(*own):
+    if Capability.TIME_LIMIT in method.declared.capabilities:
         return row, method
     options = method.options.model_copy(update={"time_limit": None})
     deadline = min(row.deadline, row.time_limit)

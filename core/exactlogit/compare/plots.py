@@ -32,7 +32,7 @@ def gap_over_time(rows: Sequence[Row]) -> Axes | None:
     ax = _axes(_legend_size(len(curves)))
     for place, (row, points) in enumerate(curves):
         seconds, gaps = np.array(points).T
-        style = _style(place) | {"marker": "o", "markevery": [-1], "markersize": 4}
+        style = _style(place, marker="o", markevery=[-1], markersize=4)
         ax.step(seconds, 100 * gaps, where="post", label=_wrapped(_run_name(row, rows)), **style)
     ax.set(xlabel="seconds", ylabel="gap of the model solved (%)")
     ax.set_xlim(left=0)
@@ -69,7 +69,7 @@ def quality_profile(rows: Sequence[Row]) -> Axes | None:
 
 def accuracy_against_time(rows: Sequence[Row]) -> Axes | None:
     """How far a solved surrogate's objective is from the refit's, as its grid grows."""
-    solved = [row for row in rows if row.finished and row.surrogate_objective and _grid_size(row)]
+    solved = [row for row in rows if row.surrogate_status == "solved" and _grid_size(row)]
     families = {name: runs for name, runs in grouped(solved, _family).items() if len(runs) > 1}
     if not families:
         return None
@@ -155,7 +155,7 @@ def _profile(
         steps = np.r_[least, values[values < np.inf], end]
         shares = np.searchsorted(values, steps, side="right") / len(values)
         # Later lines are thinner, so that those that coincide all stay visible.
-        style = _style(place) | {"linewidth": 4.5 - 3.3 * place / (len(costs) - 1)}
+        style = _style(place, linewidth=4.5 - 3.3 * place / (len(costs) - 1))
         ax.step(steps, shares, where="post", label=_wrapped(method), **style)
     ax.set(xlim=(least, end), ylim=(-0.04, 1.04))
     return _with_legend(ax)
@@ -173,7 +173,7 @@ def _gaps(row: Row) -> list[tuple[float, float]]:
 
 def _grid_size(row: Row) -> int:
     size = next((row.options[name] for name in GRID_OPTIONS if name in row.options), 0)
-    return len(size) if isinstance(size, list) else size if isinstance(size, int) else 0
+    return size if isinstance(size, int) else 0
 
 
 def _family(row: Row) -> str:
@@ -199,8 +199,8 @@ def _wrapped(name: str, width: int = 44) -> str:
     return f" {lines}" if lines.startswith("_") else lines
 
 
-def _style(place: int) -> dict[str, Any]:
-    return {"color": f"C{place % 10}", "linestyle": DASHES[place // 10 % len(DASHES)]}
+def _style(place: int, **more: Any) -> dict[str, Any]:
+    return {"color": f"C{place % 10}", "linestyle": DASHES[place // 10 % len(DASHES)], **more}
 
 
 def _legend_size(entries: int) -> tuple[float, float]:

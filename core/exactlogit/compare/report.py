@@ -9,7 +9,7 @@ from typing import Any
 from exactlogit.compare import plots
 from exactlogit.compare.comparison import Comparison, grouped
 from exactlogit.compare.row import Row
-from exactlogit.compare.tables import EFFORT, OUTCOME, SURROGATE, grid, limits_of
+from exactlogit.compare.tables import EFFORT, OUTCOME, SURROGATE, grid, limits_of, remarks_on
 from exactlogit.deploy.outputs import write_text
 from exactlogit.report.page import render
 
@@ -44,7 +44,7 @@ def _section(name: str, rows: Sequence[Row], draw: Callable[..., Any]) -> dict[s
         "outcome": grid(rows, OUTCOME),
         "surrogate": grid([row for row in rows if row.surrogate_status], SURROGATE),
         "effort": grid([row for row in rows if row.rows is not None], EFFORT),
-        "reasons": list(dict.fromkeys(f"{r.method}: {r.reason}" for r in rows if r.reason)),
+        "remarks": remarks_on(rows),
         "notes": _notes(rows),
         "gaps": draw(plots.gap_over_time, rows),
         "accuracy": draw(plots.accuracy_against_time, rows),

@@ -2,9 +2,10 @@
 
 import sys
 import threading
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 from joblib import cpu_count
@@ -24,6 +25,7 @@ def run(given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) ->
     folder = Folder(study.out)
     folder.open(inputs=[study.file, study.test])
     done = _saved(folder, jobs, study.retry)
+    folder.keep_earlier_study(job.row.key for job in jobs)
     reused = len(done)
 
     def rows() -> list[Row]:
@@ -55,15 +57,25 @@ def _outcomes(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
 
 def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
     """The one place where jobs meet an executor. Each thread only watches its job's process."""
-    stop = threading.Event()
-    executor = ThreadPoolExecutor(study.workers or max(cpu_count() // study.threads, 1))
+    run_job, stop, cores = _place(study)
+    executor = ThreadPoolExecutor(study.workers or max(cores // study.threads, 1))
     try:
-        futures = [executor.submit(run_isolated, job, stop) for job in jobs]
+        futures = [executor.submit(run_job, job, stop) for job in jobs]
         yield from (future.result() for future in as_completed(futures))
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
         stop.set()
         executor.shutdown()
+
+
+def _place(study: StudyOptions) -> tuple[Callable[[Job, Any], Row], Any, int]:
+    """How to run a job, the event that stops it, and the cores: here or on a cluster."""
+    if study.scheduler is None:
+        return run_isolated, threading.Event(), cpu_count()
+    from exactlogit.cluster import call_on_worker, connect, shared_event, thread_count
+
+    client = connect(study.scheduler, study.workers)
+    return partial(call_on_worker, client, run_isolated), shared_event(client), thread_count(client)
 
 
 def _announce(row: Row, done: int, total: int) -> None:

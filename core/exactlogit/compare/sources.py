@@ -105,7 +105,7 @@ def _with_holdout(name: str, table: Any, target: Any, entry: StudyOptions, share
 def _test_rows(train: Dataset, X: Any, y: Any, entry: StudyOptions, weights: Any) -> Dataset:
     options = entry.model_copy(update={"weights": weights})
     try:
-        return held_out(train, X, y, options, any_level=bool(entry.holdout))
+        return held_out(train, X, y, options)
     except InputError as error:
         raise InputError(f"The test table cannot be used. {error}") from None
 

@@ -7,6 +7,10 @@ from exactlogit.compare.row import Row
 from exactlogit.data.table import counted
 
 TEXT = ""
+GUESSED_BIG_M = (
+    "Without presolve, a surrogate's bound may not hold for the true problem. "
+    "Its progress shows in the surrogate gap."
+)
 
 
 class Column(NamedTuple):
@@ -57,6 +61,13 @@ def grid(rows: Sequence[Row], columns: Sequence[Column]) -> Grid:
         [[_cell(getattr(row, column.field), column.style) for column in shown] for row in rows],
         [place for place, column in enumerate(shown) if column.style == TEXT],
     )
+
+
+def remarks_on(rows: Sequence[Row]) -> list[str]:
+    """Why runs failed, and why a surrogate's gap may say little."""
+    remarks = list(dict.fromkeys(f"{row.method}: {row.reason}" for row in rows if row.reason))
+    unproven = any(r.surrogate_status and not r.presolve and r.status != "optimal" for r in rows)
+    return remarks + [GUESSED_BIG_M] * unproven
 
 
 def limits_of(row: Row) -> str:
