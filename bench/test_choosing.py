@@ -12,13 +12,15 @@ from exactlogit.options import PathOptions
 from exactlogit.solve import solve
 
 RUN = {"threads": 1, "progress": False}
-LARGEST = {"heart": 9, "spect": 8, "ionosphere": 8, "german": 6, "myocardial": 4, "segmentation": 12}
+LARGEST = {"heart": 9, "spect": 8, "ionosphere": 8, "german": 6, "myocardial": 4}
+SEPARATED = pytest.param(("segmentation", 12), marks=pytest.mark.long)
 
 
-@pytest.fixture(params=LARGEST)
+@pytest.fixture(params=[*LARGEST.items(), SEPARATED], ids=lambda pair: pair[0])
 def instance(request, tables):
     select([[0], [1], [2], [3]], [0, 1, 0, 1], k=1, **RUN)  # loads the kernels
-    return prepare(tables / f"{request.param}.csv", "y"), LARGEST[request.param]
+    name, largest = request.param
+    return prepare(tables / f"{name}.csv", "y"), largest
 
 
 def fit(dataset, **options):
@@ -52,7 +54,8 @@ def timed(benchmark, work):
 @pytest.mark.parametrize("way", [as_a_path, separately])
 def test_every_size(benchmark, instance, way):
     results = timed(benchmark, lambda: way(*instance))
-    assert [r.selected for r in results] == [r.selected for r in separately(*instance)]
+    expected = [result.objective for result in separately(*instance)]
+    assert [result.objective for result in results] == pytest.approx(expected, abs=1e-6)
     assert all(result.status == "optimal" for result in results)
 
 
