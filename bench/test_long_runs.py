@@ -187,19 +187,20 @@ def test_estimate_after_a_tenth(record, tables, name, goal):
     def measure():
         with single_threaded_blas():
             search.run()
-            (began, at_first, _), (ended, total, _) = moments[0], moments[-1]
+            (began, at_first, _), (ended, _, _) = moments[0], moments[-1]
             now, nodes, goal = next(m for m in moments if m[0] > began + (ended - began) / 10)
-            size = estimated_size(problem, goal, allowance(max(now - began, WAIT_RANGE[0])))
+            picks, seconds = search.ledger.first[0].selected.sum(), max(now - began, WAIT_RANGE[0])
+            size, cost = estimated_size(problem, goal, picks, allowance(seconds))
         left = nodes_left(size, nodes) * (now - began) / (nodes - at_first)
-        return {"seconds": ended - began, "size": size / total, "left": left / (ended - now)}
+        return {"seconds": ended - began, "cost": cost, "left": left / (ended - now)}
 
     assert 1 / 5 < record(measure)["left"] < 5
 
 
-def estimated_size(problem, goal, seconds):
-    deadline = time.thread_time() + seconds
+def estimated_size(problem, goal, picks, seconds):
+    began = time.thread_time()
     (root,) = Snapshot.at_root(problem, 1).open_nodes
     tree = TreeSize(problem, Strategy(), root, goal, np.zeros(1, bool))
-    while time.thread_time() < deadline or tree.nodes() is None:
-        tree.sample()
-    return tree.nodes()
+    while time.thread_time() < began + seconds or not tree.is_ready:
+        tree.sample(picks)
+    return tree.nodes(), time.thread_time() - began

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import atexit
 import logging
+import multiprocessing
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,7 +19,7 @@ from exactlogit.errors import InputError, PluginError
 from exactlogit.startup import start_up
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Event
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -74,6 +76,25 @@ def map_in_order(
     finally:
         if client.status == "running":
             client.cancel(futures)
+
+
+def call_on_worker(client: Client, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    """Wait for one call, which may start processes of its own."""
+    call = _Opaque(partial(function, *arguments))
+    outcome: Outcome = client.submit(_call_as_parent, call, pure=False).result()
+    return outcome
+
+
+def shared_event(client: Client) -> Event:
+    """Like `threading.Event`, but the workers see it too."""
+    from distributed import Event
+
+    return Event(client=client)
+
+
+def _call_as_parent(call: _Opaque) -> Any:
+    multiprocessing.current_process().daemon = False  # as a daemon, it could have no children
+    return call.value()
 
 
 class _Opaque:

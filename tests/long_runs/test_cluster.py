@@ -8,6 +8,7 @@ import pytest
 
 from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.cluster import connect
+from exactlogit.compare import compare
 from exactlogit_backends.native.checkpoint import read_checkpoint
 from oracle import enumerate_subsets
 
@@ -90,6 +91,16 @@ def test_resamples_and_folds_run_there(client, small):
     there, here = folds(scheduler="local"), folds()
     assert there["mean_test_score"] == pytest.approx(here["mean_test_score"])
     assert tasks_run(client) >= before + 3
+
+
+def test_a_comparison_runs_there(client, small, tmp_path):
+    before = tasks_run(client)
+    study = compare(
+        *small, k=2, formulation="exact", scheduler=client, out=tmp_path, progress=False
+    )
+    (row,) = study.rows
+    assert (row.status, row.objective) == ("optimal", pytest.approx(select(*small, k=2).objective))
+    assert tasks_run(client) == before + 1
 
 
 def test_a_killed_worker_loses_no_subtree(client, medium, whole):

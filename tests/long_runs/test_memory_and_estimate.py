@@ -46,7 +46,7 @@ def test_the_estimated_tree_is_near_the_real_one(medium, goal):
     (root,) = Snapshot.at_root(problem, 1).open_nodes
     size = TreeSize(problem, Strategy(), root, search.incumbents.goal, np.zeros(1, bool))
     for _ in range(200):
-        size.sample()
+        size.sample(picks=search.incumbents.ranked[0].selected.sum())
     assert 1 / 5 < size.nodes() / search.ledger.counts.nodes < 5
 
 

@@ -19,8 +19,10 @@ from exactlogit_backends.native.strategy import Strategy
 
 LEAST_ODDS = 0.1
 POOLING = 3.0  # the odds at one depth lean on those of all depths, by this many depths' worth
-FORGOTTEN = 0.3  # the share of paths, the earliest, that had poor odds or a poor incumbent
-PATH_RANGE = (10, 10_000)
+PRIOR_PATHS = 30  # the first guess at the odds counts for this many paths
+PRIOR_BANS = 4  # about how many blocks a typical path bans, for each `picks` that it takes
+FORGOTTEN = 0.2  # the share of paths, the earliest, that had poor odds or a poor incumbent
+PATH_RANGE = (30, 10_000)
 LARGEST = 1e100
 
 
@@ -39,18 +41,22 @@ class TreeSize:
         self._below: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
         self._all_below = [1.0, 1.0]
 
+    @property
+    def is_ready(self) -> bool:
+        return len(self._sizes) >= PATH_RANGE[0]
+
     def nodes(self) -> float | None:
-        if len(self._sizes) < PATH_RANGE[0]:
+        if not self.is_ready:
             return None
         return float(np.mean(list(islice(self._sizes, int(FORGOTTEN * len(self._sizes)), None))))
 
-    def sample(self) -> None:
-        """Follow one more path from the root, and learn from it."""
+    def sample(self, picks: int) -> None:
+        """Follow one more path from the root. `picks` is the size of the best subset known."""
         self._explorer.load(self._root)
         weights, turns, depth = [1.0], [], 0
         while self._branches():
-            odds = self._odds_of_taking(depth)
-            takes = self._random.random() < odds
+            odds = self._odds_of_taking(depth, picks)
+            takes = bool(self._random.random() < odds)
             self._explorer.keep_one_child(takes)
             weights.append(min(weights[-1] / (odds if takes else 1 - odds), LARGEST))
             turns.append((depth, takes))
@@ -72,8 +78,10 @@ class TreeSize:
                 explorer.load(*explorer.give_away(1))
         return False
 
-    def _odds_of_taking(self, depth: int) -> float:
+    def _odds_of_taking(self, depth: int, picks: int) -> float:
         (banning, taking), pooled = self._below[depth], POOLING / len(self._below)
         taking += pooled * self._all_below[1]
         banning += pooled * self._all_below[0]
-        return min(max(taking / (taking + banning), LEAST_ODDS), 1 - LEAST_ODDS)
+        trust = len(self._sizes) / (len(self._sizes) + PRIOR_PATHS)
+        odds = trust * taking / (taking + banning) + (1 - trust) * picks / (picks + PRIOR_BANS)
+        return min(max(odds, LEAST_ODDS), 1 - LEAST_ODDS)

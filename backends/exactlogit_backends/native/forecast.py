@@ -10,6 +10,7 @@ from exactlogit_backends.native.strategy import Strategy
 
 WAIT_RANGE = (2.0, 30.0)  # seconds before the first path; a large table's first fit is dear
 WAIT_A_PRODUCT = 1e-8  # for each multiplication in a Gram matrix of the whole table
+FIRST_SHARE = 0.1  # of the time so far, until there is an estimate
 SHORTEST_SITTING = 0.02
 LEAST_LEFT = 0.2  # of the work done, once a search has outrun its estimate
 
@@ -26,9 +27,9 @@ def nodes_left(size: float, visited: int) -> float:
 class Forecast:
     def __init__(self, ledger: Ledger, strategy: Strategy, root: Node) -> None:
         columns, rows = ledger.problem.design.columns.shape
-        self.spent = 0.0
+        self._spent = 0.0
         self._ledger, self._strategy, self._root = ledger, strategy, root
-        self._wait = min(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[1])
+        self._wait = min(max(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[0]), WAIT_RANGE[1])
         self._began, self._nodes_before = time.perf_counter(), ledger.counts.nodes
         self._tree: TreeSize | None = None
         self._size: float | None = None
@@ -50,14 +51,19 @@ class Forecast:
                 return
             self._sitting.result()
         elapsed = time.perf_counter() - self._began
-        if elapsed > self._wait and allowance(elapsed) - self.spent > SHORTEST_SITTING:
-            self._sitting = pool.submit(self.refine, allowance(elapsed))
+        allowed = FIRST_SHARE * elapsed if self._size is None else allowance(elapsed)
+        if elapsed > self._wait and allowed - self._spent > SHORTEST_SITTING:
+            self._sitting = pool.submit(self._refine, allowed, allowance(elapsed))
 
-    def refine(self, total_seconds: float) -> None:
-        ledger, began = self._ledger, time.thread_time() - self.spent
-        self._tree = self._tree or TreeSize(
+    def _refine(self, without_estimate: float, with_estimate: float) -> None:
+        ledger, began = self._ledger, time.thread_time() - self._spent
+        tree = self._tree = self._tree or TreeSize(
             ledger.problem, self._strategy, self._root, ledger.incumbents.goal, ledger.halt
         )
-        while time.thread_time() - began < total_seconds and not ledger.halt[0]:
-            self._tree.sample()
-        self._size, self.spent = self._tree.nodes(), time.thread_time() - began
+        picks = sum(int(best.selected.sum()) for best in ledger.incumbents.ranked[:1])
+        while not ledger.halt[0] and time.thread_time() - began < (
+            with_estimate if tree.is_ready else without_estimate
+        ):
+            tree.sample(picks)
+        if not ledger.halt[0]:
+            self._size, self._spent = tree.nodes(), time.thread_time() - began
