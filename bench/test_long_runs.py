@@ -1,15 +1,22 @@
 """Checkpoints, the cluster, memory and the estimate of the time left. Each prints its figures."""
 
+import os
 import random
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
+import exactlogit
+import exactlogit_backends
+import exactlogit_formulations
 from exactlogit import select
 from exactlogit.cluster import connect
 from exactlogit.numerics import SubsetProblem, single_threaded_blas
@@ -141,6 +148,29 @@ def test_ten_times_the_rows(record, tmp_path):
 
     figures = record(measure)
     assert max(figures["seconds_ratio"], figures["peak_mb_ratio"]) < 12
+
+
+@pytest.mark.long
+def test_read_only_install(record):
+    """With nowhere to cache the kernels, every process compiles them."""
+    call = "import exactlogit as e; print(e.__file__, e.select([[0], [1], [2]], [0, 1, 0]).status)"
+    with tempfile.TemporaryDirectory() as folder:
+        for package in (exactlogit, exactlogit_backends, exactlogit_formulations):
+            sources, copy = package.__path__[0], Path(folder, package.__name__)
+            shutil.copytree(sources, copy, ignore=shutil.ignore_patterns("__pycache__"))
+        for path in [*Path(folder).rglob("*"), Path(folder)]:
+            path.chmod(0o555)
+        environment = {"HOME": folder, "PYTHONPATH": folder}
+        user = "nobody" if os.getuid() == 0 else None  # permissions do not bind root
+
+        def measure():
+            command = [sys.executable, "-c", call]
+            words = subprocess.check_output(command, env=environment, cwd=folder, user=user).split()
+            assert words[0].decode().startswith(folder)
+            return {"status": words[1].decode()}
+
+        assert record(measure)["status"] == "optimal"
+        assert not list(Path(folder).rglob("__pycache__"))
 
 
 @pytest.mark.long

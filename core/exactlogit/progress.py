@@ -15,8 +15,8 @@ LONGEST_LOG_INTERVAL = 60.0
 ADVICE_SECONDS = 600.0  # of work left
 ADVICE = (
     "This proof is far off. A smaller k, a gap (such as 0.01), a ridge, or rules that exclude or "
-    "include variables would shorten it. Ctrl-C returns the best model so far, and a checkpoint "
-    "would let you resume."
+    "include variables would shorten it. Ctrl-C returns the best model so far, and with a "
+    "checkpoint the search can be resumed."
 )
 UNITS = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
 

@@ -61,14 +61,14 @@ class Keeper:
         return [*self.notes, *filter(None, [self._failure])]
 
     def resume(self, root: Snapshot) -> Snapshot:
-        """The furthest saved search that serves this aim, or else the root."""
+        """Of the saved searches that serve this aim: a finished one, its own, or the furthest."""
         searches = self._saved.searches
         usable = [search for search in searches if search.aim.serves(self._aim)]
         if not usable:
             self.notes += [STARTED_AGAIN] if searches else []
             subsets = [subset for search in searches for subset in search.incumbents]
             return replace(root, incumbents=self._refitted(subsets))
-        saved = max(usable, key=lambda search: (not search.open_nodes.count, search.nodes))
+        saved = max(usable, key=lambda s: (not s.open_nodes.count, s.aim == self._aim, s.nodes))
         self.notes.append(f"Resumed from the checkpoint, after {saved.nodes:,} nodes.")
         return Snapshot(
             saved.open_nodes.table(self._problem.n_variables).nodes(),

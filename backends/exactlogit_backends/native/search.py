@@ -36,6 +36,8 @@ class Search:
         self.incumbents = self.ledger.incumbents
         self.workers: int | None = None  # the most that a cluster had at one time
         self.notes: list[str] = []
+        # Built now, so that a table too wide for it is refused before any work.
+        self._first_diver = Diver(self.ledger, strategy)
         self._forecast = Forecast(self.ledger, strategy, *root.open_nodes)
 
     @property
@@ -91,7 +93,7 @@ class Search:
         def dismissed() -> bool:
             return number > 0 and number >= self._settings.threads_now()
 
-        diver, pause = None, 0.0
+        diver, pause = None if number else self._first_diver, 0.0
         while not self.ledger.frontier.ends_within(pause):
             if not dismissed():
                 diver = diver or Diver(self.ledger, self.strategy)
