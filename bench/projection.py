@@ -72,7 +72,7 @@ def projected_seconds(tree, workers):
     free_at = [0.0] * workers
     while waiting or away:
         while waiting and (idle := ERRANDS_A_THREAD * workers - len(away)) > 0:
-            most, seconds = errand_size(len(waiting), idle, now)
+            most, seconds = errand_size(len(waiting), idle, len(away), now)
             took, left = tree.dive([heapq.heappop(waiting)[1] for _ in range(most)], seconds)
             now += DISPATCH_SECONDS
             done = max(now + LATENCY_SECONDS, heapq.heappop(free_at)) + took

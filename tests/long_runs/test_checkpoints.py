@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 from exactlogit import InputError, PluginError, select
+from exactlogit.backend import Checkpoint
+from exactlogit.plugin import Settings, Termination, exact_model
+from exactlogit_backends.native import Native
 from exactlogit_backends.native.checkpoint import read_checkpoint
 from oracle import enumerate_subsets
 
@@ -128,6 +131,18 @@ def test_what_cannot_be_saved_is_refused_before_the_search(endless, tmp_path, fi
         fit(endless, k=25, checkpoint=tmp_path)
     with pytest.raises(PluginError, match="has no checkpoint"):
         fit(endless, k=25, checkpoint=file, backend="highs")
+
+
+def test_a_failed_save_does_not_cost_the_result(medium, tmp_path):
+    folder = tmp_path / "vanishing"
+    folder.mkdir()
+    problem = fit(medium, k=3).problem
+    checkpoint = Checkpoint(str(folder / "file"), "data", "problem")
+    settings = Settings(checkpoint=checkpoint, report=lambda _: shutil.rmtree(folder, True))
+    with pytest.warns(RuntimeWarning, match="not up to date"):
+        solution = Native().solve(exact_model(problem), settings)
+    assert solution.termination is Termination.SOLVED
+    assert "not up to date" in solution.notes[0]
 
 
 def start(table, folder, *command):

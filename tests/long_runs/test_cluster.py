@@ -9,6 +9,7 @@ import pytest
 from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.cluster import connect
 from exactlogit.compare import compare
+from exactlogit_backends.native import frontier
 from exactlogit_backends.native.checkpoint import read_checkpoint
 from oracle import enumerate_subsets
 
@@ -64,6 +65,12 @@ def test_the_list_is_the_enumerated_one(client, small):
     assert [model.objective for model in result.top] == pytest.approx(truth[:8], abs=1e-5)
     plugins = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
     assert not [name for names in plugins for name in names if name.startswith("exactlogit")]
+
+
+def test_a_crowded_frontier_loses_nothing(client, medium, whole, monkeypatch):
+    monkeypatch.setattr(frontier, "MOST_NODES", 3)
+    result = select(*medium, k=9, scheduler=client, **QUIET, **BLIND)
+    assert (result.status, result.coef) == ("optimal", whole.coef)
 
 
 def test_threads_and_a_cluster_resume_each_other(client, medium, whole, tmp_path):

@@ -1,5 +1,6 @@
 """A task for a cluster: dive below a few nodes for a while, and hand back what is left of them."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -11,18 +12,19 @@ from exactlogit_backends.native.strategy import Strategy
 
 ERRANDS_A_THREAD = 2  # one runs while the other travels
 MOST_NODES = 64
-SECONDS_RANGE = (0.05, 2.0)
+SECONDS_RANGE = (0.05, 10.0)
+SECONDS_A_PEER = 0.02  # so that all the errands together do not swamp the scheduler
 COLD_STARTS = 4  # an errand lasts at least this many times as long as its first slice
 
 
-def errand_size(waiting: int, idle: int, elapsed: float) -> tuple[int, float]:
-    """The nodes and seconds of the next errand, when `idle` more errands are wanted.
+def errand_size(waiting: int, idle: int, busy: int, elapsed: float) -> tuple[int, float]:
+    """The nodes and seconds of the next errand, when `busy` are out and `idle` more are wanted.
 
     Long errands cost the scheduler least. Short ones split a subtree soon, for workers that idle.
     """
     shortest, longest = SECONDS_RANGE
     seconds = shortest if waiting < idle else min(max(elapsed / 20, shortest), longest)
-    return min(max(waiting // (4 * idle), 1), MOST_NODES), seconds
+    return min(math.ceil(waiting / (2 * idle)), MOST_NODES), max(seconds, SECONDS_A_PEER * busy)
 
 
 @dataclass(frozen=True, eq=False)

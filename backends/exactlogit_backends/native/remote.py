@@ -87,7 +87,8 @@ class Dispatcher:
         while len(frontier) and (idle := self._places - len(self._away)) > 0:
             if not (granted := ledger.grant(share)):
                 return
-            most, seconds = errand_size(len(frontier), idle, time.perf_counter() - self._began)
+            elapsed = time.perf_counter() - self._began
+            most, seconds = errand_size(len(frontier), idle, len(self._away), elapsed)
             key = f"subtrees-{uuid.uuid4().hex}"
             errand = self._errand(key, most, seconds, granted)
             try:
