@@ -102,3 +102,12 @@ def test_full_models_of_public_tables(tables, name, loglik):
     table = np.loadtxt(tables / name, delimiter=",", skiprows=1)
     fit = fit_all(design_of(table[:, :-1], table[:, -1] > 0)[0])
     assert (fit.loss, fit.bound) == pytest.approx((-loglik, -loglik), abs=1e-4)
+
+
+def test_a_direction_near_the_dependence_tolerance_is_not_lost_at_a_tiny_loss(tables):
+    table = np.loadtxt(tables / "segmentation.csv", delimiter=",", skiprows=1)
+    fitter = Fitter(design_of(table[:, :-1], table[:, -1] > 0)[0])
+    separating = np.isin(np.arange(20), [0, 1, 2, 11, 12, 13, 14, 18, 19])
+    for extra in range(20):
+        fit = fitter.fit(separating | (np.arange(20) == extra), cutoff=1e-6)
+        assert fit.bound <= fit.loss < 1e-7

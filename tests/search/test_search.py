@@ -159,3 +159,10 @@ def test_known_optima_of_public_tables(tables):
         result = select(tables / row["data"], "y", **goal)
         assert result.status == "optimal"
         assert result.objective == pytest.approx(float(row["objective"]), abs=2e-4)
+
+
+def test_signs_prune_the_search_instead_of_filtering_its_leaves():
+    rng = np.random.default_rng(0)
+    x, y = rng.standard_normal((300, 40)), rng.random(300) < 0.5
+    free, signed = (select(x, y, k=5, threads=1, **rule) for rule in ({}, {"sign": "-"}))
+    assert signed.run.nodes < free.run.nodes

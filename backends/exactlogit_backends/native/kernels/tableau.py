@@ -15,6 +15,8 @@ from numpy import uint64
 from exactlogit.numerics.kernels import (
     BETA,
     GRADIENT,
+    LOWER,
+    UPPER,
     Workspace,
     aligned_zeros,
     dot,
@@ -32,6 +34,7 @@ LOSS, DRIFT, SIZE, SWEEPS, CAP = range(5)
 INSIDE, OUTSIDE = -1.0, 1.0
 DROP_TRIAL, GAIN_TRIAL, N_TRIALS = range(3)  # the numbers of the tableaus that serve as trials
 DAMPING = 1e-7  # of the intercept's curvature: it lets dependent columns be swept
+PINNING = 100.0  # the same, for a coefficient that is pressed against a bound and will stay there
 
 
 class Tableaus(NamedTuple):
@@ -68,11 +71,12 @@ def fill(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
     """Start a tableau, with every column outside, from the expansion that `work` holds."""
     size, matrix, lines = work.chosen.counts[0], tableaus.matrix[number], tableaus.lines[number]
     beta, gradient = work.by_column[BETA], work.by_column[GRADIENT]
-    damping = DAMPING * (work.gram[0, 0] + 1e-3)
     for j in range(size):
         for k in range(uint64(j), uint64(size)):
             matrix[j, k] = matrix[k, j] = work.gram[j, k]
     for j in range(size):
+        edge = work.by_column[UPPER if gradient[j] > 0 else LOWER, j]
+        damping = (PINNING if beta[j] == edge else DAMPING) * (work.gram[0, 0] + 1e-3)
         pull = dot(matrix[j], beta, size) + damping * beta[j]
         loss += beta[j] * (gradient[j] + 0.5 * pull)
         lines[VECTOR, j], lines[DIAGONAL, j] = gradient[j] + pull, matrix[j, j] + damping

@@ -20,9 +20,9 @@ from exactlogit.numerics.kernels.workspace import (
     Workspace,
 )
 
-# An unmet equation this small, over the smallest pivot that counts, is a gain of under 1e-5.
+# An unmet equation this small, on columns at the dependence tolerance, is a gain under 1e-7.
 ROUNDING_RESIDUAL = 4e-12
-DEPENDENT_RESIDUAL = 1e-7  # what a column that the rotations call dependent can still leave
+DEPENDENT_RESIDUAL = 1e-8  # what a column that the rotations call dependent can still leave
 
 
 @kernel
@@ -34,7 +34,8 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
     """
     size, beta, gradient = work.chosen.counts[0], work.by_column[BETA], work.by_column[GRADIENT]
     lower, upper, reach = work.by_column[LOWER], work.by_column[UPPER], work.by_column[REACH]
-    noise = 1.0 + 0.01 * math.sqrt(loss)  # rounding in the gradient grows with the total weight
+    # Rounding in the gradient grows with the loss, and so does a gain that it could hide.
+    noise = min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
     for j in range(size):
         step[j] = 0.0
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]

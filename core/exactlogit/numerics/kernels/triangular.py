@@ -15,7 +15,7 @@ from exactlogit.numerics.kernels.jit import kernel, summing_kernel
 from exactlogit.numerics.kernels.products import ColumnSet
 
 SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
-SMALLEST_ROTATED_PIVOT = 1e-9
+SMALLEST_ROTATED_PIVOT = 1e-10  # well under the tolerance at which columns count as dependent
 
 
 @kernel
