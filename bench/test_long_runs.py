@@ -162,11 +162,12 @@ def test_read_only_install(record):
         for path in [*Path(folder).rglob("*"), Path(folder)]:
             path.chmod(0o555)
         environment = {"HOME": folder, "PYTHONPATH": folder}
-        user = "nobody" if os.getuid() == 0 else None  # permissions do not bind root
+        # Permissions bind root only once it has given up the right to override them.
+        humbled = [shutil.which("setpriv"), "--bounding-set=-dac_override"] * (os.getuid() == 0)
 
         def measure():
-            command = [sys.executable, "-c", call]
-            words = subprocess.check_output(command, env=environment, cwd=folder, user=user).split()
+            command = [*humbled, sys.executable, "-c", call]
+            words = subprocess.check_output(command, env=environment, cwd=folder).split()
             assert words[0].decode().startswith(folder)
             return {"status": words[1].decode()}
 
