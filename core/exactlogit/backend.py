@@ -142,6 +142,10 @@ class Backend(OptionSet):
             capabilities=cls.capabilities | chosen.capabilities,
         )
 
+    def takes_loss(self, solver: str | None) -> bool:
+        """Whether it solves the logistic loss itself, and so needs no presolve or tangent cuts."""
+        return Construct.LOGISTIC_LOSS in self.solver(solver).constructs
+
     def load(self, model: Model, settings: Settings) -> Any:
         """The model as the library's own object, not yet solved."""
         raise PluginError(f"The back end {self.name!r} has no model object of its own.")

@@ -16,8 +16,8 @@ from exactlogit.ir.model import Construct, Model
 from exactlogit.ir.names import column_names
 from exactlogit.lowering.linear import lower
 from exactlogit.options import Options
+from exactlogit.preparation import choose_plugins, formulate
 from exactlogit.problem import Problem
-from exactlogit.solve import choose_plugins, formulate
 
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})

@@ -1,5 +1,6 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -99,6 +100,10 @@ class SolveOptions(OptionSet):
     log: bool = Field(False, description="Show the solver's own output.")
 
     @property
+    def seconds_allowed(self) -> float:
+        return math.inf if self.time_limit is None else self.time_limit
+
+    @property
     def ranks(self) -> bool:
         """Whether a list of the best subsets is asked for."""
         return self.top is not None or self.margin is not None
@@ -151,5 +156,7 @@ class FitOptions(OutputOptions, Options):
     """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
 
     worth: bool = Field(
-        False, description="Also solve without each selected variable, and without each rule."
+        False,
+        description="Also solve without each selected variable, and without each rule. "
+        "These solves get the time limit again.",
     )

@@ -85,7 +85,7 @@ def _flush_stdout() -> None:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A library makes an object for each column, which the collector would only rescan."""
+    """For work that makes very many lasting objects, which the collector would only rescan."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from exactlogit.backend import Backend
+from exactlogit.running import collector_paused
 
 NOTICE = "exactlogit is compiling its kernels for this machine. This happens once."
 
@@ -12,8 +13,13 @@ _ready: set[type[Backend]] = set()
 
 
 def start_up(backend: Backend, announce: bool) -> None:
-    if type(backend) in _ready:
-        return
+    if type(backend) not in _ready:
+        with collector_paused():
+            _load(backend, announce)
+        _ready.add(type(backend))
+
+
+def _load(backend: Backend, announce: bool) -> None:
     from numba.core import event
 
     from exactlogit.numerics import load_kernels
@@ -32,4 +38,3 @@ def start_up(backend: Backend, announce: bool) -> None:
     with event.install_listener("numba:compile", Announcer()) if announce else nullcontext():
         load_kernels()
         backend.prepare()
-    _ready.add(type(backend))

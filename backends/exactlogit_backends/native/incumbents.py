@@ -26,7 +26,7 @@ class Incumbents:
         self.passed_over = np.inf  # a lower bound on every subset that was pruned or let go
         self._problem, self._top = problem, settings.top
         self._gap, self._margin = settings.gap, settings.margin
-        self._seen: set[bytes] = set()  # the ranked subsets: overlapping slots reach some twice
+        self._seen: set[bytes] = set()  # the ranked subsets, which local search may find again
         self._always_fitted = np.count_nonzero(problem.owner < 0)
         columns, rows = problem.design.columns.shape
         self._tie_nodes_left = np.clip(TIE_WORK / (rows * columns**2), *TIE_NODE_RANGE)

@@ -15,17 +15,10 @@ from exactlogit.analysis.metrics import Metrics, linear_predictor, logistic, sco
 from exactlogit.analysis.top import flags_of
 from exactlogit.api import state_problem
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import as_levels
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.encoder import Reader, target_column
-from exactlogit.data.expressions import leaves
-from exactlogit.data.labels import is_event
-from exactlogit.data.options import DataOptions
+from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
-from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
-from exactlogit.data.sources import CategorySource, match_levels
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table
-from exactlogit.errors import InputError, RuleConflict, listed
+from exactlogit.errors import InputError, RuleConflict
 from exactlogit.numerics import TIE
 from exactlogit.options import LONGEST_PATH, PathOptions
 from exactlogit.parallel import gather
@@ -261,50 +254,3 @@ def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
     if rows.y.all() or not rows.y.any():
         raise InputError("The test table has only one class, and AUC needs both.")
     return rows
-
-
-def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
-    """Other rows, encoded and filled in by what was learned from the dataset's own.
-
-    A level that the dataset lacks has no column, and so counts as the reference level.
-    """
-    encoder = dataset.encoder
-    assert encoder is not None
-    target = encoder.target_expression if y is None else ("column", _name(y, TARGET))
-    if y is None and target == ("column", TARGET):
-        raise InputError("The target was given as an array. Pass the test rows as a pair (X, y).")
-    if encoder.offset_expression == ("column", OFFSET):
-        raise InputError("The offset was given as an array. Make it a column of both tables.")
-    weights = None if options.weights is None else _name(options.weights, WEIGHTS)
-    essential = [leaf[1] for tree in (target, encoder.offset_expression) for leaf in leaves(tree)]
-    essential += [weights] if weights else []
-    given = {"target": y, "weights": options.weights}
-    arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
-    table = encoder._reader(X, [*encoder.sources(), *essential], options, **arrays).table
-    table = handle_missing(without_zero_weights(table, weights), options.missing, essential)
-    unseen = {source: _unseen_levels(source, table) for source in encoder.categories}
-    categories = [replace(s, levels=(*s.levels, *levels)) for s, levels in unseen.items()]
-    notes = [
-        f"{listed(levels)} of {s.name!r} did not occur in training, and counted as {s.levels[0]!r}."
-        for s, levels in unseen.items()
-        if levels
-    ]
-    reader = Reader(table, encoder.numbers, categories)
-    return replace(
-        dataset,
-        x=reader.matrix(encoder.recipes),
-        y=is_event(*target_column(reader, target), encoder.event, encoder.non_event),
-        weights=weights_of(table, weights),
-        offset=np.array(reader.column("offset", encoder.offset_expression), float),
-        notes=(*table.notes, *notes),
-    )
-
-
-def _name(given: Any, of_array: str) -> str:
-    return given if isinstance(given, str) else of_array
-
-
-def _unseen_levels(source: CategorySource, table: Table) -> list[str]:
-    values = as_levels(table.columns[source.name]).values
-    places = match_levels(values, source.levels)
-    return [str(value) for value, place in zip(values, places, strict=True) if place is None]

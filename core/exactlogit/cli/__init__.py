@@ -1,5 +1,6 @@
 """The `exactlogit` command."""
 
+import gc
 import io
 import sys
 
@@ -43,8 +44,11 @@ def _describe() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale must not choke on an accent
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # imports would otherwise spend a fifth of a short run in collections
     try:
         app()
     except ExactLogitError as error:
         print(*map(printable, f"exactlogit: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # and so would the interpreter's exit

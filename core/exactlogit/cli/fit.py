@@ -35,7 +35,7 @@ def fit(
     if options.worth and result.status != "interrupted":
         from exactlogit.analysis.worth import appraise
 
-        result = replace(result, worth=appraise(result, options.share(result.seconds, 1)))
+        result = replace(result, worth=appraise(result, options))
     source = {"table": file.name if file else example, "target": target}
     deliver(result, options, source | given, as_json)
     if result.worth and not as_json:

@@ -18,11 +18,12 @@ from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.check import linear_objective
 from exactlogit.ir.model import Construct
+from exactlogit.preparation import formulate
 from exactlogit.problem import Problem
 from exactlogit.registry import registry
 from exactlogit.result import Result
 from exactlogit.simulate import simulate
-from exactlogit.solve import formulate, solve
+from exactlogit.solve import solve
 from exactlogit.startup import start_up
 
 LATE_IMPORTS = ("lowering.cuts", "presolve.reduce", "presolve.conditioning")

@@ -13,10 +13,10 @@ from exactlogit.compare.row import Row
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, InputError, unknown_name
 from exactlogit.options import Options
+from exactlogit.preparation import choose_plugins
 from exactlogit.problem import Problem
 from exactlogit.registry import registry
 from exactlogit.rules.conflict import check_rules
-from exactlogit.solve import choose_plugins
 
 
 @dataclass(frozen=True, eq=False)

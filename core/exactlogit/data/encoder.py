@@ -91,7 +91,7 @@ class Encoder:
     ) -> Floats:
         """The columns of these variables, in the order given, or else of all."""
         recipes = self._recipes(variables)
-        return self._reader(table, self.sources(r.name for r in recipes), options).matrix(recipes)
+        return self.reader(table, self.sources(r.name for r in recipes), options).matrix(recipes)
 
     def offset(self, table: Any, values: Any = None, options: DataOptions | None = None) -> Floats:
         """The offset per row: zeros if the model has none. `values` replace the table's own."""
@@ -100,7 +100,7 @@ class Encoder:
             expression = ("column", OFFSET)
         elif expression == ("column", OFFSET):
             raise InputError("The model's offset was given as an array. Pass one for these rows.")
-        reader = self._reader(table, _names([expression]), options, offset=values)
+        reader = self.reader(table, _names([expression]), options, offset=values)
         return np.array(reader.column("offset", expression), float)
 
     def target(self, table: Any, y: Any = None, options: DataOptions | None = None) -> Bools:
@@ -111,7 +111,7 @@ class Encoder:
         elif expression == ("column", TARGET):
             raise InputError("The model's target was given as an array. Pass y for these rows.")
         labels = None if isinstance(y, str) else y
-        reader = self._reader(table, _names([expression]), options, target=labels)
+        reader = self.reader(table, _names([expression]), options, target=labels)
         return is_event(*target_column(reader, expression), self.event, self.non_event)
 
     def sources(self, variables: Iterable[str] | None = None) -> list[str]:
@@ -164,7 +164,7 @@ class Encoder:
                 raise unknown_name("variable", name, by_name)
         return [by_name[name] for name in names]
 
-    def _reader(
+    def reader(
         self, data: Any, names: list[str], options: DataOptions | None, **arrays: Any
     ) -> Reader:
         require_aligned(X=data, **arrays)

@@ -11,10 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import check_scoring, log_loss, make_scorer
 from sklearn.model_selection import check_cv
 
-from exactlogit.analysis.path import held_out, log_odds, solve_sizes
+from exactlogit.analysis.path import log_odds, solve_sizes
 from exactlogit.api import state_problem
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.dataset import Dataset
+from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 from exactlogit.estimator.base import SubsetClassifier
