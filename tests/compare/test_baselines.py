@@ -95,6 +95,7 @@ def test_a_library_recovers_a_clear_support(name):
     pytest.importorskip(BASELINES[name].requires)
     drawn = simulate(400, 8, [1, 4, 6], seed=1)
     x = drawn.x * np.geomspace(1e-3, 1e3, 8)
+    x[:, 2] = 7.0
     assert chosen(name, x, drawn.y, k=3) == {1, 4, 6}
     assert chosen(name, x, drawn.y, criterion="bic") == {1, 4, 6}
     assert chosen(name, x, drawn.y, k=2, exclude="x1") == {4, 6}

@@ -51,13 +51,14 @@ def abess(task: Task) -> Bools:
     from abess.linear import LogisticRegression
 
     x, data = _columns(task), task.problem.dataset
-    groups = np.unique(task.problem.owner[task.allowed[task.problem.owner]], return_inverse=True)[1]
+    groups = np.unique(task.problem.owner[_usable(task)], return_inverse=True)[1]
 
     def support(size: int) -> Bools:
         model = LogisticRegression(support_size=[size], group=groups)
         return _support(task, model.fit(x, data.y.astype(int), sample_weight=data.weights).coef_)
 
-    sizes = range(1 if task.problem.criterion else max(task.most, 1), task.most + 1)
+    most = min(task.most, len(set(groups)))
+    sizes = range(1 if task.problem.criterion else max(most, 1), most + 1)
     return task.best_of(map(support, sizes))
 
 
@@ -67,12 +68,14 @@ def _concave(task: Task, penalty: Callable[[float], Any]) -> Bools:
 
     x, sign = np.asfortranarray(_columns(task)), np.where(task.problem.dataset.y, 1.0, -1.0)
     solver = AndersonCD(max_iter=20, max_epochs=500, fit_intercept=True)
-    beta = np.zeros(x.shape[1] + 1)  # the intercept is last
+    fits = {np.inf: np.zeros(x.shape[1] + 1)}  # by strength; the intercept is last
 
     def fit_at(strength: float) -> Floats:
-        start = beta.copy(), x @ beta[:-1] + beta[-1]
-        beta[:] = solver.solve(x, sign, Logistic(), penalty(strength), *start)[0]
-        return beta[:-1]
+        # A concave penalty keeps what it starts with, so start from the sparser side.
+        beta = fits[min(known for known in fits if known >= strength)].copy()
+        start = beta, x @ beta[:-1] + beta[-1]
+        fits[strength] = solver.solve(x, sign, Logistic(), penalty(strength), *start)[0]
+        return fits[strength][:-1]
 
     return _best_on_path(task, x, fit_at)
 
@@ -103,15 +106,20 @@ def _supports(task: Task, fit_at: FitAt, strongest: float) -> Iterator[Bools]:
         strong, weak = (strong, middle) if support.sum() > task.most else (middle, weak)
 
 
+def _usable(task: Task) -> Bools:
+    """The allowed columns that are not constant."""
+    problem = task.problem
+    return task.allowed[problem.owner] & (np.ptp(problem.dataset.x, axis=0) > 0)
+
+
 def _columns(task: Task) -> Floats:
-    """The allowed columns, with weighted mean 0 and variance 1."""
+    """The usable columns, with weighted mean 0 and variance 1."""
     problem, data = task.problem, task.problem.dataset
-    allowed = task.allowed[problem.owner]
-    x = (data.x[:, allowed] - problem.scaling.centre[allowed]) / problem.scaling.scale[allowed]
+    usable = _usable(task)
+    x = (data.x[:, usable] - problem.scaling.centre[usable]) / problem.scaling.scale[usable]
     return x - np.average(x, axis=0, weights=data.weights)
 
 
 def _support(task: Task, beta: Floats) -> Bools:
     """A variable is selected if any of its columns is."""
-    owner = task.problem.owner
-    return np.isin(np.arange(len(task.allowed)), owner[task.allowed[owner]][beta != 0])
+    return np.isin(np.arange(len(task.allowed)), task.problem.owner[_usable(task)][beta != 0])

@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 WIDE = (9.6, 3.6)
 DASHES = ("-", "--", ":", "-.")
 SHORTEST_SECONDS = 0.01  # quicker runs count as this, since their ratios are noise
+SMALLEST_GAP = 1e-6  # below this a plot would show only rounding
 MOST_FEATURES = 60
 GRID_OPTIONS = ("knots", "tangents")
 
 
 def gap_over_time(rows: Sequence[Row]) -> Axes | None:
     curves = [(row, points) for row in rows if len(points := _gaps(row)) > 1]
-    if not curves:
+    if not any(gap > SMALLEST_GAP for _, points in curves for _, gap in points):
         return None
     ax = _axes(_legend_size(len(curves)))
     for place, (row, points) in enumerate(curves):
