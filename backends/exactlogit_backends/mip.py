@@ -24,7 +24,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
 )
 from exactlogit_backends import engines
-from exactlogit_backends.engines.cbc import cutoff_increment
+from exactlogit_backends.engines.cbc import cutoff_increment, is_late
 from exactlogit_backends.engines.common import set_options, unclipped
 from exactlogit_backends.portable import in_columns_of, portable
 
@@ -139,8 +139,7 @@ class _Watch:
             return Termination.SOLVED
         if self.stopped.is_set():
             return Termination.INTERRUPTED
-        # CBC may stop a little short of its time limit.
-        if time.perf_counter() - self._began >= 0.8 * self._settings.time_limit:
+        if is_late(self._began, self._settings):
             return Termination.TIME_LIMIT
         if status in _TERMINATIONS:
             return _TERMINATIONS[status]

@@ -75,6 +75,13 @@ def test_the_command_writes_readable_names(table, surrogate_optimum, suffix, tmp
     assert highs_optimum(highs) == surrogate_optimum
 
 
+def test_the_bare_command_writes_a_milp_with_choices_left(tmp_path):
+    path = tmp_path / "model.lp"
+    words = ["export", "--example", "breast-cancer", "-k", "3", "-o", str(path)]
+    assert "'sato'" in CliRunner().invoke(app, words).output
+    assert highspy.HighsVarType.kInteger in read_by_highs(path).getLp().integrality_
+
+
 def test_the_library_s_own_object_solves_to_the_same_optimum(table, surrogate_optimum):
     def built(backend):
         return build_model(table, "y", backend=backend, **ASKED).library_model()

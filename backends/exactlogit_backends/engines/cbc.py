@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,17 @@ def cutoff_increment(options: Mapping[str, Any]) -> float:
     return max([ABSOLUTE_GAP, *map(float, given)])
 
 
+def is_late(began: float, settings: Settings) -> bool:
+    """Whether CBC may have met its time limit: it can stop a little short of it."""
+    return time.perf_counter() - began >= 0.8 * settings.time_limit
+
+
 def run(
     program: str, folder: Path, inputs: Sequence[str], names: Sequence[str], settings: Settings
 ) -> Solution:
     """Solve the files that `inputs` names in `folder`. The point is in the order of `names`."""
     command = [program, *inputs, *_options(settings), "-solve", "-solution", ANSWER]
+    began = time.perf_counter()
     log, stop = _Process(command, folder, settings).finish()
     if not (folder / ANSWER).exists() or (stop is not None and "Total time" not in log):
         if stop is not None:
@@ -63,6 +70,8 @@ def run(
     )
     if termination is None:
         raise PluginError(f"CBC failed: {headline}")
+    if termination is Termination.INFEASIBLE and is_late(began, settings):
+        stop = stop or Termination.TIME_LIMIT
     if stop is not None and termination is not Termination.SOLVED:
         termination = stop  # when it is stopped in preprocessing, it claims infeasibility
     found = _holds_a_point(headline, log)

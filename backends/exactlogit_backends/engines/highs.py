@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ _TERMINATIONS = {
     "kUnbounded": Termination.UNBOUNDED,
     "kUnboundedOrInfeasible": Termination.UNBOUNDED,
 }
+_GAVE_UP = ("kUnknown", "kSolveError", "kPresolveError", "kPostsolveError")
+# HiGHS drops a point that fails its own check, and may drop the point's whole branch with it.
+_DOUBT = "untransformed violations"
+_UNVOUCHED = "The solver's bound was discarded: HiGHS reported numerical trouble."
+_JUMP_SECONDS = 1e-5  # of the time limit, for each nonzero: a few times what the heuristic takes
 _FEASIBLE = 2
 _LARGEST_INT = 2**31 - 1
 
@@ -42,11 +48,23 @@ def silence(highs: Any) -> None:
 
 def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) -> Solution:
     order, is_mip = np.asarray(columns, np.int32), bool(model.integer.any())
-    _configure(highs, settings)
+    _configure(highs, model, settings)
     if model.start is not None and is_mip:
         highs.setSolution(len(order), order, model.start)
-    stopped = _watch(highs, is_mip, settings)
+    stopped, doubted = _watch(highs, is_mip, settings), _listen(highs, settings)
     run_stoppably(lambda: _run(highs), stopped.set)
+    gave_up = Solution(Termination.SOLVED, notes=(_UNVOUCHED,))
+    if highs.getModelStatus().name in _GAVE_UP:
+        return gave_up
+    solution = _read(highs, order, is_mip)
+    if not doubted.is_set():
+        return solution
+    if solution.termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
+        return gave_up
+    return replace(solution, bound=-np.inf, notes=gave_up.notes)
+
+
+def _read(highs: Any, order: np.ndarray, is_mip: bool) -> Solution:
     status, info = highs.getModelStatus(), highs.getInfo()
     if status.name not in _TERMINATIONS:
         raise PluginError(f"HiGHS failed: {highs.modelStatusToString(status)}.")
@@ -59,8 +77,9 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     return Solution(termination, x, info.objective_function_value if solved else -np.inf, 0)
 
 
-def _configure(highs: Any, settings: Settings) -> None:
+def _configure(highs: Any, model: Model, settings: Settings) -> None:
     nodes = _LARGEST_INT if settings.node_limit is None else settings.node_limit
+    jump = _JUMP_SECONDS * model.n_nonzeros < settings.time_limit
     options = {
         "time_limit": settings.time_limit,
         "mip_max_nodes": min(nodes, _LARGEST_INT),
@@ -69,6 +88,9 @@ def _configure(highs: Any, settings: Settings) -> None:
         "mip_feasibility_tolerance": settings.tolerance,
         "threads": settings.threads,
         "random_seed": settings.seed,
+        # Neither of these steps looks at the clock, and on a large model each can take a minute.
+        "mip_detect_symmetry": False,
+        "mip_heuristic_run_feasibility_jump": jump,
         **settings.solver_options,
     }
     silence(highs)
@@ -76,10 +98,22 @@ def _configure(highs: Any, settings: Settings) -> None:
         # HiGHS parses text by the option's own type, and reports a fault only in its result.
         if highs.setOptionValue(name, str(value)).name == "kError":
             raise refused_option("HiGHS", name, value)
+
+
+def _listen(highs: Any, settings: Settings) -> threading.Event:
+    """Read the log, the only place where HiGHS doubts its answer. That sets the returned event."""
+    doubted = threading.Event()
+
+    def read(event: Any) -> None:
+        if _DOUBT in event.message:
+            doubted.set()
+        if settings.log:
+            print(event.message, end="", file=sys.stderr)
+
     highs.setOptionValue("log_to_console", False)
-    if settings.log:
-        highs.setOptionValue("output_flag", True)
-        highs.cbLogging.subscribe(lambda event: print(event.message, end="", file=sys.stderr))
+    highs.setOptionValue("output_flag", True)
+    highs.cbLogging.subscribe(read)
+    return doubted
 
 
 def _run(highs: Any) -> None:

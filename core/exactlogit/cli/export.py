@@ -13,6 +13,9 @@ Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="FILE", help="The .lp or .mps file to write.")
 ]
 
+# The default of `fit` is no MILP, and lookahead would leave the file's solver nothing to decide.
+DEFAULTS = {"formulation": "sato", "lookahead": 0}
+
 
 @with_flags(Options)
 def export(
@@ -22,15 +25,23 @@ def export(
     target: Target = None,
     example: Example = None,
 ) -> None:
-    """Write the MILP of a linear formulation as an LP or MPS file, without solving it."""
+    """Write a MILP as an LP or MPS file, without solving it.
+
+    Here the defaults are --formulation sato and --lookahead 0.
+    """
     from exactlogit.api import state_problem
+    from exactlogit.deploy.outputs import require_writable
     from exactlogit.export import build_for, check_format
 
     check_format(output)
-    dataset, options = load_dataset(file, target, example, given, Options)
+    require_writable([output], [file])
+    dataset, options = load_dataset(file, target, example, DEFAULTS | given, Options)
     model = build_for(state_problem(dataset, options), options).write(output)
     sets = sum(family.sets.n_rows for family in model.sos)
     print(
-        f"Wrote {output}: {model.n_columns:,} columns ({model.integer.sum():,} integer), "
+        f"Wrote the {options.formulation!r} model to {output}: "
+        f"{model.n_columns:,} columns ({model.integer.sum():,} integer), "
         f"{model.n_rows:,} rows, {model.n_nonzeros:,} nonzeros, {sets:,} SOS."
     )
+    if options.presolve and not model.integer.any():
+        print("Presolve left no variable to choose. For the whole MILP, add --no-presolve.")

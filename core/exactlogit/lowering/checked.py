@@ -11,6 +11,7 @@ from exactlogit.ir.check import linear_objective, violation
 from exactlogit.ir.model import Model
 
 BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's objective
+HUGE = 1e6  # a value this large magnifies a solver's rounding beyond any tolerance
 
 
 def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solution:
@@ -27,7 +28,8 @@ def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solutio
         return replace(solution, x=None, bound=np.inf)
     if solution.termination is Termination.UNBOUNDED:
         return _infeasible_or_unbounded(model, backend, settings.after(solution.solve_seconds))
-    if solution.x is None and solution.termination is Termination.SOLVED:
+    gave_up = solution.notes and solution.bound == -np.inf  # it claims nothing, and says why
+    if solution.x is None and solution.termination is Termination.SOLVED and not gave_up:
         raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
     if not np.isfinite(solution.bound):
         solution = replace(solution, bound=-np.inf)
@@ -38,7 +40,7 @@ def believed(solution: Solution, model: Model, backend: Backend) -> Solution:
     """The solution without a point that breaks the model, or the bound that came with it."""
     if solution.x is None or (broken := violation(model, solution.x)) is None:
         return solution
-    if solution.termination is Termination.SOLVED:
+    if solution.termination is Termination.SOLVED and not _is_huge(solution.x):
         raise PluginError(
             f"The back end {backend.name!r} returned a point that breaks {broken}. "
             "Try another back end or solver, and loosen none of its tolerances."
@@ -74,6 +76,10 @@ def _infeasible_or_unbounded(model: Model, backend: Backend, settings: Settings)
     if solution.termination is Termination.INFEASIBLE:
         return solution
     return Solution(solution.termination if solution.x is None else Termination.UNBOUNDED)
+
+
+def _is_huge(x: Floats) -> bool:
+    return bool(HUGE < np.abs(x).max(initial=0.0) < np.inf)
 
 
 def _is_plainly_infeasible(model: Model) -> bool:

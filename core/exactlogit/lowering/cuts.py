@@ -84,6 +84,7 @@ class CutLoop:
             solution = solve_linear(self.master, backend, this_round)
             self._rounds.append(solution)
             self._bound = max(self._bound, self._for_every_subset(solution.bound))
+            fitted = len(self._fitted)
             if solution.x is not None:
                 self._learn(solution.x)
             report(Progress())
@@ -95,6 +96,8 @@ class CutLoop:
                 return Termination.SOLVED if exhausted else solution.termination
             if limit is not None and self._nodes >= limit:
                 return Termination.NODE_LIMIT
+            if solution.bound == -np.inf and len(self._fitted) == fitted:
+                return Termination.SOLVED  # with no bound and nothing new, it could only enumerate
 
     @property
     def _objective(self) -> float:

@@ -10,23 +10,26 @@ import numpy as np
 from exactlogit.arrays import Floats, Ints
 from exactlogit.numerics import Design, Fit
 from exactlogit.piecewise.curve import miss, row_loss
+from exactlogit.presolve.conditioning import NULL, SEPARATED, is_squeezed
 from exactlogit.problem import Region
 
-SEPARATED = 12.0  # rows beyond this margin are left out, which only lowers the loss
-LEAST_REACH = 1e-3
+LEAST_REACH, RUNAWAY_REACH = 1e-3, 1e30
 INFLATION = 1.05
 MOST_ROUNDS = 60
 WORST_CONDITION = 1e9
-NULL, CLEARLY_NOT_NULL = 1e-13, 1e-7  # singular values, as shares of the largest
+CLEARLY_NOT_NULL = 1e-7  # a singular value, as a share of the largest
 
 
 def ellipsoid_region(design: Design, columns: Ints, anchor: Fit, level: float) -> Region:
     """Ranges for the points on these columns whose loss is at most `level`, as the anchor's is."""
     region, n = Region.everywhere(design), design.n_rows
     rows, margin, beta = design.columns[columns, :n].T, anchor.margin[:n], anchor.beta[columns]
+    # Leaving separated rows out only lowers the loss.
     kept, root = margin < SEPARATED, np.diag(np.sqrt(2 * design.ridge[columns]))
     if not kept.any() or (basis := _row_space(np.vstack([rows[kept], root]))) is None:
         return region
+    if basis.shape[1] < len(columns) and (is_squeezed(rows.T) or is_squeezed(rows[kept].T)):
+        return region  # what passes for a null direction may hold a column's ordinary values
     ellipsoid = _ellipsoid(
         rows[kept] @ basis, design.weight[:n][kept], margin[kept], root @ basis, root @ beta, level
     )
@@ -69,7 +72,7 @@ def _ellipsoid(
     for _ in range(MOST_ROUNDS):
         scaled = rows * np.sqrt(weight * _least_curvature(margin, reach))[:, None]
         values, vectors = np.linalg.eigh(scaled.T @ scaled + root.T @ root)
-        if not values[0] * WORST_CONDITION > values[-1]:
+        if not values[0] * WORST_CONDITION > values[-1] or reach.max() > RUNAWAY_REACH:
             return None
         centre = vectors @ (descent @ vectors / values)
         axes = vectors * np.sqrt((2 * room + descent @ centre) / values)

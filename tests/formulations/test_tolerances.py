@@ -1,0 +1,96 @@
+"""Tables whose signal lies below a solver's tolerances, and solvers that fail on them."""
+
+import highspy
+import numpy as np
+import pytest
+
+from exactlogit.presolve.conditioning import is_beyond_solvers
+from exactlogit.presolve.reduce import presolve
+from exactlogit_backends.engines import highs
+from milp_cases import KINDS, NAMES, Case, make_case, optimum
+from oracle import least_loss
+
+SATO = {"formulation": "sato", "presolve": False, "formulation_options": {"link": "sos1"}}
+
+
+@pytest.fixture
+def no_local_search(monkeypatch):
+    """A good incumbent would hide a bound that is too high."""
+    monkeypatch.setattr("exactlogit.presolve.reduce.improved", lambda _, known, stopped: known)
+
+
+def with_sentinel(value, columns, **options):
+    """The case, and a loss that its first two columns reach by separating the sentinel's row."""
+    random = np.random.default_rng(20)
+    x = random.normal(size=(30, 5))
+    y = 2 * x[:, 0] + 1.5 * x[:, 1] + random.logistic(size=30) > 0
+    others = np.arange(30) != y.argmax()
+    x[y.argmax(), columns] = value
+    return Case(x, y, {"k": 2, **options}), least_loss(x[others, :2], y[others])
+
+
+@pytest.mark.usefixtures("no_local_search")
+@pytest.mark.parametrize("settings", [{}, {"lookahead": 0}, {"presolve": False}, SATO], ids=str)
+@pytest.mark.parametrize(
+    ("value", "columns", "options"),
+    [
+        (9999999999, [0], {}),
+        (9999999999, [0], {"bounds": dict.fromkeys(NAMES, (-10, 10))}),
+        (1e20, [0, 1, 2], {}),
+    ],
+)
+def test_a_sentinel_yields_no_false_bound(value, columns, options, settings):
+    case, reached = with_sentinel(value, columns, **options)
+    result = case.select(backend="highs", **settings)
+    assert result.bound <= reached + 1e-5
+    assert settings or result.status == "optimal"
+
+
+def test_the_ranges_hold_the_rows_beside_a_sentinel():
+    case, _ = with_sentinel(1e20, [0], k=1)
+    reduced = presolve(case.problem(), np.zeros(5, bool), only_big_m=True).problem
+    margin = reduced.reduction.start_beta @ reduced.design.columns[:, :30]
+    assert (reduced.region.margin_lower <= margin).all()
+    assert (margin <= reduced.region.margin_upper).all()
+
+
+@pytest.mark.parametrize("kind", ["but for one row", "among dependent columns", "faint ridge"])
+def test_hidden_twins_are_seen(kind):
+    case = make_case("k")
+    x = case.x
+    x[:, 4] = x[:, 3] + 1e-7 * x[:, 0]
+    if kind != "among dependent columns":
+        x[:, 4] += 1e-7 * np.sin(np.arange(50))
+    if kind == "but for one row":
+        x[case.y.argmax(), 4] += 1
+    if kind == "faint ridge":
+        case.options["ridge"] = 1e-20
+    assert is_beyond_solvers(case.problem())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_ordinary_tables_are_left_to_the_solver(kind):
+    assert not is_beyond_solvers(make_case(kind).problem())
+
+
+@pytest.mark.parametrize("kind", ["k", "separated"])
+@pytest.mark.parametrize("trouble", ["doubts", "fails"])
+def test_highs_in_trouble_proves_nothing_and_loses_no_model(trouble, kind, monkeypatch):
+    if trouble == "doubts":
+        monkeypatch.setattr(highs, "_DOUBT", "Solving report")
+    else:
+        failed = highspy.HighsModelStatus.kSolveError
+        monkeypatch.setattr(highspy.Highs, "getModelStatus", lambda _: failed)
+    result = make_case(kind).select(backend="highs", presolve=False)
+    assert result.status == "approximate"
+    assert result.objective == pytest.approx(optimum(kind), abs=1e-4)
+    assert any("numerical trouble" in note for note in result.notes)
+
+
+def test_highs_skips_the_steps_that_would_overrun_a_limit(monkeypatch):
+    ran, run = [], highs._run
+    monkeypatch.setattr(highs, "_JUMP_SECONDS", 1.0)
+    monkeypatch.setattr(highs, "_run", lambda solver: (ran.append(solver), run(solver)))
+    make_case("k").select(formulation="sato", lookahead=0, time_limit=20)
+    for step in ("mip_detect_symmetry", "mip_heuristic_run_feasibility_jump"):
+        assert ran[0].getOptionValue(step)[1] is False
