@@ -8,8 +8,8 @@ from exactlogit.data.table import counted
 
 TEXT = ""
 GUESSED_BIG_M = (
-    "Without presolve, a surrogate's bound may not hold for the true problem. "
-    "Its progress shows in the surrogate gap."
+    "Without presolve, a surrogate proves little about the true problem, so its gap stays wide. "
+    "The solver's progress shows in the surrogate gap."
 )
 
 
@@ -49,7 +49,7 @@ SURROGATE = (
 EFFORT = (
     *_METHOD,
     *(Column(name, name, ",d") for name in ("rows", "columns", "nonzeros", "nodes")),
-    *(Column(f"{name}_seconds", f"{name} s", ".2f") for name in ("build", "load", "solve")),
+    *(Column(f"{name}_seconds", f"{name} time", ".2f") for name in ("build", "load", "solve")),
     Column("lowerings", "lowerings"),
 )
 
