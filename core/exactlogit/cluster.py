@@ -152,4 +152,4 @@ def _needing_dask() -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise PluginError("A cluster needs Dask: pip install 'exactlogit[dask]'.") from None
+        raise PluginError('A cluster needs Dask. Install it with: pip install ".[dask]"') from None

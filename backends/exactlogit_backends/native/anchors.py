@@ -66,9 +66,10 @@ class Anchors:
                 wanted, lower=box[0], upper=box[1], start=start, cutoff=cutoff, tolerance=1e-2
             )
             stack.loss_bound[level] = max(stack.loss_bound[level], fit.bound)
-            if fit.loss > cutoff:
+            if fit.bound > cutoff:
                 return
-            minorant = build_minorant(problem.design, wanted, fit, box, cap=cutoff + 1e-3)
+            cap = max(cutoff, fit.loss) + 1e-3
+            minorant = build_minorant(problem.design, wanted, fit, box, cap)
         self._refusals = 0 if minorant else self._refusals + 1
         if minorant:
             self.place(minorant)

@@ -1,7 +1,6 @@
 """Turns the fields of an option set into a command's flags, and merges them over a TOML file."""
 
 import inspect
-import tomllib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
+from exactlogit.config import read_config
 from exactlogit.errors import InputError
 from exactlogit.optionset import Flag, OptionSet
 
@@ -45,15 +45,6 @@ def with_flags(options: type[OptionSet]) -> Callable[[Command], Command]:
         return run
 
     return decorate
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """The keys of a TOML file, which may be spelled with hyphens as the flags are."""
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"Cannot read the config file {str(path)!r}: {error}") from None
-    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def _merged(config: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:

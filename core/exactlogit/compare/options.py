@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from exactlogit.config import read_config
 from exactlogit.data.options import DataOptions
 from exactlogit.errors import InputError
 from exactlogit.options import GoalOptions, RepeatedOptions
@@ -135,6 +136,4 @@ METHOD_KEYS = {
 
 
 def read_study(path: Path) -> dict[str, Any]:
-    from exactlogit.cli.flags import read_config
-
     return {"title": path.stem, "data_folder": path.parent} | read_config(path)

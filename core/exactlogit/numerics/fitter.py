@@ -47,7 +47,7 @@ class Fitter:
         The fit ends early once its bound is above `cutoff`. Under separation it ends at a finite
         point whose loss is within `tolerance` of the limit.
         """
-        self._make_room(np.count_nonzero(columns))
+        self._make_room(int(np.count_nonzero(columns)))
         values = np.empty((3, len(columns)))
         values[BETA], values[LOWER], values[UPPER] = start, lower, upper
         question = Question(float(tolerance), float(cutoff))

@@ -47,7 +47,7 @@ class MoveModel:
     def apply(self, move: Move) -> None:
         for variable in move:
             if variable != NOTHING:
-                for position in np.flatnonzero(self._owner == variable):
+                for position in np.flatnonzero(self._owner == variable).tolist():
                     self._sweep(position, -1.0 if self.selected[variable] else 1.0)
                 self.selected[variable] ^= True
 

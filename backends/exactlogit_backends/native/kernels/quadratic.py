@@ -45,7 +45,7 @@ def _expand(
     work: Workspace, tableaus: Tableaus, number: int, position: Ints
 ) -> tuple[float, float]:
     """Set the gradient and Gram matrix. Returns the value, and the size of the terms in it."""
-    size, index, beta = work.chosen.counts[0], work.chosen.index, work.by_column[BETA]
+    size, index, beta = work.chosen.counts[0], work.chosen.column, work.by_column[BETA]
     for j in range(size_of(tableaus, number)):
         position[tableaus.column[number, j]] = j
     value, spread = tableaus.lines[number, TOTALS, LOSS], 0.0

@@ -23,7 +23,7 @@ def shortlist(
     for variable, label in enumerate(labels):
         scores[variable] = 0.0 if label == FREE else -1.0
     for j in range(size):
-        variable = space.owner[work.chosen.index[j]]
+        variable = space.owner[work.chosen.column[j]]
         if variable >= 0 and labels[variable] == FREE:
             scores[variable] = max(scores[variable], abs(pull[j]))
     least = _threshold(scores)

@@ -80,7 +80,7 @@ def fill(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
         pull = dot(matrix[j], beta, size) + damping * beta[j]
         loss += beta[j] * (gradient[j] + 0.5 * pull)
         lines[VECTOR, j], lines[DIAGONAL, j] = gradient[j] + pull, matrix[j, j] + damping
-        lines[SIDE, j], tableaus.column[number, j] = OUTSIDE, work.chosen.index[j]
+        lines[SIDE, j], tableaus.column[number, j] = OUTSIDE, work.chosen.column[j]
     lines[TOTALS, LOSS], lines[TOTALS, SIZE] = loss, size
 
 

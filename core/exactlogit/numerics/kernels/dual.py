@@ -59,7 +59,7 @@ def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> 
         kept += weight[i] * loss[i] if pull[i] > 0 else 0.0
         strained += 0.0 if strain <= MOST_STRAIN else 1.0
     for j in range(work.chosen.counts[0]):
-        ridge, beta = design.ridge[work.chosen.index[j]], work.by_column[BETA, j]
+        ridge, beta = design.ridge[work.chosen.column[j]], work.by_column[BETA, j]
         kept += ridge * beta * beta
         divergence += (ridge * step[j] + work.by_column[PRESSURE, j]) * step[j]
     return kept * (1.0 - 1e-14) - SAFETY * divergence, strained == 0
@@ -94,7 +94,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
 def _remove_from_gram(design: Design, work: Workspace, i: int) -> None:
     size, row = work.chosen.counts[0], work.by_column[TARGET]
     for j in range(size):
-        row[j] = design.columns[work.chosen.index[j], i]
+        row[j] = design.columns[work.chosen.column[j], i]
     for j in range(size):
         weighted = work.by_row[METRIC, i] * row[j]
         if weighted != 0:
@@ -106,7 +106,7 @@ def _remove_from_gram(design: Design, work: Workspace, i: int) -> None:
 @kernel
 def _recompute_gram_line(design: Design, work: Workspace, j: int) -> None:
     """Start again on a column that has lost most of its weight, since subtraction left noise."""
-    size, index, metric = work.chosen.counts[0], work.chosen.index, work.by_row[METRIC]
+    size, index, metric = work.chosen.counts[0], work.chosen.column, work.by_row[METRIC]
     column = design.columns[index[j]]
     for k in range(size):
         work.gram[min(j, k), max(j, k)] = 0.0

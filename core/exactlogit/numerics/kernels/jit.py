@@ -18,7 +18,12 @@ CACHE_LINE = 64
 
 # Without numba's runtime there are no reference counts for threads to contend over. "contract"
 # fuses multiply-adds and "reassoc" reorders sums; neither assumes anything about the values.
-_COMMON = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_COMMON: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:

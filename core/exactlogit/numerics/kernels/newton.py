@@ -89,7 +89,7 @@ def minimise(
         # A step cut this short ran into a wild row that was left out, so fewer are from now on.
         caution *= length if length < 1e-2 else 1.0
     for j in range(size):
-        values[BETA, work.chosen.index[j]] = work.by_column[BETA, j]
+        values[BETA, work.chosen.column[j]] = work.by_column[BETA, j]
     return loss, bound
 
 
@@ -120,7 +120,7 @@ def load_columns(design: Design, work: Workspace, wanted: Bools, values: Floats)
     """Choose the wanted columns, at their start moved into their bounds. Returns their number."""
     columns, size = work.by_column, choose_columns(design, wanted, work.chosen)
     for j in range(size):
-        column = work.chosen.index[j]
+        column = work.chosen.column[j]
         columns[LOWER, j], columns[UPPER, j] = values[LOWER, column], values[UPPER, column]
         columns[BETA, j] = min(max(values[BETA, column], columns[LOWER, j]), columns[UPPER, j])
     return size
@@ -161,7 +161,7 @@ def expand(design: Design, work: Workspace, slack: float, stiffness: float) -> N
     _set_gradient(design, work)
     weighted_gram(design, work.chosen, metric, work.gram)
     for j in range(work.chosen.counts[0]):
-        work.gram[j, j] += 2.0 * design.ridge[work.chosen.index[j]]
+        work.gram[j, j] += 2.0 * design.ridge[work.chosen.column[j]]
 
 
 @kernel
@@ -169,7 +169,7 @@ def _set_gradient(design: Design, work: Workspace) -> None:
     gradient = work.by_column[GRADIENT]
     correlate(design, work.chosen, work.by_row[PULL], gradient)
     for j in range(work.chosen.counts[0]):
-        gradient[j] -= 2.0 * design.ridge[work.chosen.index[j]] * work.by_column[BETA, j]
+        gradient[j] -= 2.0 * design.ridge[work.chosen.column[j]] * work.by_column[BETA, j]
 
 
 @flow_kernel
@@ -242,5 +242,5 @@ def _loss_along(
     loss = evaluate_rows(design.weight, work.by_row[MARGIN], shift, length, work.by_row)
     for j in range(work.chosen.counts[0]):
         beta = work.by_column[BETA, j] + length * step[j]
-        loss += design.ridge[work.chosen.index[j]] * beta * beta
+        loss += design.ridge[work.chosen.column[j]] * beta * beta
     return loss

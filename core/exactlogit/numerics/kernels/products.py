@@ -20,7 +20,7 @@ GROUP = 4
 class ColumnSet(NamedTuple):
     """The columns of one fit, dense ones first. Vectors and matrices follow this order."""
 
-    index: Ints
+    column: Ints  # the design column at each position
     counts: Ints  # all columns, then the dense ones
 
     @classmethod
@@ -36,7 +36,7 @@ def choose_columns(design: Design, wanted: np.ndarray, chosen: ColumnSet) -> int
         chosen.counts[1] = size
         for column in range(len(wanted)):
             if wanted[column] and design.sparse[column] == sparse:
-                chosen.index[size] = column
+                chosen.column[size] = column
                 size += 1
     chosen.counts[0] = size
     return size
@@ -53,7 +53,7 @@ def dot(a: Floats, b: Floats, size: int) -> float:
 @kernel
 def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> None:
     """out = the sum of the chosen columns, each times its factor."""
-    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(0, dense, GROUP):
@@ -73,7 +73,7 @@ def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> 
 @summing_kernel
 def correlate(design: Design, chosen: ColumnSet, vector: Floats, out: Floats) -> None:
     """out[j] = chosen column j . vector. `out` needs room for a last, partial group."""
-    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
     for j in range(0, dense, GROUP):
         a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
         sa = sb = sc = sd = 0.0
@@ -93,7 +93,7 @@ def correlate(design: Design, chosen: ColumnSet, vector: Floats, out: Floats) ->
 @kernel
 def weighted_gram(design: Design, chosen: ColumnSet, weight: Floats, gram: Floats) -> None:
     """The upper triangle of columns diag(weight) columns'. `gram` needs a spare group each way."""
-    x, index, size, dense = design.columns, chosen.index, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
     for j in range(dense):
         for k in range(uint64(j), uint64(dense)):
             gram[j, k] = 0.0
@@ -101,7 +101,7 @@ def weighted_gram(design: Design, chosen: ColumnSet, weight: Floats, gram: Float
         last = min(first + ROW_BLOCK, len(weight))
         for j in range(0, dense, GROUP):
             for k in range(j, dense, GROUP):
-                _add_tile(x, index, j, k, weight, uint64(first), uint64(last), gram)
+                _add_tile(x, index, j, k, weight, first, last, gram)
     for k in range(dense, size):
         _sparse_products(design, index, k, weight, gram)
 
@@ -114,7 +114,7 @@ def _add_tile(
     a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
     p, q, r, s = x[index[k]], x[index[k + 1]], x[index[k + 2]], x[index[k + 3]]
     ap = aq = ar = as_ = bp = bq = br = bs = cp = cq = cr = cs = dp = dq = dr = ds = 0.0
-    for i in range(first, last):
+    for i in range(uint64(first), uint64(last)):
         w, pi, qi, ri, si = weight[i], p[i], q[i], r[i], s[i]
         wa, wb, wc, wd = _times(w, a[i]), _times(w, b[i]), _times(w, c[i]), _times(w, d[i])
         ap, aq, ar, as_ = ap + wa * pi, aq + wa * qi, ar + wa * ri, as_ + wa * si

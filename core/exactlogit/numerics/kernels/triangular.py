@@ -64,11 +64,11 @@ def factor_rows(
     for j in range(size):
         for k in range(size):
             factor[j, k] = 0.0
-        factor[j, j] = reach[j] = math.sqrt(2.0 * design.ridge[chosen.index[j]])
+        factor[j, j] = reach[j] = math.sqrt(2.0 * design.ridge[chosen.column[j]])
     for i in range(len(weight)):
         if weight[i] > 0:
             for j in range(size):
-                incoming[j] = math.sqrt(weight[i]) * design.columns[chosen.index[j], i]
+                incoming[j] = math.sqrt(weight[i]) * design.columns[chosen.column[j], i]
                 reach[j] = math.sqrt(reach[j] * reach[j] + incoming[j] * incoming[j])
             _rotate_in(incoming, 0, size, factor)
     for j in range(size):

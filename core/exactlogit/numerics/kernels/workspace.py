@@ -51,7 +51,7 @@ class Workspace(NamedTuple):
 
     @property
     def capacity(self) -> int:
-        return len(self.chosen.index) - GROUP
+        return len(self.chosen.column) - GROUP
 
 
 def padded_width(columns: int) -> int:

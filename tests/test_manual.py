@@ -1,0 +1,32 @@
+"""The README's example runs, and the manual's links and reference keep up with the product."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import exactlogit
+from exactlogit.cli import app
+from exactlogit.options import FitOptions
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_readme_example_proves_its_model(capsys):
+    (code,) = re.findall(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out.startswith("optimal [")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_command_and_option_is_in_the_manual():
+    text = "".join(page.read_text("utf-8") for page in PAGES).replace("-", "_")
+    commands = [command.callback.__name__ for command in app.registered_commands]
+    names = [*exactlogit.__all__, *commands, *FitOptions.model_fields]
+    assert [name for name in names if not re.search(rf"(\b|__){name}\b", text)] == []
