@@ -24,7 +24,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
 )
 from exactlogit_backends import engines
-from exactlogit_backends.engines.cbc import cutoff_increment, is_late
+from exactlogit_backends.engines.cbc import ALWAYS_SET, cutoff_increment, is_late
 from exactlogit_backends.engines.common import set_options, unclipped
 from exactlogit_backends.portable import in_columns_of, portable
 
@@ -100,7 +100,7 @@ def _configure(loaded: Any, model: Model, settings: Settings) -> None:
         integers = np.flatnonzero(model.integer).tolist()
         loaded.start = [(loaded.vars[j], float(model.start[j])) for j in integers]
     set_options("CBC", settings.solver_options, _try_option)
-    options = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, **settings.solver_options}
+    options = {**ALWAYS_SET, **settings.solver_options}
     set_options("CBC", options, lambda name, to: loaded.solver.set_cbc_parameter(name, str(to)))
 
 

@@ -4,8 +4,11 @@ import highspy
 import numpy as np
 import pytest
 
+from exactlogit.numerics import Fitter
+from exactlogit.piecewise.curve import row_loss
+from exactlogit.piecewise.function import margins
 from exactlogit.presolve.conditioning import is_beyond_solvers
-from exactlogit.presolve.reduce import presolve
+from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit_backends.engines import highs
 from milp_cases import KINDS, NAMES, Case, make_case, optimum
 from oracle import least_loss
@@ -47,11 +50,11 @@ def test_a_sentinel_yields_no_false_bound(value, columns, options, settings):
 
 
 def test_the_ranges_hold_the_rows_beside_a_sentinel():
-    case, _ = with_sentinel(1e20, [0], k=1)
-    reduced = presolve(case.problem(), np.zeros(5, bool), only_big_m=True).problem
-    margin = reduced.reduction.start_beta @ reduced.design.columns[:, :30]
-    assert (reduced.region.margin_lower <= margin).all()
-    assert (margin <= reduced.region.margin_upper).all()
+    design = with_sentinel(1e20, [0])[0].problem().design
+    anchor = Fitter(design).fit(np.arange(6) < 2)
+    margin = margins(design, anchor.beta * [1, 1.3, 0, 0, 0, 0])
+    region = ellipsoid_region(design, np.arange(2), anchor, row_loss(margin).sum())
+    assert ((region.margin_lower <= margin) & (margin <= region.margin_upper)).all()
 
 
 @pytest.mark.parametrize("kind", ["but for one row", "among dependent columns", "faint ridge"])

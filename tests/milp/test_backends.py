@@ -111,3 +111,11 @@ def test_an_unknown_solver_is_refused_with_the_nearest():
     x, y, _ = small()
     with pytest.raises(InputError, match="Did you mean 'gurobi'"):
         select(x, y, k=1, backend="pulp", solver="gurobbi")
+
+
+def test_cbc_runs_without_the_cuts_that_abort_on_a_free_column():
+    backend, model = available("mip"), cases.knapsack().model
+    loaded, given = backend.load(model, Settings()), {}
+    loaded.solver.set_cbc_parameter = given.__setitem__
+    backend.run(loaded, model, Settings())
+    assert given["lift"] == "off"

@@ -26,6 +26,8 @@ from exactlogit.plugin import (
 ANSWER = "answer.txt"
 GRACE_SECONDS = 2.0  # CBC heeds neither its clock nor Ctrl-C inside the first LP
 ROUNDING = 5e-4  # it prints its bound to three decimals
+# Lift-and-project cuts abort the whole process when they meet a free column.
+ALWAYS_SET = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, "lift": "off"}
 
 _COMPLAINT = re.compile(
     r"No match for|Short match|.* was provided for|<<.*>> is not"
@@ -89,11 +91,10 @@ def _holds_a_point(headline: str, log: str) -> bool:
 
 def _options(settings: Settings) -> list[str]:
     options = {
-        "timeMode": "elapsed",
+        **ALWAYS_SET,
         "seconds": min(settings.time_limit, 1e9),
         "maxNodes": min(2**31 - 1, np.inf if settings.node_limit is None else settings.node_limit),
         "ratioGap": settings.gap,
-        "increment": ABSOLUTE_GAP,
         "integerTolerance": settings.tolerance,
         "threads": 0 if settings.threads == 1 else min(settings.threads, 99),
         "randomCbcSeed": settings.seed % (2**31 - 1) + 1,  # 0 would mean the clock

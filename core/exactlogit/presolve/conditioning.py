@@ -26,7 +26,7 @@ UNRESOLVED = (
 def is_beyond_solvers(problem: Problem) -> bool:
     """Whether large coefficients can gain from a difference that a solver takes for zero."""
     design, n = problem.design, problem.design.n_rows
-    used = design.columns.any(axis=1)
+    used = np.count_nonzero(design.columns, axis=1) > 0
     wide = np.append(True, np.abs(proven_box(problem)).max(axis=0) > LARGEST_BIG_M)
     loose = used & wide & (design.ridge * LARGEST_BIG_M**2 < design.weight.sum())
     if loose.sum() < 2:
