@@ -26,7 +26,7 @@ def merge_groups(problem: SubsetProblem) -> tuple[SubsetProblem, Ints]:
     merged = replace(
         problem,
         owner=np.append(group, -1)[problem.owner],
-        cost=problem.cost @ membership,
+        cost=np.bincount(group, problem.cost).astype(float),
         rows=SparseRows.from_scipy(problem.rows.to_scipy(size) @ membership),
     )
     return merged, group
