@@ -25,6 +25,13 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 CONNECT_SECONDS = 5
+# These feed a dashboard that a local cluster lacks, and take time from the cores that it shares.
+UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.tick.interval": "500ms",
+}
 
 # Kept until the process ends, so that all the solves of a path or a bootstrap share one cluster.
 _clients: dict[tuple[str, int], Client] = {}
@@ -112,20 +119,22 @@ def _call(task: _Opaque, function: Callable[[Any], Outcome]) -> Outcome:
 
 
 def _start_local(workers: int) -> Client:
+    import dask
     from distributed import Client
 
-    client = Client(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        # Dask serves its health checks even without a dashboard, by default on a fixed port.
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address=None,
-        memory_limit=0,
-        silence_logs=logging.CRITICAL,
-        set_as_default=False,
-    )
+    with dask.config.set(UNWATCHED):
+        client = Client(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Dask serves its health checks even without a dashboard, by default on a fixed port.
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address=None,
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+            set_as_default=False,
+        )
     client.run(_ignore_ctrl_c)
     return client
 

@@ -1,5 +1,6 @@
 """The native back end: branch and bound on the true likelihood, grown from Jones's poster."""
 
+from importlib import import_module
 from typing import Literal
 
 from pydantic import Field
@@ -38,9 +39,8 @@ class Native(Backend):
     heuristic: bool = Field(True, description="Find and improve incumbents by local search.")
 
     def prepare(self) -> None:
-        from exactlogit_backends.native.explorer import load_kernels
-
-        load_kernels()
+        import_module("exactlogit_backends.native.solver")
+        import_module("exactlogit_backends.native.explorer").load_kernels()
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         from exactlogit_backends.native.solver import solve_model

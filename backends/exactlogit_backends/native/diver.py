@@ -19,9 +19,8 @@ class Diver:
     def __init__(self, ledger: Ledger, strategy: Strategy) -> None:
         self._ledger, self._frontier, self._strategy = ledger, ledger.frontier, strategy
         self._explorer = Explorer(ledger.problem, strategy, ledger.incumbents.goal, ledger.halt)
-        self._fitter = Fitter(
-            ledger.problem.design
-        )  # never halted: a leaf's bound must be its best
+        # Never halted, since a leaf is fitted once and its bound must be the best there is.
+        self._fitter = Fitter(ledger.problem.design)
         self._fits_counted = 0
 
     def work(self, dismissed: Callable[[], bool]) -> None:
