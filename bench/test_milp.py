@@ -7,6 +7,9 @@ import pytest
 from exactlogit import Options, select
 from exactlogit.api import state_problem
 from exactlogit.data.prepare import prepare
+from exactlogit.lowering.linear import solve_linear
+from exactlogit.plugin import Settings
+from exactlogit.registry import registry
 from exactlogit.simulate import simulate
 from exactlogit_formulations.venter import Venter
 
@@ -64,3 +67,15 @@ def test_building_400_000_columns(benchmark):
     data, options = simulate(), Options(k=10)
     problem = state_problem(prepare(data.x, data.y, options), options)
     assert benchmark(Venter(knots=401).build, problem).model.n_columns > 400_000
+
+
+@pytest.mark.parametrize("name", ["highs", "pulp", "pyomo", "mip"])
+def test_loading_400_000_columns(benchmark, name):
+    """Lowering the model and handing it to the solver, which is then stopped at once."""
+    data, options = simulate(4000), Options(k=10)
+    problem = state_problem(prepare(data.x, data.y, options), options)
+    model, backend = Venter(knots=101).build(problem).model, registry().backends[name]()
+    backend.prepare()
+    arguments = model, backend, Settings(time_limit=0)
+    solution = benchmark.pedantic(solve_linear, arguments, rounds=1)
+    benchmark.extra_info.update(nonzeros=model.n_nonzeros, load_seconds=solution.load_seconds)

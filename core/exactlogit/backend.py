@@ -42,6 +42,7 @@ class Termination(Enum):
     NODE_LIMIT = "node_limit"
     INTERRUPTED = "interrupted"
     INFEASIBLE = "infeasible"
+    FAILED = "failed"  # the solver gave up, and its notes say why
     UNBOUNDED = "unbounded"  # or "infeasible or unbounded", which the core then settles
 
 

@@ -53,7 +53,7 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
         highs.setSolution(len(order), order, model.start)
     stopped, doubted = _watch(highs, is_mip, settings), _listen(highs, settings)
     run_stoppably(lambda: _run(highs), stopped.set)
-    gave_up = Solution(Termination.SOLVED, notes=(_UNVOUCHED,))
+    gave_up = Solution(Termination.FAILED, notes=(_UNVOUCHED,))
     if highs.getModelStatus().name in _GAVE_UP:
         return gave_up
     solution = _read(highs, order, is_mip)

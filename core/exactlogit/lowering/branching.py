@@ -75,7 +75,9 @@ class LinkBranching:
                 return Termination.UNBOUNDED
             self._settle(node.bound, _children(node, undecided.tolist()))
             self.settings.report(Progress(self._objective, self._bound(), self._nodes))
-        return Termination.INFEASIBLE if self._bound() == np.inf else Termination.SOLVED
+        if self._bound() == np.inf:
+            return Termination.INFEASIBLE
+        return Termination.FAILED if self._best is None else Termination.SOLVED
 
     def _solve_node(self, node: _Node, settings: Settings) -> Solution:
         model = self._relaxation(node)

@@ -28,8 +28,7 @@ def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solutio
         return replace(solution, x=None, bound=np.inf)
     if solution.termination is Termination.UNBOUNDED:
         return _infeasible_or_unbounded(model, backend, settings.after(solution.solve_seconds))
-    gave_up = solution.notes and solution.bound == -np.inf  # it claims nothing, and says why
-    if solution.x is None and solution.termination is Termination.SOLVED and not gave_up:
+    if solution.x is None and solution.termination is Termination.SOLVED:
         raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
     if not np.isfinite(solution.bound):
         solution = replace(solution, bound=-np.inf)
