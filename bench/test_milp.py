@@ -72,10 +72,10 @@ def test_building_400_000_columns(benchmark):
 @pytest.mark.parametrize("name", ["highs", "pulp", "pyomo", "mip"])
 def test_loading_400_000_columns(benchmark, name):
     """Lowering the model and handing it to the solver, which is then stopped at once."""
-    data, options = simulate(4000), Options(k=10)
+    data, options = simulate(4000, 20), Options(k=10)
     problem = state_problem(prepare(data.x, data.y, options), options)
     model, backend = Venter(knots=101).build(problem).model, registry().backends[name]()
     backend.prepare()
-    arguments = model, backend, Settings(time_limit=0)
+    arguments = model, backend, Settings(time_limit=0.2)
     solution = benchmark.pedantic(solve_linear, arguments, rounds=1)
     benchmark.extra_info.update(nonzeros=model.n_nonzeros, load_seconds=solution.load_seconds)
