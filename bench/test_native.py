@@ -37,6 +37,7 @@ def credit_file(tmp_path_factory):
         ("german_raw.csv", "aic", 1),
         long("myocardial.csv", 10, 120),
         long("news_sample.csv.gz", 22, 300),
+        long("german.csv", "aic", 600),
         long("myocardial.csv", 14, 3600),
     ],
 )
