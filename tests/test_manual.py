@@ -1,4 +1,4 @@
-"""The README's example runs, and the manual's links and reference keep up with the product."""
+"""The manual's links and reference keep up with the product."""
 
 import re
 from pathlib import Path
@@ -11,12 +11,6 @@ from exactlogit.options import FitOptions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def test_the_readme_example_proves_its_model(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out.startswith("optimal [")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

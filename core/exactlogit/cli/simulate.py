@@ -21,14 +21,17 @@ def simulate(
     ] = "10",
     rho: Annotated[float, typer.Option(help="Features i and j correlate by rho^|i-j|.")] = 0.0,
     seed: Annotated[int, typer.Option(help="The same seed gives the same table.")] = 0,
+    loans: Annotated[
+        bool,
+        typer.Option("--loans", help="Draw the manual's credit table, by -n and --seed alone."),
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new CSV file. Stdout by default.")
     ] = None,
 ) -> None:
     """Draw a table with a known true model, as in Venter (2020)."""
-    import numpy as np
-
     from exactlogit.compare.sources import Recipe
+    from exactlogit.data.loans import simulate_loans
     from exactlogit.deploy.outputs import require_writable, write_text
     from exactlogit.deploy.sheet import to_csv
 
@@ -36,8 +39,8 @@ def simulate(
         raise InputError(f"{str(out)!r} exists, and would be replaced. Choose another name.")
     require_writable([out])
     given = {"n": n, "p": p, "support": _support(support, p), "rho": rho, "seed": seed}
-    table = Recipe.parse(given).table()
-    text = to_csv([table, *zip(*map(np.ndarray.tolist, table.values()), strict=True)])
+    table = simulate_loans(n, seed) if loans else Recipe.parse(given).table()
+    text = to_csv([table, *zip(*(table[name].tolist() for name in table), strict=True)])
     if out:
         write_text(out, text)
     else:
