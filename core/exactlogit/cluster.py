@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from exactlogit.backend import Backend
 from exactlogit.cores import usable_cores
 from exactlogit.errors import InputError, PluginError
+from exactlogit.installing import install_command
 from exactlogit.startup import start_up
 
 if TYPE_CHECKING:
@@ -161,4 +162,5 @@ def _needing_dask() -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise PluginError('A cluster needs Dask. Install it with: pip install ".[dask]"') from None
+        command = install_command("distributed")
+        raise PluginError(f"A cluster needs Dask. Install it with: {command}") from None

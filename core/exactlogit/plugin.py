@@ -26,6 +26,7 @@ from exactlogit.formulation import (
     selection_start,
 )
 from exactlogit.hooks import hookimpl
+from exactlogit.installing import install_command
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
 from exactlogit.ir.names import column_names
@@ -78,6 +79,7 @@ __all__ = [
     "entries",
     "exact_model",
     "hookimpl",
+    "install_command",
     "links_to_sos1",
     "loss_term",
     "margins",

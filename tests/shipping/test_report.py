@@ -74,6 +74,6 @@ def test_without_matplotlib_a_report_is_refused_before_the_search(command, loans
     loans.to_csv("loans.csv", index=False)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     conflict = ["--include", "age", "--exclude", "age"]
-    with pytest.raises(InputError, match=r'pip install "\.\[plot\]"'):
+    with pytest.raises(InputError, match="pip install matplotlib"):
         command("fit", "loans.csv", "--target", "y", *conflict, "--report", "report.html")
     assert "<table" in select(loans, "y")._repr_html_()

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from exactlogit.errors import InputError
+from exactlogit.installing import install_command
 from exactlogit.summary import printable
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ BLUE, ORANGE, GREY = "#1f5fa8", "#c8600f", "#7a828c"
 def require_matplotlib() -> None:
     """Cheap enough to call before a long search, for it imports nothing."""
     if find_spec("matplotlib") is None:
-        raise InputError('Plots and reports need matplotlib. Install it: pip install ".[plot]"')
+        command = install_command("matplotlib")
+        raise InputError(f"Plots and reports need matplotlib. Install it with: {command}")
 
 
 def page_axes(size: tuple[float, float] = SIZE) -> Axes:
