@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -104,6 +104,12 @@ class Problem:
     def region(self) -> Region:
         """Where the best model is proven to lie."""
         return self.reduction.region if self.reduction else Region.everywhere(self.design)
+
+    def varied(self, **changes: Any) -> Problem:
+        """With another `k` or other `rules`. The two problems share one design."""
+        other = replace(self, **changes)
+        vars(other)["_standardised"] = self._standardised
+        return other
 
     def loosened(self) -> Problem:
         """The same problem with a region wide enough for coefficients that shrink towards 0."""

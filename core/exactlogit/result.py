@@ -20,11 +20,11 @@ from exactlogit.verify import Status, Verdict, relative_gap
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
     from exactlogit.analysis.inference import Inference
-    from exactlogit.analysis.top import Ranked, Ranking
     from exactlogit.analysis.worth import Worth
-    from exactlogit.arrays import Floats
+    from exactlogit.arrays import Bools, Floats
     from exactlogit.deploy.model import ScoringModel
     from exactlogit.deploy.outputs import PathLike
+    from exactlogit.ranking import Ranked, Ranking
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,12 @@ class Result:
             presolve=presolve,
             ranking=ranking,
         )
+
+    @property
+    def flags(self) -> Bools:
+        """The subset, as a flag for each variable."""
+        chosen = set(self.selected)
+        return np.array([name in chosen for name in self.problem.dataset.names])
 
     @property
     def top(self) -> list[Ranked]:

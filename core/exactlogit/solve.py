@@ -50,9 +50,7 @@ def solve(
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
     if options.ranks and not _keeps_a_list(formulation, backend, options.solver):
-        from exactlogit.analysis.top import rank_by_exclusion
-
-        return rank_by_exclusion(problem, options, solve)
+        return _solve_for_each_place(problem, options)
     start_up(backend, announce=options.progress)
     cluster = _cluster(options, backend)
     started = time.perf_counter()
@@ -71,7 +69,7 @@ def solve(
         verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
         ranking = None
         if options.ranks:
-            from exactlogit.analysis.top import rank_solution
+            from exactlogit.ranking import rank_solution
 
             verdict, ranking = rank_solution(problem, formulated, solution, verdict, options)
         surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
@@ -97,6 +95,15 @@ def solve(
     report = presolved.report if presolved and options.presolve else None
     result = Result.of(problem, verdict, run, surrogate, report, ranking)
     return replace(result, run=replace(run, seconds=time.perf_counter() - started))
+
+
+def _solve_for_each_place(problem: Problem, options: SolveOptions) -> Result:
+    from exactlogit.exclusion import merged, next_place
+
+    results: list[Result] = []
+    while place := next_place(problem, options, results):
+        results.append(solve(*place))
+    return merged(problem, options, results)
 
 
 def _run(prepared: Prepared, backend: Backend, settings: Settings) -> tuple[Solution, Model]:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactlogit.analysis.metrics import Metrics, linear_predictor, logistic, score
-from exactlogit.analysis.top import flags_of
 from exactlogit.api import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.dataset import Dataset
@@ -198,7 +197,7 @@ def solve_sizes(dataset: Dataset, options: PathOptions) -> Iterator[tuple[int, R
             if last and _cannot_be_beaten(last, k):
                 last = replace(last, problem=problem, run=replace(last.run, **NO_WORK))
             else:
-                last = solve(problem, share, flags_of(last) if last else None)
+                last = solve(problem, share, last.flags if last else None)
             yield k, last
             if last.status == "interrupted":
                 return
@@ -238,7 +237,7 @@ def _scored(result: Result, rows: Dataset) -> Metrics:
 
 def log_odds(result: Result, rows: Dataset) -> Floats:
     """The model's linear predictor on rows that are encoded as its training table was."""
-    columns = np.flatnonzero(flags_of(result)[result.problem.owner])
+    columns = np.flatnonzero(result.flags[result.problem.owner])
     return (
         linear_predictor(rows.x[:, columns], result.intercept, result.coef.values()) + rows.offset
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from exactlogit.analysis.top import flags_of
 from exactlogit.errors import InputError, RuleConflict
 from exactlogit.options import SolveOptions
 from exactlogit.parallel import finished, run_all
@@ -71,7 +70,7 @@ def appraise(result: Result, options: SolveOptions) -> Worth:
     problem, rules = result.problem, result.problem.rules
     tasks = [
         *((name, (*rules, Exclude(name)), None) for name in result.selected),
-        *((str(r), rules[:i] + rules[i + 1 :], flags_of(result)) for i, r in enumerate(rules)),
+        *((str(r), rules[:i] + rules[i + 1 :], result.flags) for i, r in enumerate(rules)),
     ]
     found = run_all(
         _best_without,

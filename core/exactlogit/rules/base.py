@@ -1,11 +1,14 @@
 """What a rule is: something that turns into linear rows over z, or bounds on coefficients."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 
 
@@ -17,6 +20,17 @@ class Row:
     lower: float = -np.inf
     upper: float = np.inf
 
+    @classmethod
+    def ruling_out(cls, selected: Bools) -> Self:
+        """The row that this subset breaks, and no other."""
+        signs = np.where(selected, 1.0, -1.0).tolist()
+        return cls(dict(enumerate(signs)), upper=float(selected.sum() - 1))
+
+    def suits(self, dataset: Dataset) -> bool:
+        known = all(map(range(len(dataset.variables)).__contains__, self.values))
+        finite = all(map(math.isfinite, self.values.values()))
+        return known and finite and self.lower < np.inf and self.upper > -np.inf
+
 
 @dataclass(frozen=True)
 class CoefficientBound:
@@ -25,6 +39,10 @@ class CoefficientBound:
     column: int
     lower: float = -np.inf
     upper: float = np.inf
+
+    def suits(self, dataset: Dataset) -> bool:
+        known = self.column in range(len(dataset.column_names))
+        return known and self.lower < np.inf and self.upper > -np.inf
 
 
 class Rule(ABC):

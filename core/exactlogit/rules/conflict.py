@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, PluginError, RuleConflict
 from exactlogit.rules.base import CoefficientBound, Row, Rule
-from exactlogit.rules.feasibility import Inequalities, Undecided, breakable, feasible_subset
+from exactlogit.rules.feasibility import Inequalities, Undecided, feasible_subset
 from exactlogit.rules.selection import MaxSize
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ EXPLAINING_SECONDS = 10.0
 MOST_PARTS_NAMED = 12  # beyond this, whole rules read better than their parts
 
 
-@dataclass(frozen=True, eq=False)
-class _Clause:
+class _Clause(NamedTuple):
     """A rule with its meaning on the dataset, worked out once."""
 
     rule: Rule
@@ -36,22 +35,18 @@ class _Clause:
 
     @classmethod
     def of(cls, rule: Rule, dataset: Dataset) -> _Clause:
-        parts = list(rule.restrictions(dataset))
-        for part in parts:
-            if not _well_formed(part, dataset):
+        clause = cls(rule, [], [])
+        for part in rule.restrictions(dataset):
+            if not (isinstance(part, Row | CoefficientBound) and part.suits(dataset)):
                 raise PluginError(
                     f"The rule {type(rule).__name__} gave {part!r}. A rule gives Rows over the "
                     "dataset's variables and CoefficientBounds on its columns, with no NaN."
                 )
-        rows = [part for part in parts if isinstance(part, Row)]
-        return cls(rule, rows, [part for part in parts if isinstance(part, CoefficientBound)])
-
-    @cached_property
-    def system(self) -> Inequalities:
-        return Inequalities.of(self.rows)
-
-
-Holds = Callable[[Sequence[_Clause]], bool]
+            if isinstance(part, Row):
+                clause.rows.append(part)
+            else:
+                clause.bounds.append(part)
+        return clause
 
 
 def check_rules(problem: Problem, time_limit: float | None = None) -> Bools | None:
@@ -59,92 +54,71 @@ def check_rules(problem: Problem, time_limit: float | None = None) -> Bools | No
 
     Raises RuleConflict if no subset does, or if the bounds on a coefficient leave it no value.
     """
-    if not problem.rules:
-        return None
-    dataset = problem.dataset
-    clauses = [_Clause.of(rule, dataset) for rule in problem.rules]
-    if not _bounds_agree(clauses):
-        raise _conflict(clauses, _bounds_agree, dataset)
-    if all(row.lower <= 0 <= row.upper for clause in clauses for row in clause.rows):
-        return None
-    if problem.k is not None:
-        clauses.append(_Clause.of(MaxSize(problem.k), dataset))
-    seconds = math.inf if time_limit is None else max(time_limit, LEAST_SECONDS)
+    clauses = _clauses(problem)
+    _check_bounds(clauses)
+    selected = _subset(clauses, problem.dataset, time_limit)
+    if selected is None:
+        deadline = time.perf_counter() + min(_seconds(time_limit), EXPLAINING_SECONDS)
+        raise _explained(clauses, problem.dataset, deadline)
+    return selected if selected.any() else None
+
+
+def rules_can_hold(problem: Problem, time_limit: float | None = None) -> bool:
+    """Whether some subset meets the rules and k. It spends no time on why none does."""
+    return _subset(_clauses(problem), problem.dataset, time_limit) is not None
+
+
+def _clauses(problem: Problem) -> list[_Clause]:
+    size = [MaxSize(problem.k)] if problem.rules and problem.k is not None else []
+    return [_Clause.of(rule, problem.dataset) for rule in (*problem.rules, *size)]
+
+
+def _seconds(time_limit: float | None) -> float:
+    return math.inf if time_limit is None else max(time_limit, LEAST_SECONDS)
+
+
+def _check_bounds(clauses: Sequence[_Clause]) -> None:
+    """A column's ranges have a value in common if every two of them do."""
+    earlier: dict[int, list[tuple[Rule, CoefficientBound]]] = {}
+    for rule, _, bounds in clauses:
+        for bound in bounds:
+            earlier.setdefault(bound.column, []).append((rule, bound))
+            for other_rule, other in earlier[bound.column]:
+                if max(bound.lower, other.lower) > min(bound.upper, other.upper):
+                    raise _conflict([rule] if other_rule is rule else [other_rule, rule])
+
+
+def _subset(clauses: Sequence[_Clause], dataset: Dataset, time_limit: float | None) -> Bools | None:
+    rows = [row for clause in clauses for row in clause.rows]
+    if all(row.lower <= 0 <= row.upper for row in rows):
+        return np.zeros(len(dataset.variables), bool)
+    system = Inequalities.of([rows], len(dataset.variables))
     try:
-        selected = _subset(clauses, dataset, time.perf_counter() + seconds)
+        return feasible_subset(system, time.perf_counter() + _seconds(time_limit))
     except Undecided:
         raise ExactLogitError(
             "The run stopped before it found a subset that meets the rules, or proved that none "
             "does. Allow more time, or loosen the rules."
         ) from None
-    if selected is None:
-        deadline = time.perf_counter() + min(seconds, EXPLAINING_SECONDS)
-        raise _conflict(clauses, lambda some: _subset(some, dataset, deadline) is not None, dataset)
-    return selected if selected.any() else None
 
 
-def _well_formed(part: object, dataset: Dataset) -> bool:
-    if isinstance(part, Row):
-        variables = range(len(dataset.variables))
-        fits = all(v in variables and math.isfinite(value) for v, value in part.values.items())
-    elif isinstance(part, CoefficientBound):
-        fits = part.column in range(len(dataset.column_names))
-    else:
-        return False
-    return fits and part.lower < math.inf and part.upper > -math.inf
-
-
-def _bounds_agree(clauses: Sequence[_Clause]) -> bool:
-    ranges: dict[int, tuple[float, float]] = {}
-    for bound in (bound for clause in clauses for bound in clause.bounds):
-        lower, upper = ranges.get(bound.column, (-math.inf, math.inf))
-        ranges[bound.column] = max(lower, bound.lower), min(upper, bound.upper)
-    return all(lower <= upper for lower, upper in ranges.values())
-
-
-def _subset(clauses: Sequence[_Clause], dataset: Dataset, deadline: float) -> Bools | None:
-    system = Inequalities.stack([clause.system for clause in clauses])
-    return feasible_subset(system, len(dataset.variables), deadline)
-
-
-def _conflict(clauses: list[_Clause], holds: Holds, dataset: Dataset) -> RuleConflict:
-    """Narrow the clauses down to whole rules, and then to ever smaller parts of those."""
-    advice = "There was no time to find which of them are at fault."
+def _explained(clauses: list[_Clause], dataset: Dataset, deadline: float) -> RuleConflict:
+    rules = [clause.rule for clause in clauses]
+    error = _conflict(rules, "There was no time to find which of them are at fault.")
     with suppress(Undecided):
-        clauses = _minimal(clauses, holds, len(clauses))
-        advice = "Drop or loosen one of them."
-        clauses = _smallest_parts(clauses, holds, dataset) or clauses
-    if len(clauses) == 1:
-        return RuleConflict(f"No model can meet this rule: {clauses[0].rule}.")
-    lines = "".join(f"\n  - {clause.rule}" for clause in clauses)
-    return RuleConflict(f"These rules cannot hold together:{lines}\n{advice}")
+        for narrower in _narrowing(clauses, dataset, deadline):
+            error = _conflict(narrower)
+    return error
 
 
-def _minimal(clauses: list[_Clause], holds: Holds, most: int) -> list[_Clause]:
-    """Conflicting clauses that hold without any one of them, or none if it takes over `most`."""
-    needed: list[_Clause] = []
-
-    def conflicts_up_to(last: int) -> bool:
-        return not holds(clauses[: last + 1] + needed)
-
-    end = len(clauses)
-    while holds(needed):
-        if len(needed) == most:
-            return []
-        # The shortest run of clauses that completes the conflict cannot do without its last.
-        end = bisect_left(range(end - 1), True, key=conflicts_up_to)
-        needed.insert(0, clauses[end])
-    return needed
-
-
-def _smallest_parts(clauses: list[_Clause], holds: Holds, dataset: Dataset) -> list[_Clause]:
-    """A minimal conflict among parts that split no further, or none if it grows too long."""
+def _narrowing(clauses: list[_Clause], dataset: Dataset, deadline: float) -> Iterator[list[Rule]]:
+    """A minimal conflict among the whole rules, then one among parts that split no further."""
+    clauses = _minimal(clauses, dataset, deadline, most=len(clauses))
+    yield [clause.rule for clause in clauses]
     while clauses and (parts := _parts(clauses, dataset)) != clauses:
-        # Of the thousands of parts of a correlation rule, this leaves a handful.
-        at_risk = breakable([part.system for part in parts], len(dataset.variables))
-        suspects = [part for part, risk in zip(parts, at_risk, strict=True) if risk or part.bounds]
-        clauses = _minimal(suspects, holds, MOST_PARTS_NAMED)
-    return clauses
+        clauses = _minimal(parts, dataset, deadline, MOST_PARTS_NAMED)
+    if clauses:
+        yield [clause.rule for clause in clauses]
 
 
 def _parts(clauses: list[_Clause], dataset: Dataset) -> list[_Clause]:
@@ -153,3 +127,31 @@ def _parts(clauses: list[_Clause], dataset: Dataset) -> list[_Clause]:
         for clause in clauses
         for part in [_Clause.of(rule, dataset) for rule in clause.rule.split(dataset)] or [clause]
     ]
+
+
+def _minimal(clauses: list[_Clause], dataset: Dataset, deadline: float, most: int) -> list[_Clause]:
+    """Conflicting clauses that hold without any one of them, or none if it takes over `most`."""
+    system = Inequalities.of([clause.rows for clause in clauses], len(dataset.variables))
+    system = system.breakable()  # of the thousands of parts of a correlation rule, a handful
+    suspects = np.unique(system.source).tolist()
+    needed: list[int] = []
+
+    def conflicts_with_first(count: int) -> bool:
+        rows = np.isin(system.source, suspects[:count] + needed)
+        return feasible_subset(system.take(rows), deadline) is None
+
+    while not conflicts_with_first(0):
+        if len(needed) == most or not suspects:
+            return []
+        # The shortest run of suspects that completes the conflict cannot do without its last.
+        last = bisect_left(range(1, len(suspects)), True, key=conflicts_with_first)
+        needed.insert(0, suspects[last])
+        suspects = suspects[:last]
+    return [clauses[index] for index in needed]
+
+
+def _conflict(rules: Sequence[Rule], advice: str = "Drop or loosen one of them.") -> RuleConflict:
+    if len(rules) == 1:
+        return RuleConflict(f"No model can meet this rule: {rules[0]}.")
+    lines = "".join(f"\n  - {rule}" for rule in rules)
+    return RuleConflict(f"These rules cannot hold together:{lines}\n{advice}")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, SparseRows, owners_of, starts_of
+from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows, starts_of
 from exactlogit.rules.base import Row
 from exactlogit.running import run_stoppably
 
@@ -33,25 +33,35 @@ class Inequalities(NamedTuple):
 
     rows: SparseRows
     limit: Floats
+    source: Ints  # for each row, the group that it came from
+    n_variables: int
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> Inequalities:
-        lengths, variables, values, limits = [], list[int](), list[float](), []
-        for row in rows:
-            scale = max(map(abs, row.values.values()), default=0) or 1.0
-            for factor, limit in ((1 / scale, row.upper), (-1 / scale, row.lower)):
-                if factor * limit < np.inf:
-                    lengths.append(len(row.values))
-                    variables.extend(row.values)
-                    values.extend(factor * value for value in row.values.values())
-                    limits.append(factor * limit + ROW_TOLERANCE)
-        matrix = SparseRows(starts_of(lengths), np.array(variables, np.int64), np.array(values))
-        return cls(matrix, np.array(limits))
+    def of(cls, groups: Sequence[Sequence[Row]], n_variables: int) -> Inequalities:
+        stated = [row for group in groups for row in group]
+        rows = SparseRows(
+            starts_of([len(row.values) for row in stated]),
+            np.array([variable for row in stated for variable in row.values], np.int64),
+            np.array([value for row in stated for value in row.values.values()], float),
+        )
+        scale = np.array([max(map(abs, row.values.values()), default=0) or 1.0 for row in stated])
+        values = rows.data / scale[rows.row_of_entries()]
+        sides = SparseRows.stack([rows._replace(data=values), rows._replace(data=-values)])
+        ends = np.array([[row.upper for row in stated], [-row.lower for row in stated]])
+        limit = (ends / scale).ravel() + ROW_TOLERANCE
+        source = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        return cls(sides, limit, np.tile(source, 2), n_variables).take(limit < np.inf)
 
-    @classmethod
-    def stack(cls, parts: Sequence[Inequalities]) -> Inequalities:
-        limit = np.concatenate([np.empty(0), *(part.limit for part in parts)])
-        return cls(SparseRows.stack([part.rows for part in parts]), limit)
+    def take(self, kept: Bools) -> Inequalities:
+        return Inequalities(
+            self.rows.take(kept), self.limit[kept], self.source[kept], self.n_variables
+        )
+
+    def without(self, selected: Bools) -> Inequalities:
+        """With one more row, which rules out just this subset."""
+        extra = Inequalities.of([[Row.ruling_out(selected)]], self.n_variables)
+        rows, limit = SparseRows.stack([self.rows, extra.rows]), np.append(self.limit, extra.limit)
+        return Inequalities(rows, limit, np.append(self.source, -1), self.n_variables)
 
     def excess(self, selected: Bools) -> Floats:
         """Positive for each row that the subset breaks."""
@@ -60,44 +70,36 @@ class Inequalities(NamedTuple):
     def allows(self, selected: Bools) -> bool:
         return not (self.excess(selected) > 0).any()
 
-    def wanted(self, n_variables: int) -> Bools:
+    def wanted(self) -> Bools:
         """The variables that help some row. The others may as well stay out."""
-        return np.bincount(self.rows.indices[self.rows.data < 0], minlength=n_variables) > 0
+        return np.bincount(self.rows.indices[self.rows.data < 0], minlength=self.n_variables) > 0
 
-    def at_risk(self, wanted: Bools) -> Bools:
-        """The rows that some subset of the wanted variables breaks."""
-        return self.rows._replace(data=np.maximum(self.rows.data, 0)).times(wanted) > self.limit
+    def breakable(self) -> Inequalities:
+        """The rows that some subset of the wanted variables breaks. Only they can conflict."""
+        harm = self.rows._replace(data=np.maximum(self.rows.data, 0))
+        return self.take(harm.times(self.wanted()) > self.limit)
 
 
-def feasible_subset(system: Inequalities, n_variables: int, deadline: float) -> Bools | None:
+def feasible_subset(system: Inequalities, deadline: float) -> Bools | None:
     """A small subset that satisfies the rows, or None if there is none.
 
     `deadline` is a reading of `time.perf_counter`.
     """
-    greedy = _greedy_subset(system, n_variables)
+    greedy = _greedy_subset(system.breakable())
     if system.allows(greedy):
         return greedy
-    while (selected := _subset_by_highs(system, n_variables, deadline)) is not None:
+    while (selected := _subset_by_highs(system.breakable(), deadline)) is not None:
         if system.allows(selected):
             break
         # HiGHS adds its own tolerance to ours, so a subset that falls between them is cut off.
-        others = Row(dict(enumerate(np.where(selected, 1.0, -1.0))), upper=selected.sum() - 1)
-        system = Inequalities.stack([system, Inequalities.of([others])])
+        system = system.without(selected)
     return selected
 
 
-def breakable(systems: Sequence[Inequalities], n_variables: int) -> Bools:
-    """Which of the systems can have a share in a conflict among them."""
-    whole = Inequalities.stack(systems)
-    at_risk = whole.at_risk(whole.wanted(n_variables))
-    system_of_row = owners_of(starts_of([len(system.limit) for system in systems]))
-    return np.bincount(system_of_row[at_risk], minlength=len(systems)) > 0
-
-
-def _greedy_subset(system: Inequalities, n_variables: int) -> Bools:
+def _greedy_subset(system: Inequalities) -> Bools:
     """Add the variable that best mends the broken rows, until none is broken or none helps."""
     variable, value, row = system.rows.indices, system.rows.data, system.rows.row_of_entries()
-    selected = np.zeros(n_variables, bool)
+    selected = np.zeros(system.n_variables, bool)
     while True:
         excess = system.excess(selected)[row]
         helpful = variable[(excess > 0) & (value < 0) & ~selected[variable]]
@@ -107,8 +109,8 @@ def _greedy_subset(system: Inequalities, n_variables: int) -> Bools:
         selected[helpful[np.bincount(variable, change)[helpful].argmin()]] = True
 
 
-def _subset_by_highs(system: Inequalities, n_variables: int, deadline: float) -> Bools | None:
-    highs = _load(system, n_variables)
+def _subset_by_highs(system: Inequalities, deadline: float) -> Bools | None:
+    highs = _load(system)
     highs.setOptionValue("time_limit", max(deadline - time.perf_counter(), 0.0))
     stopped = threading.Event()
     highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stopped.is_set()))
@@ -122,22 +124,21 @@ def _subset_by_highs(system: Inequalities, n_variables: int, deadline: float) ->
     raise Undecided
 
 
-def _load(system: Inequalities, n_variables: int) -> Any:
+def _load(system: Inequalities) -> Any:
     import highspy
 
-    wanted = system.wanted(n_variables)
-    kept = system.at_risk(wanted)
-    highs, rows, ones = highspy.Highs(), system.rows.take(kept), np.ones(n_variables)
+    highs, rows, n_variables = highspy.Highs(), system.rows, system.n_variables
+    ones = np.ones(n_variables)
     for name, value in _HIGHS_OPTIONS.items():
         highs.setOptionValue(name, value)
     # HiGHS's tolerance is absolute, so each row's smallest value is brought near 1.
     row, smallest = rows.row_of_entries(), np.ones(rows.n_rows)
     np.minimum.at(smallest, row, np.maximum(np.abs(rows.data), 1e-6))
     # No row sums to less than -n, and HiGHS refuses a limit that it reads as minus infinity.
-    limit = np.maximum(system.limit[kept], -n_variables - 1) / smallest
+    limit = np.maximum(system.limit, -n_variables - 1) / smallest
     highs.passModel(
         *(n_variables, rows.n_rows, len(rows.data), _ROWWISE, _MINIMISE, 0.0),
-        *(ones, 0 * ones, wanted * ones, np.full(rows.n_rows, -np.inf), limit),
+        *(ones, 0 * ones, system.wanted() * ones, np.full(rows.n_rows, -np.inf), limit),
         *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data / smallest[row]),
         ones.astype(np.int32),
     )
