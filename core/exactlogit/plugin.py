@@ -16,14 +16,10 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.errors import InputError, PluginError
 from exactlogit.formulation import (
-    Box,
     Formulated,
     Formulation,
     exact_model,
-    loss_term,
-    proven_box,
     selection_model,
-    selection_start,
 )
 from exactlogit.hooks import hookimpl
 from exactlogit.installing import install_command
@@ -31,10 +27,10 @@ from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
 from exactlogit.ir.names import column_names
 from exactlogit.ir.rows import entries, one_sided_rows
-from exactlogit.lowering.links import links_to_sos1
 from exactlogit.piecewise import curve
-from exactlogit.piecewise.encodings import encoded_size, with_piecewise_loss
+from exactlogit.piecewise.formulation import PiecewiseFormulation, split_commas
 from exactlogit.piecewise.function import Piecewise, Windows, margins
+from exactlogit.piecewise.size import require_room
 from exactlogit.problem import Problem
 from exactlogit.rules.base import CoefficientBound, Row, Rule
 from exactlogit.running import collector_paused, run_stoppably, stdout_to_stderr, typed_options
@@ -44,7 +40,6 @@ __all__ = [
     "Backend",
     "Block",
     "Bools",
-    "Box",
     "Capability",
     "CoefficientBound",
     "Construct",
@@ -61,6 +56,7 @@ __all__ = [
     "ModelBuilder",
     "OrderedSets",
     "Piecewise",
+    "PiecewiseFormulation",
     "PluginError",
     "Problem",
     "Progress",
@@ -75,22 +71,18 @@ __all__ = [
     "collector_paused",
     "column_names",
     "curve",
-    "encoded_size",
     "entries",
     "exact_model",
     "hookimpl",
     "install_command",
-    "links_to_sos1",
-    "loss_term",
     "margins",
     "one_sided_rows",
-    "proven_box",
+    "require_room",
     "require_writable",
     "run_stoppably",
     "selection_model",
-    "selection_start",
+    "split_commas",
     "stdout_to_stderr",
     "typed_options",
-    "with_piecewise_loss",
     "write_text",
 ]

@@ -10,22 +10,19 @@ from exactlogit.plugin import (
     Formulated,
     Formulation,
     Piecewise,
+    PiecewiseFormulation,
     Problem,
     Windows,
     curve,
-    encoded_size,
     hookimpl,
-    loss_term,
-    selection_model,
-    selection_start,
-    with_piecewise_loss,
+    require_room,
+    split_commas,
 )
-from exactlogit_formulations.linking import Linked, split_commas
 
 MOST_TANGENTS = 2000
 
 
-class Sato(Linked):
+class Sato(PiecewiseFormulation):
     """Replace each row's logistic loss by the highest of a few tangent lines.
 
     Tangents lie under a convex loss, so the solver's bound is also a lower bound on the true loss,
@@ -72,13 +69,9 @@ class Sato(Linked):
         knots, values = curve.tangent_crossings(points[:-1], points[1:])
         windows = Windows.covering(knots, problem.region.margin_lower, problem.region.margin_upper)
         encoding = self.encoding or ("incremental" if problem.reduction else "cuts")
-        encoded_size(problem.design, windows.sizes, encoding).require_room(
-            "Use fewer tangents, encoding=incremental, presolve, or a sample of the rows."
-        )
-        function = Piecewise.cut_from(knots, values, windows)
-        builder, start = selection_model(problem, self.box(problem)), selection_start(problem)
-        model = with_piecewise_loss(builder, loss_term(problem), function, encoding, start)
-        return self.formulated(problem, model, excess=0.0)
+        remedy = "Use fewer tangents, encoding=incremental, presolve, or a sample of the rows."
+        require_room(problem.design, windows.sizes, encoding, remedy)
+        return self.formulated(problem, Piecewise.cut_from(knots, values, windows), 0.0, encoding)
 
 
 @hookimpl

@@ -11,19 +11,16 @@ from exactlogit.plugin import (
     Formulation,
     InputError,
     Piecewise,
+    PiecewiseFormulation,
     Problem,
     Windows,
     curve,
-    encoded_size,
     hookimpl,
-    loss_term,
     margins,
-    selection_model,
-    selection_start,
-    with_piecewise_loss,
+    require_room,
+    split_commas,
 )
 from exactlogit_formulations.grids import knots_by_curvature, range_by_full_fit, range_by_size
-from exactlogit_formulations.linking import Linked, split_commas
 
 THESIS_RANGE = (-20.0, 20.0)
 RULES = ("rule6.1", "rule6.2", "percentiles")
@@ -44,7 +41,7 @@ def _as_range(value: Any) -> Any:
     return float(low), float(high)
 
 
-class Venter(Linked):
+class Venter(PiecewiseFormulation):
     """Replace each row's logistic loss by its chords between the knots of a grid.
 
     Chords lie above a convex loss, by at most h^2/32 a row for a spacing h. The solver's bound less
@@ -118,15 +115,11 @@ class Venter(Linked):
             closed = np.zeros(len(windows.first), bool)
             windows = windows._replace(below=closed, above=closed)
         encoding = self._encoding(problem)
-        encoded_size(problem.design, windows.sizes, encoding).require_room(
-            "Use fewer knots, a larger error, presolve, or a sample of the rows."
-        )
+        remedy = "Use fewer knots, a larger error, presolve, or a sample of the rows."
+        require_room(problem.design, windows.sizes, encoding, remedy)
         function = Piecewise.cut_from(knots, curve.row_loss(knots), windows)
-        builder = selection_model(problem, self.box(problem), select=self.selection)
-        start = selection_start(problem)
-        model = with_piecewise_loss(builder, loss_term(problem), function, encoding, start)
         excess = np.inf if cut_off or not self.selection else _excess(problem, function)
-        return self.formulated(problem, model, excess, reach)
+        return self.formulated(problem, function, excess, encoding, reach)
 
     def _encoding(self, problem: Problem) -> Literal["lambda", "sos2", "incremental"]:
         if self.sos2:

@@ -8,7 +8,8 @@ import pytest
 from exactlogit.ir.check import linear_objective, violation
 from exactlogit.lowering.checked import with_known_point
 from exactlogit.lowering.linear import lower, solve_linear
-from exactlogit.plugin import Construct, Settings, Solution, Termination, links_to_sos1
+from exactlogit.lowering.links import links_to_sos1
+from exactlogit.plugin import Construct, Settings, Solution, Termination
 from exactlogit.testing import linear_cases as cases
 from exactlogit_backends.highs import Highs
 

@@ -9,15 +9,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.arrays import Floats, SparseRows, starts_of
+from exactlogit.arrays import Floats, SparseRows
 from exactlogit.backend import Backend, Progress, Settings, Solution, Termination
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import LogisticLoss, Model
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 from exactlogit.piecewise import curve
-from exactlogit.piecewise.encodings import encoded_size, with_piecewise_loss
+from exactlogit.piecewise.encodings import with_piecewise_loss
 from exactlogit.piecewise.function import Piecewise, margins
+from exactlogit.piecewise.size import require_room
 
 FIRST_TANGENTS = 17
 CLOSED = 5e-5  # half of what a proof may leave
@@ -30,10 +31,7 @@ class CutLoop:
     """
 
     def __init__(
-        self,
-        model: Model,
-        loss: LogisticLoss,
-        margin_range: tuple[Floats | float, Floats | float] = (-np.inf, np.inf),
+        self, model: Model, loss: LogisticLoss, margin_range: tuple[Floats, Floats]
     ) -> None:
         self._model, self._loss, self._margin_range = model, loss, margin_range
         self._subsets, self._fitter = SubsetProblem.from_model(model), Fitter(loss.design)
@@ -145,24 +143,7 @@ class CutLoop:
         """The highest of the shared tangents and each row's own, within the row's range."""
         design = self._loss.design
         n, shared = design.n_rows, curve.greedy_tangents(FIRST_TANGENTS)
-        encoded_size(design, np.full(n, len(shared) + len(fits)), "incremental").require_room(
-            "Use a sample of the rows."
-        )
+        knots = np.full(n, len(shared) + len(fits))
+        require_room(design, knots, "incremental", "Use a sample of the rows.")
         points = np.column_stack([np.tile(shared, (n, 1)), *(margins(design, b) for b in fits)])
-        points = np.sort(curve.distinguishable(points), axis=1)
-        lower, upper = (np.broadcast_to(end, n)[:, None] for end in self._margin_range)
-        left, right = points[:, :-1], points[:, 1:]
-        distinct = left < right
-        knots, values = np.full((2, *left.shape), np.nan)
-        knots[distinct], values[distinct] = curve.tangent_crossings(left[distinct], right[distinct])
-        # The nearest knot on either side of the range stays, and closes that end.
-        first = np.where(knots < lower, knots, -np.inf).max(axis=1, keepdims=True)
-        last = np.where(knots > upper, knots, np.inf).min(axis=1, keepdims=True)
-        kept = (knots >= first) & (knots <= last)
-        return Piecewise(
-            starts_of(kept.sum(axis=1)),
-            knots[kept],
-            values[kept],
-            np.isinf(first).ravel(),
-            np.isinf(last).ravel(),
-        )
+        return Piecewise.of_tangents(points, *self._margin_range)

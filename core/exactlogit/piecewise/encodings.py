@@ -1,9 +1,7 @@
 """Three linear encodings of one convex piecewise-linear loss, and tangent cuts for the ridge."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -11,27 +9,12 @@ from exactlogit.arrays import Floats, Ints, SparseRows, starts_of
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import LogisticLoss, Model, OrderedSets
 from exactlogit.piecewise.function import Piecewise, margins
-from exactlogit.piecewise.size import Size
-
-if TYPE_CHECKING:
-    from exactlogit.numerics import Design
 
 Encoding = Literal["lambda", "sos2", "incremental", "cuts"]
 
 # Neighbours in the ratio 1.2 leave the square short by under 1% of itself.
 _RIDGE_STEPS = 0.01 * 1.2 ** np.arange(43)
 RIDGE_POINTS = np.concatenate([-_RIDGE_STEPS, _RIDGE_STEPS])
-
-
-def encoded_size(design: Design, knots: Ints, encoding: Encoding) -> Size:
-    """What an encoding adds to a model, given the number of knots in each row."""
-    n, total = len(knots), int(knots.sum())
-    entries = np.count_nonzero(design.columns[:, :n], axis=0)
-    if encoding == "cuts":
-        return Size(n, total, int(knots @ (entries + 1)))
-    if encoding == "incremental":
-        return Size(total, n, total + int(entries.sum()))
-    return Size(total, 2 * n, 2 * total + int(entries.sum()))
 
 
 def with_piecewise_loss(
@@ -58,7 +41,9 @@ def with_piecewise_loss(
         writer.ridge(np.empty((0, len(loss.beta))) if ridge_at is None else ridge_at)
     model = builder.build(None if start is None else np.concatenate(writer.start))
     # Once every z is decided this is an LP, which solvers finish sooner if they are told so.
-    return replace(model, integer=model.integer & (model.lower < model.upper))
+    integer = model.integer & (model.lower < model.upper)
+    cost = model.cost + np.bincount(loss.beta, writer.beta_cost, model.n_columns)
+    return replace(model, integer=integer, cost=cost)
 
 
 Entries = tuple[Ints, Ints, Floats]  # the rows, columns and values of some nonzeros
@@ -75,6 +60,7 @@ class _Writer:
         self.start = [np.zeros(builder.n_columns) if start is None else start]
         self.margin = margins(design, self.start[0][loss.beta])
         self.price, self.offset = loss.multiplier * design.weight[:n], design.offset[:n]
+        self.beta_cost = np.zeros(len(loss.beta))
 
     def weights(self, ordered: bool) -> None:
         """Venter's equations 5.16 to 5.19: a margin is a convex combination of its row's knots."""
@@ -84,7 +70,14 @@ class _Writer:
         share = passed.copy()
         share[f.left] -= passed[f.left + 1]
         weights = self._columns("lambda", share, self.price[f.row] * f.values, upper=1.0)
-        self._tie_to_margins((f.row, weights, f.knots), 0.0)
+        short, long = f.overshoot(self.margin)
+        below, above = np.flatnonzero(f.open_below), np.flatnonzero(f.open_above)
+        margin_rows = self._less_predictors(
+            (f.row, weights, f.knots),
+            (below, self._columns("below", short[below], self.price[below]), -np.ones(len(below))),
+            (above, self._columns("above", long[above], 0.0), np.ones(len(above))),
+        )
+        self.builder.add_rows("margins", margin_rows, lower=self.offset, upper=self.offset)
         convexity = SparseRows(f.starts, weights, np.ones(len(weights)))
         self.builder.add_rows("convexity", convexity, lower=1, upper=1)
         if ordered:
@@ -92,12 +85,27 @@ class _Writer:
             self.builder.sos.append(OrderedSets("lambda", 2, convexity._replace(data=order)))
 
     def increments(self) -> None:
-        """A margin is its first knot plus a part of each segment. Convexity fills them in order."""
-        f = self.function
-        row = f.row[f.left]
-        parts = self._columns("delta", f.covered(self.margin), self.price[row] * f.slopes, f.widths)
-        self.builder.constant += float(self.price @ f.values[f.first])
-        self._tie_to_margins((row, parts, np.ones(len(parts))), f.knots[f.first])
+        """A margin lies in its home piece, but for a part of each piece that it moves on into.
+
+        Home is where the start lies, and its line goes into the objective. The start is then the
+        simplex method's own first basis, which spares a solver one pivot for every row.
+        """
+        f, n = self.function, len(self.margin)
+        row, low, high, slope = f.pieces
+        passed = np.bincount(f.row[f.knots < self.margin[f.row]], minlength=n)
+        home = f.first + np.arange(n) + passed
+        side = np.sign(np.arange(len(row)) - home[row]).astype(float)
+        extra = self.price[row] * side * (slope - slope[home][row])
+        away = (side != 0) & (low < high)
+        parts = self._columns("delta", np.zeros(away.sum()), extra[away], (high - low)[away])
+        rows = self._less_predictors((row[away], parts, side[away]))
+        self.builder.add_rows(
+            "margins", rows, lower=self.offset - high[home], upper=self.offset - low[home]
+        )
+        knot = f.first + np.maximum(passed - 1, 0)  # it lies on the home line
+        height = f.values[knot] + slope[home] * (self.offset - f.knots[knot])
+        self.builder.constant += float(self.price @ height)
+        self.beta_cost = self.loss.design.columns[:, :n] @ (self.price * slope[home])
 
     def cuts(self) -> None:
         """Sato's equation 5.13: t is above each line. The flat asymptote is t's lower bound."""
@@ -131,20 +139,10 @@ class _Writer:
         values = np.column_stack([np.ones(len(g)), -2 * g, g**2 * (z >= 0)])
         builder.add_rows("ridge", SparseRows.rectangular(columns, values), lower=-(g**2) * (z < 0))
 
-    def _tie_to_margins(self, pieces: Entries, origin: Floats | float) -> None:
-        """Add the rows origin + pieces + what lies past an open end = margin."""
-        f, n = self.function, len(self.margin)
-        short, long = f.overshoot(self.margin)
-        entries = [self._predictors(np.arange(n), np.full(n, -1.0)), pieces]
-        for name, sign, rows, start, cost in (
-            ("below", -1.0, np.flatnonzero(f.open_below), short, self.price),
-            ("above", 1.0, np.flatnonzero(f.open_above), long, np.zeros(n)),
-        ):
-            if len(rows):
-                ray = self._columns(name, start[rows], cost[rows])
-                entries.append((rows, ray, np.full(len(rows), sign)))
-        side = self.offset - origin
-        self.builder.add_rows("margins", _sparse_rows(n, *entries), lower=side, upper=side)
+    def _less_predictors(self, *entries: Entries) -> SparseRows:
+        """For each data row, these entries less its margin without the offset."""
+        n = len(self.margin)
+        return _sparse_rows(n, self._predictors(np.arange(n), np.full(n, -1.0)), *entries)
 
     def _predictors(self, rows: Ints, factor: Floats) -> Entries:
         """One line for each of these data rows: its signed features times a factor."""
@@ -154,7 +152,7 @@ class _Writer:
         return line, self.loss.beta[used][column], values[line, column]
 
     def _columns(
-        self, name: str, start: Floats, cost: Floats, upper: Floats | float = np.inf
+        self, name: str, start: Floats, cost: Floats | float, upper: Floats | float = np.inf
     ) -> Ints:
         self.start.append(start)
         return self.builder.add_columns(name, len(start), lower=0, upper=upper, cost=cost)

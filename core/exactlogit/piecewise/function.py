@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, Ints, owners_of, starts_of
+from exactlogit.piecewise import curve
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Design
@@ -38,6 +40,15 @@ class Windows(NamedTuple):
         return self.last - self.first + 1
 
 
+class Pieces(NamedTuple):
+    """Each row's lines in order: a ray, the segments, and a ray. A closed end's ray is a point."""
+
+    row: Ints
+    low: Floats
+    high: Floats
+    slope: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Piecewise:
     """Row i has the rising knots starts[i] to starts[i + 1], with a value at each.
@@ -57,6 +68,27 @@ class Piecewise:
         starts = starts_of(windows.sizes)
         taken = np.arange(starts[-1]) + np.repeat(windows.first - starts[:-1], windows.sizes)
         return cls(starts, knots[taken], values[taken], windows.below, windows.above)
+
+    @classmethod
+    def of_tangents(
+        cls, points: Floats, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf
+    ) -> Piecewise:
+        """For row i, the highest of the loss's asymptotes and its tangents at margins points[i].
+
+        Those that are the highest only outside a row's range, lower to upper, are left out.
+        """
+        asymptotes = np.tile([-np.inf, np.inf], (len(points), 1))
+        points = np.sort(curve.distinguishable(np.hstack([asymptotes, points])), axis=1)
+        left, right = points[:, :-1], points[:, 1:]
+        distinct = left < right
+        knots, values = np.full((2, *left.shape), np.nan)
+        knots[distinct], values[distinct] = curve.tangent_crossings(left[distinct], right[distinct])
+        # The nearest knot on either side of the range stays, and closes that end.
+        first = np.where(knots < np.reshape(lower, (-1, 1)), knots, -np.inf).max(axis=1)
+        last = np.where(knots > np.reshape(upper, (-1, 1)), knots, np.inf).min(axis=1)
+        kept = (knots >= first[:, None]) & (knots <= last[:, None])
+        starts = starts_of(kept.sum(axis=1))
+        return cls(starts, knots[kept], values[kept], np.isinf(first), np.isinf(last))
 
     @property
     def first(self) -> Ints:
@@ -83,6 +115,19 @@ class Piecewise:
     @cached_property
     def slopes(self) -> Floats:
         return np.diff(self.values)[self.left] / self.widths
+
+    @property
+    def pieces(self) -> Pieces:
+        lowest = np.where(self.open_below, -np.inf, self.knots[self.first])
+        highest = np.where(self.open_above, np.inf, self.knots[self.last])
+        slope_after = np.zeros(len(self.knots))
+        slope_after[self.left] = self.slopes
+        return Pieces(
+            np.insert(self.row, self.first, self.row[self.first]),
+            np.insert(self.knots, self.first, lowest),
+            np.insert(self.knots, self.last + 1, highest),
+            np.insert(slope_after, self.first, -1.0),
+        )
 
     def covered(self, margin: Floats) -> Floats:
         """How much of each segment's width lies below its row's margin."""

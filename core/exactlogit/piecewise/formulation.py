@@ -1,21 +1,25 @@
-"""What the two papers' models share: how z switches a coefficient off, and with what big-M."""
+"""The base of formulations that put a piecewise-linear function in the place of the loss."""
 
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field
 
-from exactlogit.plugin import (
+from exactlogit.arrays import Floats
+from exactlogit.errors import InputError
+from exactlogit.formulation import (
     Box,
-    Floats,
     Formulated,
     Formulation,
-    InputError,
-    Model,
-    Problem,
-    links_to_sos1,
+    loss_term,
     proven_box,
+    selection_model,
+    selection_start,
 )
+from exactlogit.lowering.links import links_to_sos1
+from exactlogit.piecewise.encodings import Encoding, with_piecewise_loss
+from exactlogit.piecewise.function import Piecewise
+from exactlogit.problem import Problem
 
 GUESSED_BIG_M = 20.0  # on a standardised coefficient
 EVERY_OTHER = "*"
@@ -34,20 +38,22 @@ def _as_limits(value: Any) -> dict[str, tuple[float, float]] | None:
         parts = (part.rpartition(":") for part in value.split(","))
         value = {name.strip() or EVERY_OTHER: limit for name, _, limit in parts}
     given = value if isinstance(value, dict) else {EVERY_OTHER: value}
-    return {name: _as_pair(limit) for name, limit in given.items()}
+    return {name: _as_big_m(limit) for name, limit in given.items()}
 
 
-def _as_pair(limit: Any) -> tuple[float, float]:
+def _as_big_m(limit: Any) -> tuple[float, float]:
     try:
         ends = np.array(limit.split("..") if isinstance(limit, str) else limit, float).ravel()
         lower, upper = (-ends[0], ends[0]) if len(ends) == 1 else ends
     except (TypeError, ValueError):
         raise ValueError("write M, or NAME:M and NAME:LOWER..UPPER with commas between") from None
+    if not (lower <= 0 <= upper and lower < upper):
+        raise ValueError("a big-M must be positive, and a range must run from <= 0 to >= 0")
     return float(lower), float(upper)
 
 
-class Linked(Formulation):
-    """A surrogate whose coefficients are switched by big-M rows or by special ordered sets."""
+class PiecewiseFormulation(Formulation):
+    """`build` states the function and passes it to `formulated`, which writes all the rest."""
 
     link: Literal["big-m", "sos1"] = Field("big-m", description="How z = 0 forces beta = 0.")
     big_m: Annotated[dict[str, tuple[float, float]] | None, BeforeValidator(_as_limits)] = Field(
@@ -55,13 +61,6 @@ class Linked(Formulation):
         description="Bounds on the coefficients in the data's units: M for all, or "
         "NAME:M,NAME:LOWER..UPPER,*:M. By default they are proven, or else guessed.",
     )
-
-    @field_validator("big_m")
-    @classmethod
-    def _holds_zero(cls, limits: dict[str, tuple[float, float]] | None) -> Any:
-        if not all(low <= 0 <= high and low < high for low, high in (limits or {}).values()):
-            raise ValueError("a big-M must be positive, and a range must run from <= 0 to >= 0")
-        return limits
 
     def check(self, problem: Problem) -> None:
         (lower, upper), rules = self._given_box(problem), problem.restrictions
@@ -76,42 +75,46 @@ class Linked(Formulation):
         (lower, upper), start = self._given_box(problem), problem.reduction.start_beta[1:]
         return problem.loosened() if ((start < lower) | (start > upper)).any() else problem
 
-    def box(self, problem: Problem) -> Box:
-        """The tighter of the proven and the given bounds, and a guess where a link has neither."""
-        proven, given = proven_box(problem), self._given_box(problem)
-        lower, upper = np.maximum(proven[0], given[0]), np.minimum(proven[1], given[1])
-        reduction = problem.reduction
-        if self.link == "sos1" or not self.selects:
-            return lower, upper
-        known = np.nan_to_num([lower, upper], posinf=0, neginf=0)
-        size = np.abs(np.vstack([known, reduction.start_beta[1:]]) if reduction else known).max(
-            axis=0
-        )
-        guess = np.maximum(GUESSED_BIG_M, 2 * size)
-        if reduction:
-            guess[(reduction.forced | ~reduction.allowed)[problem.owner]] = np.inf
-        return np.where(np.isinf(lower), -guess, lower), np.where(np.isinf(upper), guess, upper)
-
     def formulated(
         self,
         problem: Problem,
-        model: Model,
+        function: Piecewise,
         excess: float,
+        encoding: Encoding = "incremental",
         grid_range: tuple[float, float] = (-np.inf, np.inf),
     ) -> Formulated:
-        """Apply the link, and give up the proof if a bound cuts into the proven ranges."""
-        (lower, upper), proven = self.box(problem), proven_box(problem)
+        """The model with the ridge, the links and presolve's start.
+
+        `excess` is the function's own. The proof is given up if a big-M may cut off the best model.
+        """
+        problem = self.admitting_big_m(problem)
+        (lower, upper), proven = self._box(problem), proven_box(problem)
+        builder = selection_model(problem, (lower, upper), select=self.selects)
+        start = selection_start(problem)
+        model = with_piecewise_loss(builder, loss_term(problem), function, encoding, start)
         matters = problem.reduction.allowed[problem.owner] if problem.reduction else True
-        if (((lower > proven[0]) | (upper < proven[1])) & matters).any():
-            excess = np.inf
+        cut_off = (((lower > proven[0]) | (upper < proven[1])) & matters).any()
         as_sets = self.link == "sos1" and model.links is not None
         return Formulated(
             links_to_sos1(model) if as_sets else model,
-            excess,
+            np.inf if cut_off else excess,
             grid_range=grid_range,
             big_m=(lower, upper),
             lowerings=("link to SOS1",) if as_sets else (),
         )
+
+    def _box(self, problem: Problem) -> Box:
+        """The tighter of the proven and the given bounds, and a guess where a link has neither."""
+        proven, given = proven_box(problem), self._given_box(problem)
+        lower, upper = np.maximum(proven[0], given[0]), np.minimum(proven[1], given[1])
+        if self.link == "sos1" or not self.selects:
+            return lower, upper
+        size = np.abs(np.nan_to_num([lower, upper], posinf=0, neginf=0)).max(axis=0)
+        if reduction := problem.reduction:
+            linked = (reduction.allowed & ~reduction.forced)[problem.owner]
+            size = np.where(linked, np.maximum(size, np.abs(reduction.start_beta[1:])), np.inf)
+        guess = np.maximum(GUESSED_BIG_M, 2 * size)
+        return np.where(np.isinf(lower), -guess, lower), np.where(np.isinf(upper), guess, upper)
 
     def _given_box(self, problem: Problem) -> Box:
         data, given = problem.dataset, self.big_m or {}
