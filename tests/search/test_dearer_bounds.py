@@ -54,6 +54,22 @@ def test_tall_tables_match_enumeration(seed):
         assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, abs=1e-6))
 
 
+@pytest.mark.parametrize("box", [(0, np.inf), (-0.03, 0.03), (0.02, 1)])
+def test_tall_tables_with_bounds_match_enumeration(box):
+    x, y = tall(2, p=6)
+    optimum = enumerate_subsets(x, y, k=2, bounds=[box] * 6)[0][0]
+    result = select(x, y, k=2, bounds=box, backend_options={"heuristic": False})
+    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, abs=1e-5))
+
+
+def test_signs_that_bind_do_not_blind_a_tall_search():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((10_000, 40))
+    y = x[:, :20] @ (0.3 * (-0.9) ** np.arange(20)) + rng.logistic(size=10_000) > 0
+    free, signed = (select(x, y, k=6, threads=1, sign=sign).run.nodes for sign in ((), "+"))
+    assert signed < 10 * free
+
+
 def test_a_tall_search_needs_few_passes_over_the_rows():
     result = select(*tall(0, n=20_000, p=30), k=8, threads=1)
     assert result.status == "optimal"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.numerics.kernels import BANNED
 from exactlogit.plugin import Floats
-from exactlogit_backends.native.kernels.node import BANNED
 from exactlogit_backends.native.kernels.stack import MINORANT, NO_MODEL, TOP, UNION
 from exactlogit_backends.native.kernels.state import Tree, tableau_at
 from exactlogit_backends.native.kernels.survey import CUTOFF

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.numerics import Design, Fitter, SubsetProblem
-from exactlogit.numerics.kernels import BETA, FITS, GRAMS
+from exactlogit.numerics.kernels import BETA, FITS, FREE, GRAMS
 from exactlogit.plugin import Bools, Floats, SparseRows
 from exactlogit_backends.native.anchors import Anchors
 from exactlogit_backends.native.frontier import Node, NodeTable
 from exactlogit_backends.native.kernels.blocks import Chooser
-from exactlogit_backends.native.kernels.node import FREE
 from exactlogit_backends.native.kernels.stack import BOTTOM, NO_MODEL, NODES, TIE_NODES, TOP
 from exactlogit_backends.native.kernels.state import Tree
 from exactlogit_backends.native.kernels.tree import (

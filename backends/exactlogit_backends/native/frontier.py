@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from exactlogit.numerics.kernels import Labels
 from exactlogit.plugin import Floats
-from exactlogit_backends.native.kernels.node import Labels
 from exactlogit_backends.native.minorant import Minorant
 
 MOST_BYTES = 200e6

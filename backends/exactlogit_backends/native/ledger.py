@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from exactlogit.numerics import TIE, Candidate, SubsetProblem
+from exactlogit.numerics.kernels import BANNED, FREE
 from exactlogit.plugin import Settings, Termination
 from exactlogit_backends.native.frontier import Frontier, Node
 from exactlogit_backends.native.incumbents import Incumbents
-from exactlogit_backends.native.kernels.node import BANNED, FREE
 
 
 class Counts(NamedTuple):

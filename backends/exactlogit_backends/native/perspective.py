@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.numerics import Fit, Fitter, SubsetProblem, wrong_label_probability
+from exactlogit.numerics.kernels import BANNED, FREE, Labels
 from exactlogit.plugin import Floats
-from exactlogit_backends.native.kernels.node import BANNED, FREE, Labels
 
 MOST_ROUNDS = 40
 ENTERING = 10  # variables that may join the relaxation in one round

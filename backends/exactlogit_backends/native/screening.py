@@ -3,8 +3,8 @@
 import numpy as np
 
 from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.numerics.kernels import BANNED
 from exactlogit.plugin import Bools
-from exactlogit_backends.native.kernels.node import BANNED
 from exactlogit_backends.native.kernels.stack import TOP
 from exactlogit_backends.native.kernels.state import Tree
 from exactlogit_backends.native.kernels.survey import CUTOFF

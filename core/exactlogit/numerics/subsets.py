@@ -13,7 +13,9 @@ from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
 from exactlogit.numerics.fitter import Fit, Fitter
 from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.labels import BANNED, FREE, Slots
 from exactlogit.numerics.kernels.newton import CONVERGED
+from exactlogit.numerics.kernels.propagation import is_feasible_once_propagated
 
 TIE = 1e-6
 """Objectives this close tie. The fewest coefficients then win, and then the earliest variables."""
@@ -96,6 +98,16 @@ class SubsetProblem:
     def violation(self, selected: Bools) -> float:
         """How far a subset is from satisfying the rows: 0 if it does."""
         return float(np.maximum(self.rows.times(selected) - self.limit, 0).sum())
+
+    def implied(self, forced: Bools, allowed: Bools) -> tuple[Bools, Bools] | None:
+        """`forced` and `allowed`, once the rows have had their say. None if a row cannot hold."""
+        if (forced & ~allowed).any():
+            return None
+        labels = np.where(allowed, np.cumsum(forced) * forced, BANNED).astype(np.int32)
+        slots = Slots.with_room_for(self.n_variables)
+        if not is_feasible_once_propagated(self.rows, self.limit, labels, slots):
+            return None
+        return labels > FREE, labels != BANNED
 
     def evaluate(
         self,

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics.kernels import flow_kernel, kernel
+from exactlogit.numerics.kernels import FREE, Labels, Slots, flow_kernel, kernel
 from exactlogit.plugin import Bools, Floats, Ints
-from exactlogit_backends.native.kernels.node import FREE, Labels, Slots, Space
+from exactlogit_backends.native.kernels.node import Space
 from exactlogit_backends.native.kernels.stack import BASE, NO_MODEL, UNION
 from exactlogit_backends.native.kernels.survey import Survey
 from exactlogit_backends.native.kernels.tableau import (
@@ -93,14 +93,15 @@ def _is_time_to_split(node: Survey, slack: float, room: float) -> bool:
 
     A base that is under the cutoff must narrow before anything below it can be pruned.
     """
-    return slack < 0.2 * room / math.sqrt(min(max(node.picks, 1.0), 8.0)) - 0.5 * node.cheapest
+    picks = min(max(node.picks + node.owed, 1.0), 8.0)
+    return slack < 0.2 * room / math.sqrt(picks) - 0.5 * node.cheapest
 
 
 @kernel
 def _recipe(node: Survey, slack: float, room: float) -> Recipe:
     """Share the slack among the picks that are left. The last pick's block should itself prune."""
-    picks = min(node.picks, 0.83 * room / node.cheapest) if node.cheapest > 0 else node.picks
-    picks, enough = np.floor(picks + 1e-6), node.cutoff - node.cheapest
+    picks = min(node.picks, 0.83 * room / node.price) if node.price > 0 else node.picks
+    picks, enough = np.floor(picks + node.owed + 1e-6), node.cutoff - node.cheapest
     if picks < 2:
         return Recipe(0.87 * slack + 1.3 * node.cheapest, 0.0, 0.3, enough)
     budget = 1.15 * slack / math.pow(picks, 1.2) + 1.3 * node.cheapest

@@ -1,25 +1,16 @@
-"""A node of the search, and the problem as the tree's kernels read it.
-
-A node labels every variable BANNED, FREE, or with the number of a slot. It stands for all subsets
-that hold no banned variable and at least one member of every slot. Its *base* is the variables in
-slots, and its *union* is the base with the free ones.
-"""
+"""The problem as the tree's kernels read it, and the columns and bounds of a node's fits."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactlogit.numerics import SubsetProblem
-from exactlogit.numerics.kernels import LOWER, UPPER, kernel
+from exactlogit.numerics.kernels import FREE, LOWER, UPPER, Labels, Slots, kernel
 from exactlogit.plugin import Bools, Floats, Ints, SparseRows
 
-BANNED, FREE = -1, 0
 ALWAYS_FITTED = 128  # columns of a union whose fit is cheap, whatever it proves
-
-Labels = NDArray[np.int32]
 
 
 class Space(NamedTuple):
@@ -32,6 +23,7 @@ class Space(NamedTuple):
     width: Floats  # each variable's number of coefficients
     rows: SparseRows
     limit: Floats
+    bounded: bool  # some coefficient has a bound
     most_fitted: int  # a union this wide separates the rows, so its fit would prove nothing
 
     @classmethod
@@ -45,49 +37,9 @@ class Space(NamedTuple):
             width.astype(float),
             problem.rows,
             problem.limit,
+            bool(np.isfinite([problem.lower, problem.upper]).any()),
             max(problem.design.n_rows // (1 if problem.design.ridge.any() else 2), ALWAYS_FITTED),
         )
-
-
-class Slots(NamedTuple):
-    """Scratch space with an entry for each slot number."""
-
-    size: Ints
-    charged: Ints
-    least: Floats
-
-    @classmethod
-    def with_room_for(cls, variables: int) -> Slots:
-        room = variables + 2
-        return cls(np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room))
-
-
-@kernel
-def count_slots(labels: Labels, slots: Slots) -> int:
-    """Set each slot's size, with the free variables as slot 0. Returns the number of slots."""
-    highest = 0
-    for label in labels:
-        highest = max(highest, label)
-    for slot in range(highest + 2):
-        slots.size[slot] = 0
-    for label in labels:
-        if label != BANNED:
-            slots.size[label] += 1
-    return highest
-
-
-@kernel
-def least_total(labels: Labels, amounts: Floats, n_slots: int, slots: Slots) -> float:
-    """The sum over the slots of their smallest amount. `slots.least[FREE]` is the free ones'."""
-    for slot in range(n_slots + 1):
-        slots.least[slot] = np.inf
-    for variable, label in enumerate(labels):
-        if label != BANNED:
-            slots.least[label] = min(slots.least[label], amounts[variable])
-    total = 0.0
-    for slot in range(1, n_slots + 1):
-        total += slots.least[slot]
-    return total
 
 
 @kernel

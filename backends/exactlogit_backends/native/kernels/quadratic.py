@@ -17,23 +17,25 @@ from exactlogit.numerics.kernels import (
     kernel,
     newton_step,
 )
-from exactlogit.plugin import Ints
+from exactlogit.plugin import Floats, Ints
 from exactlogit_backends.native.kernels.tableau import CAP, LOSS, TOTALS, VECTOR, Tableaus, size_of
 
 
 @flow_kernel
 def minorant_bound(
-    design: Design, work: Workspace, tableaus: Tableaus, number: int, position: Ints
+    design: Design, work: Workspace, tableaus: Tableaus, number: int, position: Ints, beta: Floats
 ) -> float:
-    """Minimise over the columns that `work` has loaded.
+    """Minimise over the columns that `work` has loaded. `beta` receives their coefficients.
 
     Sweeps only found the start. The bound comes from a fresh solve, which carries none of their
     rounding and checks its own equations.
     """
-    value, magnitude = _expand(work, tableaus, number, position)
+    value, magnitude = expand_minorant(work, tableaus, number, position)
     size, columns = work.chosen.counts[0], work.by_column
     if not newton_step(design, work, columns[STEP], magnitude, False):
         return 0.0
+    for j in range(size):
+        beta[work.chosen.column[j]] = columns[BETA, j] + columns[STEP, j]
     twice_gain = dot(columns[GRADIENT], columns[STEP], size)
     twice_gain += dot(columns[PRESSURE], columns[STEP], size)
     least = value - 0.5 * SAFETY * twice_gain - 1e-13 * magnitude
@@ -41,7 +43,7 @@ def minorant_bound(
 
 
 @kernel
-def _expand(
+def expand_minorant(
     work: Workspace, tableaus: Tableaus, number: int, position: Ints
 ) -> tuple[float, float]:
     """Set the gradient and Gram matrix. Returns the value, and the size of the terms in it."""

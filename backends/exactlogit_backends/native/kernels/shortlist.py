@@ -4,9 +4,18 @@ A tableau over thousands of columns would cost far more than the fits that it st
 """
 
 from exactlogit.numerics import Design
-from exactlogit.numerics.kernels import PULL, TARGET, Workspace, choose_columns, correlate, kernel
+from exactlogit.numerics.kernels import (
+    FREE,
+    PULL,
+    TARGET,
+    Labels,
+    Workspace,
+    choose_columns,
+    correlate,
+    kernel,
+)
 from exactlogit.plugin import Bools, Floats
-from exactlogit_backends.native.kernels.node import FREE, Labels, Space
+from exactlogit_backends.native.kernels.node import Space
 from exactlogit_backends.native.kernels.tableau import Tableaus, size_of
 
 SHORTLIST = 96
@@ -48,18 +57,14 @@ def _threshold(scores: Floats) -> float:
 
 @kernel
 def covers(
-    space: Space,
-    labels: Labels,
-    tableaus: Tableaus,
-    number: int,
-    wanted: Bools,
-    size: int,
-    free: int,
+    space: Space, labels: Labels, tableaus: Tableaus, number: int, wanted: Bools, free: int
 ) -> bool:
-    """Whether a tableau has all `size` wanted columns, and enough of the `free` variables."""
-    listed = 0
+    """Whether a tableau has all the wanted columns, and enough of the `free` variables."""
+    missing = listed = 0
+    for flag in wanted:
+        missing += flag
     for j in range(size_of(tableaus, number)):
         column = tableaus.column[number, j]
-        size -= wanted[column]
+        missing -= wanted[column]
         listed += space.owner[column] >= 0 and labels[space.owner[column]] == FREE
-    return size == 0 and listed >= min(free, SHORTLIST // 4)
+    return missing == 0 and listed >= min(free, SHORTLIST // 4)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics.kernels import kernel
+from exactlogit.numerics.kernels import BANNED, FREE, Labels, kernel
 from exactlogit.plugin import Bools, Floats, Ints
-from exactlogit_backends.native.kernels.node import BANNED, FREE, Labels
 
 # Entries of `Stack.counts`. The stack's nodes are at the levels BOTTOM to TOP.
 BOTTOM, TOP, NODES, TIE_NODES = range(4)

@@ -8,10 +8,10 @@ import numpy as np
 from numba.extending import register_jitable
 
 from exactlogit.numerics import Design, SubsetProblem
-from exactlogit.numerics.kernels import Workspace
+from exactlogit.numerics.kernels import Slots, Workspace
 from exactlogit.plugin import Bools, Floats, InputError, Ints
 from exactlogit_backends.native.kernels.blocks import Chooser
-from exactlogit_backends.native.kernels.node import Slots, Space
+from exactlogit_backends.native.kernels.node import Space
 from exactlogit_backends.native.kernels.stack import KINDS, Stack
 from exactlogit_backends.native.kernels.tableau import N_TRIALS, Tableaus
 

@@ -2,18 +2,23 @@
 
 from typing import NamedTuple
 
-from exactlogit.numerics.kernels import kernel
-from exactlogit.plugin import Floats
-from exactlogit_backends.native.kernels.node import (
+import numpy as np
+
+from exactlogit.numerics.kernels import (
     BANNED,
     FREE,
+    INFEASIBLE,
+    Debt,
     Labels,
     Slots,
-    Space,
     count_slots,
+    kernel,
+    least_owed,
     least_total,
+    propagate,
 )
-from exactlogit_backends.native.kernels.propagation import INFEASIBLE, propagate
+from exactlogit.plugin import Floats
+from exactlogit_backends.native.kernels.node import Space
 
 # Entries of the goal that all threads share. Above CUTOFF a subset is not wanted. Above TIE_FLOOR
 # it can only tie, and is wanted only if it has at most MOST_WIDTH coefficients.
@@ -27,40 +32,70 @@ class Survey(NamedTuple):
     divisible: bool  # it has a slot of several variables
     is_leaf: bool  # it has neither, and so is one subset
     n_slots: int
-    picks: float  # about how many free variables the rows allow
+    picks: float  # about how many free variables the rows allow, beside those that are owed
+    owed: float  # about how many of the owed picks are among the free variables that matter
     paid: float
     cutoff: float  # the loss above which the node is pruned
-    cheapest: float  # the least cost of a free variable, or 0 if there is none
+    price: float  # the least cost of a free variable, or 0 if there is none
+    cheapest: float  # the same, less what has been paid for an owed pick
 
 
 @kernel
 def survey(space: Space, labels: Labels, loss_bound: float, goal: Floats, slots: Slots) -> Survey:
     """Apply the rows, ban what the node cannot afford, and describe what is left."""
     while True:
-        picks = propagate(space, labels, slots)
+        picks, debt = propagate(space.rows, space.limit, labels, slots)
         n_slots = count_slots(labels, slots)
-        paid = least_total(labels, space.cost, n_slots, slots)
+        prepaid = least_owed(space.cost, debt, slots)
+        paid = least_total(labels, space.cost, n_slots, slots) + debt.picks * prepaid
         cutoff = goal[CUTOFF] - paid
         alive = picks != INFEASIBLE and loss_bound <= cutoff
-        if not (alive and _ban_costlier_than(space, labels, cutoff - loss_bound)):
+        if not (alive and _ban_costly(space, labels, slots, prepaid, cutoff - loss_bound)):
             break
     is_open, divisible = slots.size[FREE] > 0, False
-    cheapest = slots.least[FREE] if is_open else 0.0
+    price = slots.least[FREE] if is_open else 0.0
+    cheapest, owed = _free_terms(space, labels, slots, debt, prepaid)
     for slot in range(1, n_slots + 1):
         divisible |= slots.size[slot] > 1
     only_ties = alive and loss_bound + paid >= goal[TIE_FLOOR]
     if only_ties:
-        alive = least_total(labels, space.width, n_slots, slots) <= goal[MOST_WIDTH]
+        owed_width = debt.picks * least_owed(space.width, debt, slots)
+        alive = least_total(labels, space.width, n_slots, slots) + owed_width <= goal[MOST_WIDTH]
     is_leaf = not (is_open or divisible)
     return Survey(
-        alive, only_ties, is_open, divisible, is_leaf, n_slots, picks, paid, cutoff, cheapest
+        alive,
+        only_ties,
+        is_open,
+        divisible,
+        is_leaf,
+        n_slots,
+        picks,
+        owed,
+        paid,
+        cutoff,
+        price,
+        cheapest,
     )
 
 
 @kernel
-def _ban_costlier_than(space: Space, labels: Labels, room: float) -> bool:
+def _ban_costly(space: Space, labels: Labels, slots: Slots, prepaid: float, room: float) -> bool:
     banned = False
     for variable, label in enumerate(labels):
-        if label == FREE and space.cost[variable] > room:
+        if label == FREE and space.cost[variable] - prepaid * slots.owing[variable] > room:
             labels[variable], banned = BANNED, True
     return banned
+
+
+@kernel
+def _free_terms(
+    space: Space, labels: Labels, slots: Slots, debt: Debt, prepaid: float
+) -> tuple[float, float]:
+    """The least that a free variable costs now, and the free variables' share of the debt."""
+    cheapest, owing = np.inf, 0
+    for variable, label in enumerate(labels):
+        if label == FREE:
+            cheapest = min(cheapest, space.cost[variable] - prepaid * slots.owing[variable])
+            owing += slots.owing[variable]
+    free = slots.size[FREE]
+    return (cheapest, debt.picks * owing / free) if free else (0.0, 0.0)

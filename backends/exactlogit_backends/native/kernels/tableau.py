@@ -76,7 +76,7 @@ def fill(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
             matrix[j, k] = matrix[k, j] = work.gram[j, k]
     for j in range(size):
         edge = work.by_column[UPPER if gradient[j] > 0 else LOWER, j]
-        damping = (PINNING if beta[j] == edge else DAMPING) * (work.gram[0, 0] + 1e-3)
+        damping = (PINNING if abs(beta[j] - edge) < 1e-12 else DAMPING) * (work.gram[0, 0] + 1e-3)
         pull = dot(matrix[j], beta, size) + damping * beta[j]
         loss += beta[j] * (gradient[j] + 0.5 * pull)
         lines[VECTOR, j], lines[DIAGONAL, j] = gradient[j] + pull, matrix[j, j] + damping
@@ -92,6 +92,18 @@ def read_coefficients(tableaus: Tableaus, has_trial: bool, beta: Floats) -> None
     for j in range(size_of(tableaus, DROP_TRIAL) if has_trial else 0):
         if tableaus.lines[DROP_TRIAL, SIDE, j] == INSIDE:
             beta[tableaus.column[DROP_TRIAL, j]] = tableaus.lines[DROP_TRIAL, VECTOR, j]
+
+
+@kernel
+def hidden_loss(tableaus: Tableaus, trial: int, values: Floats) -> float:
+    """About what the bounds in `values` would add to the loss, since sweeps ignore them."""
+    lines, total = tableaus.lines[trial], 0.0
+    for j in range(size_of(tableaus, trial)):
+        if lines[SIDE, j] == INSIDE:
+            column, beta = tableaus.column[trial, j], lines[VECTOR, j]
+            beyond = max(beta - values[UPPER, column], values[LOWER, column] - beta, 0.0)
+            total += 0.5 * beyond * beyond / (abs(lines[DIAGONAL, j]) + 1e-12)
+    return total
 
 
 @kernel

@@ -1,7 +1,9 @@
-"""The compiled fit. Public: a plugin's own kernels may call these."""
+"""The compiled fit, and the reasoning on rules. Public: a plugin's own kernels may call these."""
 
+from exactlogit.numerics.kernels.debt import Debt, least_owed
 from exactlogit.numerics.kernels.dual import SAFETY
 from exactlogit.numerics.kernels.jit import aligned_zeros, entry_kernel, flow_kernel, kernel
+from exactlogit.numerics.kernels.labels import BANNED, FREE, Labels, Slots, count_slots, least_total
 from exactlogit.numerics.kernels.newton import (
     CONVERGED,
     Question,
@@ -11,6 +13,7 @@ from exactlogit.numerics.kernels.newton import (
     place,
 )
 from exactlogit.numerics.kernels.products import choose_columns, correlate, dot
+from exactlogit.numerics.kernels.propagation import INFEASIBLE, propagate
 from exactlogit.numerics.kernels.step import newton_step
 from exactlogit.numerics.kernels.triangular import subtract_rows
 from exactlogit.numerics.kernels.workspace import (
@@ -29,11 +32,14 @@ from exactlogit.numerics.kernels.workspace import (
 )
 
 __all__ = [
+    "BANNED",
     "BETA",
     "CONVERGED",
     "FITS",
+    "FREE",
     "GRADIENT",
     "GRAMS",
+    "INFEASIBLE",
     "LOWER",
     "PRESSURE",
     "PULL",
@@ -41,20 +47,27 @@ __all__ = [
     "STEP",
     "TARGET",
     "UPPER",
+    "Debt",
+    "Labels",
     "Question",
+    "Slots",
     "Workspace",
     "aligned_zeros",
     "choose_columns",
     "correlate",
+    "count_slots",
     "dot",
     "entry_kernel",
     "expand",
     "flow_kernel",
     "kernel",
+    "least_owed",
+    "least_total",
     "load_columns",
     "minimise",
     "newton_step",
     "padded_width",
     "place",
+    "propagate",
     "subtract_rows",
 ]
