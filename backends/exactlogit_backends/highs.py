@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from exactlogit.plugin import MilpBackend, Model, PluginError, Settings, Solution, hookimpl
-from exactlogit_backends.engines import ALWAYS, LIVE, highs
+from exactlogit_backends.engines import HIGHS, highs
 
 _ROWWISE, _MINIMISE = 2, 1
 
@@ -14,9 +14,7 @@ class Highs(MilpBackend):
     """HiGHS through highspy, which takes the model's arrays as they are."""
 
     name = "highs"
-    requires = ("highspy",)
-    install = "pip install highspy"
-    capabilities = ALWAYS | LIVE
+    capabilities = HIGHS.capabilities
 
     def prepare(self) -> None:
         import highspy  # noqa: F401
@@ -25,7 +23,7 @@ class Highs(MilpBackend):
         import highspy
 
         loaded: Any = highspy.Highs()
-        highs.silence(loaded)
+        highs.make_ready(loaded)
         status = loaded.passModel(
             *(model.n_columns, model.n_rows, model.n_nonzeros),
             *(_ROWWISE, _MINIMISE, model.constant),

@@ -1,11 +1,54 @@
-"""Rewrites a model so that modelling libraries, which drop some things, drop nothing."""
+"""What the back ends over modelling libraries share, so that no library drops part of a model."""
 
+import time
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from math import isfinite
+from typing import Any, cast
 
 import numpy as np
 
-from exactlogit.plugin import Floats, Model, ModelBuilder, Solution, SparseRows
+from exactlogit.plugin import (
+    Floats,
+    MilpBackend,
+    Model,
+    ModelBuilder,
+    Settings,
+    Solution,
+    SparseRows,
+    collector_paused,
+)
+from exactlogit_backends.engines import Engine
+
+Handed = tuple[Any, Sequence[Any]]
+"""A solver's own model, and its handle for each column."""
+
+
+class LibraryBackend(MilpBackend):
+    """The library states the model and hands it to a solver, whose engine runs it."""
+
+    @abstractmethod
+    def state(self, model: Model, solver: str) -> Any:
+        """A portable model as the library's own object."""
+
+    @abstractmethod
+    def hand_over(self, loaded: Any, solver: str) -> AbstractContextManager[Handed]:
+        """Have the library build the solver's own model, which lasts as long as the context."""
+
+    def load(self, model: Model, settings: Settings) -> Any:
+        return self.state(portable(model), self.solver(settings.solver).name)
+
+    def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
+        engine, began = cast(Engine, self.solver(settings.solver)), time.perf_counter()
+        with ExitStack() as stack:
+            with collector_paused():
+                native, columns = stack.enter_context(self.hand_over(loaded, engine.name))
+            loading = time.perf_counter() - began
+            solution = engine.run(native, columns, portable(model), settings.after(loading))
+        x = None if solution.x is None else solution.x[: model.n_columns]
+        return replace(solution, x=x, load_seconds=loading)
 
 
 def portable(model: Model) -> Model:
@@ -14,25 +57,14 @@ def portable(model: Model) -> Model:
     builder.constant = 0.0
     one = builder.add_columns("constant", 1, lower=1, upper=1, cost=model.constant)
     spare = builder.add_columns("spare", 1)
-    binding = np.isfinite(model.row_lower) | np.isfinite(model.row_upper)
-    used = np.zeros(model.n_columns, bool)
-    used[
-        model.matrix.indices[
-            np.repeat(binding, np.diff(model.matrix.indptr)) & (model.matrix.data != 0)
-        ]
-    ] = True
-    idle = np.flatnonzero(~used)
-    builder.add_rows(
-        "spare", SparseRows.rectangular(np.r_[idle, one, spare], 1.0), lower=0, upper=0
-    )
+    binding = model.matrix.take(np.isfinite(model.row_lower) | np.isfinite(model.row_upper))
+    uses = np.bincount(binding.indices[binding.data != 0], minlength=model.n_columns)
+    idle = np.flatnonzero(uses == 0)
+    balance = SparseRows.rectangular(np.r_[idle, one, spare], 1.0)
+    builder.add_rows("spare", balance, lower=0, upper=0)
     if model.start is None:
         return builder.build()
     return builder.build(np.r_[model.start, 1.0, -1.0 - model.start[idle].sum()])
-
-
-def in_columns_of(model: Model, solution: Solution) -> Solution:
-    """A portable model's solution, without the columns that `portable` added."""
-    return solution if solution.x is None else replace(solution, x=solution.x[: model.n_columns])
 
 
 def finite_or_none(bounds: Floats) -> list[float | None]:

@@ -1,47 +1,36 @@
 """PuLP, with the CBC that it bundles or another solver that it reaches."""
 
 import shutil
-import time
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from exactlogit.plugin import (
-    Capability,
-    MilpBackend,
     Model,
     PluginError,
-    Settings,
-    Solution,
-    Solver,
-    collector_paused,
     column_names,
     hookimpl,
+    install_command,
     one_sided_rows,
 )
 from exactlogit_backends import engines
-from exactlogit_backends.engines import cbc, highs
-from exactlogit_backends.portable import finite_or_none, in_columns_of, portable
+from exactlogit_backends.engines import highs
+from exactlogit_backends.engines.cbc_program import Job
+from exactlogit_backends.portable import Handed, LibraryBackend, finite_or_none
 
 _SENSES = {"<=": -1, "=": 0, ">=": 1}
 
 
-class Pulp(MilpBackend):
+class Pulp(LibraryBackend):
     """PuLP, with CBC by default."""
 
     name = "pulp"
     requires = ("pulp",)
-    install = 'pip install ".[pulp]" (in a clone of exactlogit)'
+    install = install_command("pulp>=3.3.2,<4")
     # No SOS: PuLP drops them without a word on the way to most solvers.
-    capabilities = engines.ALWAYS
-    solvers = (
-        Solver("cbc", capabilities=frozenset({Capability.INTERRUPT})),
-        engines.HIGHS,
-        engines.SCIP,
-        engines.GUROBI,
-        engines.CPLEX,
-    )
+    solvers = (engines.CBC_PROGRAM, engines.HIGHS, engines.SCIP, engines.GUROBI, engines.CPLEX)
 
     def prepare(self) -> None:
         import pulp
@@ -52,10 +41,10 @@ class Pulp(MilpBackend):
                 f"Install it with: {self.install}"
             )
 
-    def load(self, model: Model, settings: Settings) -> Any:
+    def state(self, model: Model, solver: str) -> Any:
         import pulp
 
-        model, problem = portable(model), pulp.LpProblem("exactlogit")
+        problem = pulp.LpProblem("exactlogit")
         kinds = ["Integer" if integer else "Continuous" for integer in model.integer.tolist()]
         bounds = finite_or_none(model.lower), finite_or_none(model.upper)
         columns = list(map(problem.add_variable, column_names(model), *bounds, kinds))
@@ -67,53 +56,23 @@ class Pulp(MilpBackend):
         problem.columns = columns  # in the Model's order; PuLP sorts its own list by name
         return problem
 
-    def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
-        solver, written = self.solver(settings.solver).name, portable(model)
+    @contextmanager
+    def hand_over(self, loaded: Any, solver: str) -> Iterator[Handed]:
         if solver == "cbc":
-            return in_columns_of(model, _run_cbc(loaded, written, settings))
-        solution = engines.run_engine(solver, lambda: _hand_over(loaded, solver), written, settings)
-        return in_columns_of(model, solution)
-
-
-def _hand_over(problem: Any, solver: str) -> tuple[Any, list[Any]]:
-    import pulp
-
-    if solver == "highs":
-        interface = pulp.HiGHS(msg=False)
-        interface.createAndConfigureSolver(problem)
-        highs.silence(problem.solverModel)
-        interface.buildSolverModel(problem)
-        return problem.solverModel, [column.index for column in problem.columns]
-    kind = {"scip": pulp.SCIP_PY, "gurobi": pulp.GUROBI, "cplex": pulp.CPLEX_PY}[solver]
-    problem.solver = kind(msg=False)  # it must live on, or it disposes of Gurobi's model
-    problem.solver.buildSolverModel(problem)
-    if solver == "cplex":
-        names = [column.name for column in problem.columns]
-        return problem.solverModel, problem.solverModel.variables.get_indices(names)
-    return problem.solverModel, [column.solverVar for column in problem.columns]
-
-
-def _run_cbc(problem: Any, model: Model, settings: Settings) -> Solution:
-    began, inputs = time.perf_counter(), ["model.mps"]
-    with TemporaryDirectory(prefix="exactlogit-") as directory:
-        folder = Path(directory)
-        with collector_paused():
-            _, renamed, _, _ = problem.writeMPS(folder / "model.mps", rename=1)
-        names = [renamed[column.name] for column in problem.columns]
-        if model.start is not None and model.integer.any():
-            values = enumerate(zip(names, model.start.tolist(), strict=True))
-            lines = [f"{j} {name} {value!r}\n" for j, (name, value) in values]
-            (folder / "start.txt").write_text("".join(["Start\n", *lines]))
-            inputs += ["-mips", "start.txt"]
-        writing = time.perf_counter() - began
-        solution = cbc.run(_cbc_program(), folder, inputs, names, settings.after(writing))
-    return replace(solution, load_seconds=writing)
+            with TemporaryDirectory(prefix="exactlogit-") as folder:
+                job = Job(_cbc_program(), Path(folder, "model.mps"))
+                loaded.writeMPS(job.file)
+                yield job, [column.name for column in loaded.columns]
+        else:
+            interface = _interface(loaded, solver)  # Gurobi's model is disposed of with it
+            interface.buildSolverModel(loaded)
+            yield loaded.solverModel, _handles(loaded, solver)
 
 
 def _cbc_program() -> str:
     import pulp
 
-    program = shutil.which(pulp.apis.coin_api.pulp_cbc_path) or shutil.which("cbc")
+    program = shutil.which(pulp.PULP_CBC_CMD.pulp_cbc_path) or shutil.which("cbc")
     if program is None:
         raise PluginError(
             "PuLP has no CBC for this platform. Put `cbc` on the PATH, or use the solver 'highs'."
@@ -121,6 +80,26 @@ def _cbc_program() -> str:
     return program
 
 
+def _interface(problem: Any, solver: str) -> Any:
+    import pulp
+
+    if solver == "highs":
+        interface = pulp.HiGHS(msg=False)
+        interface.createAndConfigureSolver(problem)
+        highs.make_ready(problem.solverModel)
+        return interface
+    if solver == "gurobi":  # its default environment prints the licence, and is not thread-safe
+        return pulp.GUROBI(msg=False, manageEnv=True)
+    return pulp.SCIP_PY(msg=False) if solver == "scip" else pulp.CPLEX_PY(msg=False)
+
+
+def _handles(problem: Any, solver: str) -> list[Any]:
+    if solver == "cplex":
+        names = [column.name for column in problem.columns]
+        return problem.solverModel.variables.get_indices(names)
+    return [column.index if solver == "highs" else column.solverVar for column in problem.columns]
+
+
 @hookimpl
-def register_backends() -> list[type[MilpBackend]]:
+def register_backends() -> list[type[LibraryBackend]]:
     return [Pulp]

@@ -1,35 +1,40 @@
 """Pyomo, with any of the solvers that it reaches in memory."""
 
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from exactlogit.plugin import (
     Construct,
-    MilpBackend,
     Model,
     Settings,
     Solution,
     column_names,
     entries,
     hookimpl,
+    install_command,
     one_sided_rows,
 )
 from exactlogit_backends import engines
-from exactlogit_backends.portable import finite_or_none, in_columns_of, portable
+from exactlogit_backends.engines import highs
+from exactlogit_backends.portable import Handed, LibraryBackend, finite_or_none
 
 _SOS = frozenset({Construct.SOS1, Construct.SOS2})
-_STREAMS = threading.RLock()  # Pyomo swaps the whole process's stdout and stderr as it hands over
+_LONGEST_SUM = 256
+# Pyomo swaps the process's stdout and stderr as it starts a solver, and has one Gurobi environment.
+_SHARED = threading.RLock()
 
 
-class Pyomo(MilpBackend):
+class Pyomo(LibraryBackend):
     """Pyomo, with HiGHS by default."""
 
     name = "pyomo"
     requires = ("pyomo",)
-    install = 'pip install ".[pyomo]" (in a clone of exactlogit)'
-    capabilities = engines.ALWAYS
+    install = install_command("pyomo>=6.11,<7", "packaging")
     solvers = (
         engines.HIGHS,
         replace(engines.SCIP, constructs=_SOS),
@@ -40,22 +45,26 @@ class Pyomo(MilpBackend):
     def prepare(self) -> None:
         import pyomo.environ  # noqa: F401
 
-    def load(self, model: Model, settings: Settings) -> Any:
+    def state(self, model: Model, solver: str) -> Any:
         import pyomo.environ as pyo
 
-        model, loaded = portable(model), pyo.ConcreteModel("exactlogit")
+        loaded = pyo.ConcreteModel("exactlogit")
         columns = _add_columns(loaded, model)
         _add_rows(loaded, model, columns)
         _add_sets(loaded, model, columns)
         return loaded
 
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
-        solver, written = self.solver(settings.solver).name, portable(model)
-        with _STREAMS if settings.log else nullcontext():
-            solution = engines.run_engine(
-                solver, lambda: _hand_over(loaded, solver), written, settings
-            )
-        return in_columns_of(model, solution)
+        alone = settings.log or self.solver(settings.solver).name == "gurobi"
+        with _SHARED if alone else nullcontext():
+            return super().run(loaded, model, settings)
+
+    @contextmanager
+    def hand_over(self, loaded: Any, solver: str) -> Iterator[Handed]:
+        """Pyomo has no public way to the solver's model, so this reads its interfaces' own."""
+        with _SHARED:
+            interface = _interface(loaded, solver)  # Gurobi's model is released with it
+        yield interface._solver_model, _handles(interface, list(loaded.x.values()), solver)
 
 
 def _add_columns(loaded: Any, model: Model) -> list[Any]:
@@ -91,7 +100,7 @@ def _add_sets(loaded: Any, model: Model, columns: list[Any]) -> None:
     for number, family in enumerate(model.sos):
         # Pyomo wants positive weights, and only their order matters.
         sets = [
-            [members[i] for i in sorted(range(len(members)), key=weights.__getitem__)]
+            [members[i] for i in np.argsort(weights)]
             for members, weights in entries(family.sets, columns)
             if len(members) > family.kind
         ]
@@ -101,30 +110,39 @@ def _add_sets(loaded: Any, model: Model, columns: list[Any]) -> None:
 
 
 def _sum(columns: list[Any], values: list[float]) -> Any:
-    from pyomo.core.expr import LinearExpression
+    """A long sum is halved, since Pyomo hands a flat one to SCIP in quadratic time."""
+    from pyomo.core.expr import LinearExpression, SumExpression
 
-    return LinearExpression(constant=0, linear_coefs=values, linear_vars=columns)
+    if len(columns) <= _LONGEST_SUM:
+        return LinearExpression(constant=0, linear_coefs=values, linear_vars=columns)
+    halves = slice(len(columns) // 2), slice(len(columns) // 2, None)
+    return SumExpression([_sum(columns[half], values[half]) for half in halves])
 
 
-def _hand_over(loaded: Any, solver: str) -> tuple[Any, list[Any]]:
-    """Pyomo has no public way to the solver's model, so this reads its interfaces' attributes."""
+def _interface(loaded: Any, solver: str) -> Any:
     import pyomo.environ as pyo
     from pyomo.contrib.solver.common.factory import SolverFactory
 
+    if solver == "highs":  # it starts empty, so that HiGHS is ready before the first row arrives
+        interface = SolverFactory("highs")
+        interface.set_instance(pyo.ConcreteModel())
+        highs.make_ready(interface._solver_model)
+        interface.add_variables(list(loaded.x.values()))
+        interface.add_block(loaded)
+        return interface
+    interface = (pyo.SolverFactory if solver == "cplex" else SolverFactory)(f"{solver}_persistent")
+    interface.set_instance(loaded)
+    return interface
+
+
+def _handles(interface: Any, columns: list[Any], solver: str) -> Sequence[Any]:
+    if solver == "highs":
+        return range(len(columns))
     if solver == "cplex":
-        interface = pyo.SolverFactory("cplex_persistent")
-    else:
-        interface = SolverFactory("highs" if solver == "highs" else f"{solver}_persistent")
-    with _STREAMS:
-        interface.set_instance(loaded)
-    loaded.interface = [interface]  # it must live on, or it releases Gurobi's model
-    keys = map(id, loaded.x.values()) if solver == "highs" else loaded.x.values()
-    handles = interface._pyomo_var_to_solver_var_map
-    if solver == "cplex":
-        handles = interface._pyomo_var_to_ndx_map
-    return interface._solver_model, [handles[key] for key in keys]
+        return [interface._pyomo_var_to_ndx_map[column] for column in columns]
+    return [interface._pyomo_var_to_solver_var_map[column] for column in columns]
 
 
 @hookimpl
-def register_backends() -> list[type[MilpBackend]]:
+def register_backends() -> list[type[LibraryBackend]]:
     return [Pyomo]

@@ -1,183 +1,25 @@
-"""Runs the CBC program on a file, and reads what it proved from its log."""
+"""What holds for CBC both as a program and as a library."""
 
-import os
-import re
-import signal
-import subprocess
-import sys
-import threading
 import time
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
 
-import numpy as np
+from exactlogit.plugin import ABSOLUTE_GAP, Settings
+from exactlogit_backends.engines.common import LARGEST_INT
 
-from exactlogit.plugin import (
-    ABSOLUTE_GAP,
-    InputError,
-    PluginError,
-    Settings,
-    Solution,
-    Termination,
-    run_stoppably,
-)
-
-ANSWER = "answer.txt"
-GRACE_SECONDS = 2.0  # CBC heeds neither its clock nor Ctrl-C inside the first LP
-ROUNDING = 5e-4  # it prints its bound to three decimals
 # Lift-and-project cuts abort the whole process when they meet a free column.
 ALWAYS_SET = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, "lift": "off"}
 
-_COMPLAINT = re.compile(
-    r"No match for|Short match|.* was provided for|<<.*>> is not"
-    r"|Option for .* given as|String of .* is illegal"
-)
-_TERMINATIONS = {
-    "Optimal": Termination.SOLVED,
-    "Infeasible": Termination.INFEASIBLE,
-    "Integer infeasible": Termination.INFEASIBLE,
-    "Unbounded": Termination.UNBOUNDED,
-    "Stopped on time": Termination.TIME_LIMIT,
-    "Stopped on ctrl-c": Termination.INTERRUPTED,
-    "Stopped on iterations": Termination.NODE_LIMIT,
-}
+
+def seed(settings: Settings) -> int:
+    return settings.seed % LARGEST_INT + 1  # 0 would mean the clock
 
 
-def cutoff_increment(options: Mapping[str, Any]) -> float:
+def cutoff_increment(settings: Settings) -> float:
     """CBC passes over improvements smaller than this, and leaves that out of its bound."""
-    given = [value for name, value in options.items() if name.lower().startswith("inc")]
-    return max([ABSOLUTE_GAP, *map(float, given)])
+    options = settings.solver_options
+    given = [float(value) for name, value in options.items() if name.lower().startswith("inc")]
+    return max([ABSOLUTE_GAP, *given])
 
 
 def is_late(began: float, settings: Settings) -> bool:
     """Whether CBC may have met its time limit: it can stop a little short of it."""
     return time.perf_counter() - began >= 0.8 * settings.time_limit
-
-
-def run(
-    program: str, folder: Path, inputs: Sequence[str], names: Sequence[str], settings: Settings
-) -> Solution:
-    """Solve the files that `inputs` names in `folder`. The point is in the order of `names`."""
-    command = [program, *inputs, *_options(settings), "-solve", "-solution", ANSWER]
-    began = time.perf_counter()
-    log, stop = _Process(command, folder, settings).finish()
-    if not (folder / ANSWER).exists() or (stop is not None and "Total time" not in log):
-        if stop is not None:
-            return Solution(stop)
-        raise PluginError(f"CBC failed. Its last words: {log.strip()[-200:]!r}")
-    headline, *lines = (folder / ANSWER).read_text().splitlines()
-    termination = next(
-        (t for words, t in _TERMINATIONS.items() if headline.startswith(words)), None
-    )
-    if termination is None:
-        raise PluginError(f"CBC failed: {headline}")
-    if termination is Termination.INFEASIBLE and is_late(began, settings):
-        stop = stop or Termination.TIME_LIMIT
-    if stop is not None and termination is not Termination.SOLVED:
-        termination = stop  # when it is stopped in preprocessing, it claims infeasibility
-    found = _holds_a_point(headline, log)
-    objective = float(headline.split()[-1]) if found else np.inf
-    bound = _bound(log, termination, objective - cutoff_increment(settings.solver_options))
-    nodes = int(_number(r"Enumerated nodes:", log) or 0)
-    return Solution(termination, _point(lines, names) if found else None, bound, nodes)
-
-
-def _holds_a_point(headline: str, log: str) -> bool:
-    """A stopped run writes values whether or not they are feasible."""
-    searched = headline.startswith("Stopped") and "Result - " in log
-    return headline.startswith("Optimal") or (searched and "no integer" not in headline)
-
-
-def _options(settings: Settings) -> list[str]:
-    options = {
-        **ALWAYS_SET,
-        "seconds": min(settings.time_limit, 1e9),
-        "maxNodes": min(2**31 - 1, np.inf if settings.node_limit is None else settings.node_limit),
-        "ratioGap": settings.gap,
-        "integerTolerance": settings.tolerance,
-        "threads": 0 if settings.threads == 1 else min(settings.threads, 99),
-        "randomCbcSeed": settings.seed % (2**31 - 1) + 1,  # 0 would mean the clock
-        **settings.solver_options,
-    }
-    return [word for name, value in options.items() for word in (f"-{name}", str(value))]
-
-
-def _bound(log: str, termination: Termination, cutoff: float) -> float:
-    if termination is Termination.SOLVED:
-        gaps = re.findall(r"Exiting as integer gap of (\S+)", log)
-        if "within gap tolerance" not in log and not gaps:
-            return cutoff
-        if gaps:
-            return cutoff - float(gaps[-1]) * (1 + 1e-6)
-    printed = _number("Lower bound:", log)
-    return -np.inf if printed is None else min(printed - ROUNDING, cutoff)
-
-
-def _number(label: str, log: str) -> float | None:
-    match = re.search(rf"^{label}\s+(\S+)", log, re.MULTILINE)
-    return float(match[1]) if match else None
-
-
-def _point(lines: list[str], names: Sequence[str]) -> np.ndarray:
-    fields = (line.removeprefix("**").split() for line in lines)
-    values = {field[1]: float(field[2]) for field in fields if field}
-    return np.array([values.get(name, 0.0) for name in names])
-
-
-class _Process:
-    """CBC as a child process, which outlives neither its time limit nor a Ctrl-C for long."""
-
-    def __init__(self, command: list[str], folder: Path, settings: Settings) -> None:
-        self._settings = settings
-        self._stop: Termination | None = None
-        self._timers: list[threading.Timer] = []
-        self._child = subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-
-    def finish(self) -> tuple[str, Termination | None]:
-        """The log, and the reason if the run was stopped from outside."""
-        if self._settings.time_limit < threading.TIMEOUT_MAX / 2:
-            self._after(self._settings.time_limit, self._run_out)
-        try:
-            return run_stoppably(self._read_log, self._interrupt), self._stop
-        finally:
-            self._child.kill()
-            self._child.wait()
-            for timer in self._timers:
-                timer.cancel()
-
-    def _read_log(self) -> str:
-        lines = []
-        assert self._child.stdout is not None
-        with self._child.stdout as output:
-            for line in output:
-                lines.append(line)
-                if self._settings.log:
-                    print(line, end="", file=sys.stderr)
-                if _COMPLAINT.match(line):
-                    raise InputError(f"CBC refused an option: {line.strip()}")
-        return "".join(lines)
-
-    def _run_out(self) -> None:
-        self._stop = self._stop or Termination.TIME_LIMIT
-        self._after(GRACE_SECONDS + 0.1 * self._settings.time_limit, self._child.kill)
-
-    def _interrupt(self) -> None:
-        self._stop = Termination.INTERRUPTED
-        if os.name == "posix":  # a Windows console has told the child already
-            self._child.send_signal(signal.SIGINT)
-        self._after(GRACE_SECONDS, self._child.kill)
-
-    def _after(self, seconds: float, action: Any) -> None:
-        timer = threading.Timer(seconds, action)
-        timer.daemon = True
-        self._timers.append(timer)
-        timer.start()

@@ -4,17 +4,18 @@ from collections.abc import Callable, Mapping
 from math import inf
 from typing import Any
 
-from exactlogit.plugin import InputError
+from exactlogit.plugin import InputError, Settings, Solution, Termination
 
 INFINITY = 1e20  # solvers write infinity as a number of this size, or a larger one
+LARGEST_INT = 2**31 - 1
 
 
 def unclipped(value: float) -> float:
     return value if abs(value) < INFINITY else value * inf
 
 
-def refused_option(solver: str, name: str, value: object) -> InputError:
-    return InputError(f"{solver} has no option {name!r} that takes the value {value!r}.")
+def most_nodes(settings: Settings) -> int:
+    return LARGEST_INT if settings.node_limit is None else min(settings.node_limit, LARGEST_INT)
 
 
 def set_options(solver: str, options: Mapping[str, Any], put: Callable[[str, Any], object]) -> None:
@@ -22,4 +23,11 @@ def set_options(solver: str, options: Mapping[str, Any], put: Callable[[str, Any
         try:
             put(name, value)
         except Exception as error:  # each library has its own, and several
-            raise refused_option(solver, name, value) from error
+            refusal = f"{solver} has no option {name!r} that takes the value {value!r}."
+            raise InputError(refusal) from error
+
+
+def gave_up(solver: str, reason: object) -> Solution:
+    """A failure proves nothing, but it need not cost the user the best model found before it."""
+    note = f"The solver's bound was discarded: {solver} reported {reason}."
+    return Solution(Termination.FAILED, notes=(note,))

@@ -18,7 +18,7 @@ from exactlogit.plugin import (
     run_stoppably,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, set_options, unclipped
+from exactlogit_backends.engines.common import INFINITY, gave_up, set_options, unclipped
 
 _TERMINATIONS = {
     **dict.fromkeys((1, 101, 102), Termination.SOLVED),
@@ -51,7 +51,7 @@ def run(cplex: Any, columns: Sequence[int], model: Model, settings: Settings) ->
 
 def _read(answer: Any, columns: list[int], is_mip: bool) -> Solution:
     if answer.get_status() not in _TERMINATIONS:
-        raise PluginError(f"CPLEX failed: {answer.get_status_string()}.")
+        return gave_up("CPLEX", repr(answer.get_status_string()))
     termination = _TERMINATIONS[answer.get_status()]
     if termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
         return Solution(termination)
@@ -64,7 +64,6 @@ def _read(answer: Any, columns: list[int], is_mip: bool) -> Solution:
 
 
 def _configure(cplex: Any, settings: Settings) -> None:
-
     for stream in ("log", "results", "warning", "error"):
         getattr(cplex, f"set_{stream}_stream")(sys.stderr if settings.log else None)
     options = {

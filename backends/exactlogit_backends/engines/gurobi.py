@@ -19,7 +19,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import set_options, unclipped
+from exactlogit_backends.engines.common import gave_up, set_options, unclipped
 
 _TERMINATIONS = {
     2: Termination.SOLVED,
@@ -46,7 +46,7 @@ def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -
     except GurobiError as error:
         raise PluginError(f"Gurobi failed: {error}") from error
     if gurobi.Status not in _TERMINATIONS:
-        raise PluginError(f"Gurobi failed: its status code is {gurobi.Status}.")
+        return gave_up("Gurobi", f"the status {gurobi.Status}")
     termination = _TERMINATIONS[gurobi.Status]
     x = np.array(gurobi.getAttr("X", columns)) if gurobi.SolCount else None
     if gurobi.IsMIP:
@@ -57,7 +57,6 @@ def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -
 
 
 def _configure(gurobi: Any, settings: Settings) -> None:
-
     options = {
         "OutputFlag": 0,
         "LogToConsole": 0,

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,13 @@ import numpy as np
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
     Model,
-    PluginError,
     Progress,
     Settings,
     Solution,
     Termination,
     run_stoppably,
 )
-from exactlogit_backends.engines.common import refused_option
+from exactlogit_backends.engines.common import gave_up, most_nodes, set_options
 
 _TERMINATIONS = {
     "kOptimal": Termination.SOLVED,
@@ -31,16 +31,13 @@ _TERMINATIONS = {
     "kUnbounded": Termination.UNBOUNDED,
     "kUnboundedOrInfeasible": Termination.UNBOUNDED,
 }
-_GAVE_UP = ("kUnknown", "kSolveError", "kPresolveError", "kPostsolveError")
 # HiGHS drops a point that fails its own check, and may drop the point's whole branch with it.
 _DOUBT = "untransformed violations"
-_UNVOUCHED = "The solver's bound was discarded: HiGHS reported numerical trouble."
 _JUMP_SECONDS = 1e-5  # of the time limit, for each nonzero: a few times what the heuristic takes
 _FEASIBLE = 2
-_LARGEST_INT = 2**31 - 1
 
 
-def silence(highs: Any) -> None:
+def make_ready(highs: Any) -> None:
     """Prepare an empty solver: no banner, and no dropping of small matrix entries."""
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("small_matrix_value", 1e-12)
@@ -53,22 +50,20 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
         highs.setSolution(len(order), order, model.start)
     stopped, doubted = _watch(highs, is_mip, settings), _listen(highs, settings)
     run_stoppably(lambda: _run(highs), stopped.set)
-    gave_up = Solution(Termination.FAILED, notes=(_UNVOUCHED,))
-    if highs.getModelStatus().name in _GAVE_UP:
-        return gave_up
-    solution = _read(highs, order, is_mip)
+    termination = _TERMINATIONS.get(highs.getModelStatus().name)
+    if termination is None:
+        return gave_up("HiGHS", repr(highs.modelStatusToString(highs.getModelStatus())))
+    solution = _read(highs, order, termination, is_mip)
     if not doubted.is_set():
         return solution
-    if solution.termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
-        return gave_up
-    return replace(solution, bound=-np.inf, notes=gave_up.notes)
+    failure = gave_up("HiGHS", "numerical trouble")
+    if termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
+        return failure
+    return replace(solution, bound=-np.inf, notes=failure.notes)
 
 
-def _read(highs: Any, order: np.ndarray, is_mip: bool) -> Solution:
-    status, info = highs.getModelStatus(), highs.getInfo()
-    if status.name not in _TERMINATIONS:
-        raise PluginError(f"HiGHS failed: {highs.modelStatusToString(status)}.")
-    termination = _TERMINATIONS[status.name]
+def _read(highs: Any, order: np.ndarray, termination: Termination, is_mip: bool) -> Solution:
+    info = highs.getInfo()
     found = info.primal_solution_status == _FEASIBLE
     x = np.array(highs.getSolution().col_value)[order] if found else None
     if is_mip:
@@ -78,11 +73,10 @@ def _read(highs: Any, order: np.ndarray, is_mip: bool) -> Solution:
 
 
 def _configure(highs: Any, model: Model, settings: Settings) -> None:
-    nodes = _LARGEST_INT if settings.node_limit is None else settings.node_limit
     jump = _JUMP_SECONDS * model.n_nonzeros < settings.time_limit
     options = {
         "time_limit": settings.time_limit,
-        "mip_max_nodes": min(nodes, _LARGEST_INT),
+        "mip_max_nodes": most_nodes(settings),
         "mip_rel_gap": settings.gap,
         "mip_abs_gap": ABSOLUTE_GAP,
         "mip_feasibility_tolerance": settings.tolerance,
@@ -93,11 +87,13 @@ def _configure(highs: Any, model: Model, settings: Settings) -> None:
         "mip_heuristic_run_feasibility_jump": jump,
         **settings.solver_options,
     }
-    silence(highs)
-    for name, value in options.items():
-        # HiGHS parses text by the option's own type, and reports a fault only in its result.
-        if highs.setOptionValue(name, str(value)).name == "kError":
-            raise refused_option("HiGHS", name, value)
+    set_options("HiGHS", options, partial(_set, highs))
+
+
+def _set(highs: Any, name: str, value: object) -> None:
+    # HiGHS parses text by the option's own type, and reports a fault only in its result.
+    if highs.setOptionValue(name, str(value)).name == "kError":
+        raise ValueError(name)
 
 
 def _listen(highs: Any, settings: Settings) -> threading.Event:

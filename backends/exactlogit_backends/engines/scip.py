@@ -8,8 +8,8 @@ import numpy as np
 
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
+    Floats,
     Model,
-    PluginError,
     Progress,
     Settings,
     Solution,
@@ -18,7 +18,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, set_options, unclipped
+from exactlogit_backends.engines.common import INFINITY, gave_up, set_options, unclipped
 
 _TERMINATIONS = {
     "optimal": Termination.SOLVED,
@@ -34,23 +34,16 @@ _TERMINATIONS = {
 def run(scip: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
     _configure(scip, settings)
     if model.start is not None:
-        start = scip.createSol()
-        # Pyomo adds a column of its own, which stands for the objective.
-        known = {column.ptr() for column in columns}
-        for added in (column for column in scip.getVars() if column.ptr() not in known):
-            scip.setSolVal(start, added, model.cost @ model.start)
-        for column, value in zip(columns, model.start.tolist(), strict=True):
-            scip.setSolVal(start, column, value)
-        scip.addSol(start)
+        _add_start(scip, columns, model.start, model.cost @ model.start)
     _report_progress(scip, settings)
     with stdout_to_stderr() if settings.log else nullcontext():
         try:
             run_stoppably(scip.optimizeNogil, lambda: _interrupt(scip))
         except Exception as error:  # PySCIPOpt raises nothing narrower
-            raise PluginError(f"SCIP failed: {error}") from error
+            return gave_up("SCIP", repr(str(error)))
     status = scip.getStatus()
     if status not in _TERMINATIONS and not status.endswith("limit"):
-        raise PluginError(f"SCIP failed: its status is {status!r}.")
+        return gave_up("SCIP", f"the status {status!r}")
     best = scip.getBestSol() if scip.getNSols() else None
     x = None if best is None else np.array([scip.getSolVal(best, column) for column in columns])
     termination = _TERMINATIONS.get(status, Termination.NODE_LIMIT)
@@ -70,6 +63,15 @@ def _configure(scip: Any, settings: Settings) -> None:
     }
     scip.hideOutput(not settings.log)
     set_options("SCIP", options, scip.setParam)
+
+
+def _add_start(scip: Any, columns: Sequence[Any], values: Floats, objective: float) -> None:
+    start = scip.createSol()
+    # Pyomo adds a column of its own, which stands for the objective.
+    known = {column.ptr(): value for column, value in zip(columns, values.tolist(), strict=True)}
+    for column in scip.getVars():
+        scip.setSolVal(start, column, known.get(column.ptr(), objective))
+    scip.addSol(start)
 
 
 def _report_progress(scip: Any, settings: Settings) -> None:

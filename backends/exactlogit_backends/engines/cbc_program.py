@@ -1,0 +1,185 @@
+"""Runs the CBC program on a file, and reads what it proved from its log."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from exactlogit.plugin import (
+    Floats,
+    InputError,
+    Model,
+    PluginError,
+    Settings,
+    Solution,
+    Termination,
+    run_stoppably,
+)
+from exactlogit_backends.engines import cbc
+from exactlogit_backends.engines.common import gave_up, most_nodes
+
+START, ANSWER = "start.txt", "answer.txt"
+GRACE_SECONDS = 2.0  # CBC heeds neither its clock nor Ctrl-C inside the first LP
+ROUNDING = 5e-4  # it prints its bound to three decimals
+
+_COMPLAINT = re.compile(
+    r"No match for|Short match|.* was provided for|<<.*>> is not"
+    r"|Option for .* given as|String of .* is illegal"
+)
+_TERMINATIONS = {
+    "Optimal": Termination.SOLVED,
+    "Infeasible": Termination.INFEASIBLE,
+    "Integer infeasible": Termination.INFEASIBLE,
+    "Unbounded": Termination.UNBOUNDED,
+    "Stopped on time": Termination.TIME_LIMIT,
+    "Stopped on ctrl-c": Termination.INTERRUPTED,
+    "Stopped on iterations": Termination.NODE_LIMIT,
+}
+
+
+class Job(NamedTuple):
+    """The CBC to run, and an MPS file in a folder of its own."""
+
+    program: str
+    file: Path
+
+
+def run(job: Job, names: Sequence[str], model: Model, settings: Settings) -> Solution:
+    folder, command = job.file.parent, [job.program, job.file.name, *_options(settings)]
+    if model.start is not None and model.integer.any():
+        lines = (f"{j} {names[j]} {model.start[j]}\n" for j in np.flatnonzero(model.integer))
+        (folder / START).write_text("".join(["Start\n", *lines]))
+        command += ["-mips", START]
+    began = time.perf_counter()
+    log, stop = _Process([*command, "-solve", "-solution", ANSWER], folder, settings).finish()
+    if not (folder / ANSWER).exists() or "Total time" not in log:
+        if stop is None:
+            raise PluginError(f"CBC failed. Its last words: {log.strip()[-200:]!r}")
+        return Solution(stop)
+    headline, *values = (folder / ANSWER).read_text().splitlines()
+    termination = _termination(headline, stop, cbc.is_late(began, settings))
+    if termination is Termination.FAILED:
+        return gave_up("CBC", repr(headline))
+    x = _point(values, names) if _holds_a_point(headline, log) else None
+    objective = np.inf if x is None else float(headline.split()[-1])
+    bound = _bound(log, termination, objective - cbc.cutoff_increment(settings))
+    return Solution(termination, x, bound, int(_number("Enumerated nodes:", log) or 0))
+
+
+def _termination(headline: str, stop: Termination | None, late: bool) -> Termination:
+    """When CBC is stopped in preprocessing, it claims infeasibility."""
+    meanings = (meaning for words, meaning in _TERMINATIONS.items() if headline.startswith(words))
+    claimed = next(meanings, Termination.FAILED)
+    if claimed is Termination.SOLVED:
+        return claimed
+    return stop or (
+        Termination.TIME_LIMIT if late and claimed is Termination.INFEASIBLE else claimed
+    )
+
+
+def _holds_a_point(headline: str, log: str) -> bool:
+    """A stopped run writes values whether or not they are feasible."""
+    searched = headline.startswith("Stopped") and "Result - " in log
+    return headline.startswith("Optimal") or (searched and "no integer" not in headline)
+
+
+def _options(settings: Settings) -> list[str]:
+    options = {
+        **cbc.ALWAYS_SET,
+        "seconds": min(settings.time_limit, 1e9),
+        "maxNodes": most_nodes(settings),
+        "ratioGap": settings.gap,
+        "integerTolerance": settings.tolerance,
+        "threads": 0 if settings.threads == 1 else min(settings.threads, 99),
+        "randomCbcSeed": cbc.seed(settings),
+        **settings.solver_options,
+    }
+    return [word for name, value in options.items() for word in (f"-{name}", str(value))]
+
+
+def _bound(log: str, termination: Termination, cutoff: float) -> float:
+    if termination is Termination.SOLVED:
+        gaps = re.findall(r"Exiting as integer gap of (\S+)", log)
+        if "within gap tolerance" not in log and not gaps:
+            return cutoff
+        if gaps:
+            return cutoff - float(gaps[-1]) * (1 + 1e-6)
+    printed = _number("Lower bound:", log)
+    return -np.inf if printed is None else min(printed - ROUNDING, cutoff)
+
+
+def _number(label: str, log: str) -> float | None:
+    match = re.search(rf"^{label}\s+(\S+)", log, re.MULTILINE)
+    return float(match[1]) if match else None
+
+
+def _point(lines: list[str], names: Sequence[str]) -> Floats:
+    fields = (line.removeprefix("**").split() for line in lines)
+    values = {field[1]: float(field[2]) for field in fields if field}
+    return np.array([values.get(name, 0.0) for name in names])
+
+
+class _Process:
+    """CBC as a child process, which outlives neither its time limit nor a Ctrl-C for long."""
+
+    def __init__(self, command: list[str], folder: Path, settings: Settings) -> None:
+        self._settings = settings
+        self._stop: Termination | None = None
+        self._timers: list[threading.Timer] = []
+        self._child = subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+
+    def finish(self) -> tuple[str, Termination | None]:
+        """The log, and the reason if the run was stopped from outside."""
+        if self._settings.time_limit < threading.TIMEOUT_MAX / 2:
+            self._after(self._settings.time_limit, self._run_out)
+        try:
+            return run_stoppably(self._read_log, self._interrupt), self._stop
+        finally:
+            self._child.kill()
+            self._child.wait()
+            for timer in self._timers:
+                timer.cancel()
+
+    def _read_log(self) -> str:
+        lines = []
+        assert self._child.stdout is not None
+        with self._child.stdout as output:
+            for line in output:
+                lines.append(line)
+                if self._settings.log:
+                    print(line, end="", file=sys.stderr)
+                if _COMPLAINT.match(line):
+                    raise InputError(f"CBC refused an option: {line.strip()}")
+        return "".join(lines)
+
+    def _run_out(self) -> None:
+        self._stop = self._stop or Termination.TIME_LIMIT
+        self._after(GRACE_SECONDS + 0.1 * self._settings.time_limit, self._child.kill)
+
+    def _interrupt(self) -> None:
+        self._stop = Termination.INTERRUPTED
+        if os.name == "posix":  # a Windows console has told the child already
+            self._child.send_signal(signal.SIGINT)
+        self._after(GRACE_SECONDS, self._child.kill)
+
+    def _after(self, seconds: float, action: Callable[[], None]) -> None:
+        timer = threading.Timer(seconds, action)
+        timer.daemon = True
+        self._timers.append(timer)
+        timer.start()
