@@ -7,9 +7,11 @@ import pytest
 from exactlogit.numerics import Fitter
 from exactlogit.piecewise.curve import row_loss
 from exactlogit.piecewise.function import margins
+from exactlogit.plugin import Solution, Termination
 from exactlogit.presolve.conditioning import is_beyond_solvers
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit_backends.engines import highs
+from exactlogit_backends.highs import Highs
 from milp_cases import KINDS, NAMES, Case, make_case, optimum
 from oracle import least_loss
 
@@ -88,6 +90,25 @@ def test_highs_in_trouble_proves_nothing_and_loses_no_model(trouble, kind, monke
     assert result.status == "approximate"
     assert result.objective == pytest.approx(optimum(kind), abs=1e-4)
     assert any("numerical trouble" in note for note in result.notes)
+
+
+class BaffledByTheLoss(Highs):
+    """It finds no point while any row of the loss can bind, as a solver may on wild values."""
+
+    def solve(self, model, settings):
+        rows = (model.rows.get("tangents") or model.rows["margins"]).span
+        if np.isfinite([model.row_lower[rows], model.row_upper[rows]]).any():
+            return Solution(Termination.INFEASIBLE)
+        return super().solve(model, settings)
+
+
+@pytest.mark.parametrize("options", [{}, {"link": "sos1"}, {"encoding": "incremental"}], ids=str)
+def test_a_false_claim_of_infeasibility_proves_nothing(options):
+    given = {"backend": BaffledByTheLoss(), "formulation_options": options}
+    result = make_case("rules").select(**SATO | given)
+    assert (result.status, result.bound) == ("approximate", 0)
+    assert "e" in result.selected
+    assert any("no point in a model that has one" in note for note in result.notes)
 
 
 def test_highs_skips_the_steps_that_would_overrun_a_limit(monkeypatch):

@@ -24,10 +24,8 @@ def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solutio
         solution = backend.solve(model, settings)
     except KeyboardInterrupt:
         return Solution(Termination.INTERRUPTED)
-    if solution.termination is Termination.INFEASIBLE:
-        return replace(solution, x=None, bound=np.inf)
-    if solution.termination is Termination.UNBOUNDED:
-        return _infeasible_or_unbounded(model, backend, settings.after(solution.solve_seconds))
+    if solution.termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
+        return _second_opinion(solution, model, backend, settings.after(solution.solve_seconds))
     if solution.x is None and solution.termination is Termination.SOLVED:
         raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
     if not np.isfinite(solution.bound):
@@ -66,15 +64,32 @@ def withheld(solution: Solution, reason: str) -> Solution:
     return replace(solution, bound=-np.inf, notes=(*solution.notes, note))
 
 
-def _infeasible_or_unbounded(model: Model, backend: Backend, settings: Settings) -> Solution:
-    """Solvers often cannot tell which. Without its objective, a model can be only the first."""
+def _second_opinion(
+    claim: Solution, model: Model, backend: Backend, settings: Settings
+) -> Solution:
+    """Ask only whether there is a point. Solvers confuse infeasible with unbounded or wild."""
     if not model.cost.any():
-        return Solution(Termination.INFEASIBLE, bound=np.inf)
-    free = replace(model, cost=np.zeros(model.n_columns))
-    solution = solve_checked(free, backend, replace(settings, report=lambda progress: None))
-    if solution.termination is Termination.INFEASIBLE:
-        return solution
-    return Solution(solution.termination if solution.x is None else Termination.UNBOUNDED)
+        return replace(claim, termination=Termination.INFEASIBLE, x=None, bound=np.inf)
+    question = replace(_without_elastic_sides(model), cost=np.zeros(model.n_columns))
+    answer = solve_checked(question, backend, replace(settings, report=lambda progress: None))
+    if answer.termination is Termination.INFEASIBLE:
+        return answer
+    if answer.x is None:
+        return Solution(answer.termination)
+    if claim.termination is Termination.UNBOUNDED:
+        return Solution(Termination.UNBOUNDED)
+    return withheld(Solution(Termination.FAILED), "it found no point in a model that has one")
+
+
+def _without_elastic_sides(model: Model) -> Model:
+    """Drop the sides of rows that raising a column can always meet, as with those of a loss."""
+    row, column, rises = model.matrix.row_of_entries(), model.matrix.indices, model.matrix.data > 0
+    opposed = np.isfinite(np.where(rises, model.row_upper[row], model.row_lower[row]))
+    may_grow = (np.bincount(column) == 1) | (np.bincount(column, opposed) == 0)
+    elastic = may_grow[column] & np.isinf(model.upper[column]) & ~model.integer[column]
+    lower, upper = model.row_lower.copy(), model.row_upper.copy()
+    lower[row[elastic & rises]], upper[row[elastic & ~rises]] = -np.inf, np.inf
+    return replace(model, row_lower=lower, row_upper=upper)
 
 
 def _is_huge(x: Floats) -> bool:
