@@ -60,11 +60,21 @@ def test_a_frame_keeps_its_names_levels_and_labels_through_clone_and_pickle(loan
     copy = pickle.loads(pickle.dumps(model))
     assert copy.selected_ == list(copy.get_feature_names_out()) == ["age", "debt", "region"]
     assert copy.transform(frame).equals(frame[copy.selected_])
-    assert copy.result_.event == "late"
+    assert copy.model_.event == "late"
     dummies = pd.get_dummies(frame[copy.selected_], drop_first=True, dtype=float)
     expected = sm.Logit(y == "late", sm.add_constant(dummies)).fit(disp=0).predict()
     assert copy.predict_proba(frame)[:, 1] == pytest.approx(expected, abs=1e-6)
     assert (copy.predict(frame) == np.where(expected > 0.5, "late", "fine")).all()
+
+
+def test_a_pickle_holds_no_training_row(loans):
+    frame, y = loans
+    model = BestSubsetLogit(k=2, threads=1).fit(frame, y)
+    pickled = pickle.dumps(model)
+    assert not any(value.tobytes() in pickled for value in frame.debt.to_numpy())
+    assert frame.debt[0].tobytes() in pickle.dumps(model.result_)
+    with pytest.raises(AttributeError, match="training rows"):
+        pickle.loads(pickled).result_.summary()
 
 
 def test_it_serves_in_a_pipeline_and_a_grid_search(loans):
@@ -109,6 +119,32 @@ def test_a_level_that_a_fold_lacks_counts_as_the_reference(loans):
     rows = frame[:75].replace("zanzibar", "north").dropna()
     expected = -log_loss(y[rows.index], trained.predict_proba(rows))
     assert model.cv_results_["split0_test_score"] == pytest.approx([expected])
+
+
+def test_a_fold_may_lack_a_level_that_a_rule_names(loans):
+    frame, y = loans
+    frame.loc[0, "region"] = "zanzibar"
+    options = {"k": 1, "cv": KFold(2), "threads": 1}
+    signed = BestSubsetLogitCV(sign={"region[zanzibar]": "+"}, **options).fit(frame, y)
+    free = BestSubsetLogitCV(**options).fit(frame, y)
+    assert signed.cv_results_["split0_test_score"] == pytest.approx(
+        free.cv_results_["split0_test_score"]
+    )
+    assert "k = 1, the largest size that it tried" in signed.result_.notes[-1]
+    with pytest.raises(InputError, match=r"^Unknown variable 'region\[zanzibat"):
+        BestSubsetLogitCV(sign={"region[zanzibat]": "+"}, **options).fit(frame, y)
+
+
+def test_a_fold_takes_the_shared_sign_from_its_own_strongest_column():
+    rng = np.random.default_rng(0)
+    y = np.arange(80) % 2
+    x = rng.standard_normal((80, 2)) - np.column_stack([y, np.where(np.arange(80) < 40, 3, -1) * y])
+    x[:, 0] -= 2 * y
+    same, minus = (
+        BestSubsetLogitCV(k=2, cv=KFold(2), sign=sign, threads=1).fit(x, y).cv_results_
+        for sign in ("same", "-")
+    )
+    assert same["mean_test_score"] == pytest.approx(minus["mean_test_score"])
 
 
 def test_a_fold_may_hold_out_a_single_row():

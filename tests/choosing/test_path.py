@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 
 from awkward import KINDS, plain, separated
 from exactlogit import InputError, RuleConflict, path, select
+from exactlogit.analysis import sizes
 from exactlogit.cli import app
+from exactlogit.solve import solve
 from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}
@@ -79,7 +81,27 @@ def test_the_scores_match_statsmodels_and_scikit_learn(split):
         assert step.test.auc == pytest.approx(roc_auc_score(test.y, scores, sample_weight=test.w))
     assert found.levels_off == found.best_size("bic") == 2
     assert found.to_frame().test_gini[2] == found.steps[2].test.gini
-    assert path(train, "y", k=2, drop="w", **QUIET).levels_off is None
+    short = path(train, "y", k=2, drop="w", **QUIET)
+    assert "AUC is still rising; AIC is still falling; BIC is still falling" in str(short)
+
+
+def test_the_test_table_chooses_nothing(split):
+    train, test = split
+    found = path(train, "y", test=test.assign(y=1 - test.y), drop="w", **QUIET)
+    assert found.levels_off == 2
+
+
+def test_the_sizes_share_one_design_and_a_hard_one_may_take_half_the_time(monkeypatch):
+    limits = []
+
+    def watched(problem, options, start):
+        limits.append(options.time_limit)
+        return solve(problem, options, start)
+
+    monkeypatch.setattr(sizes, "solve", watched)
+    found = path(*plain(np.random.default_rng(0)), k=3, time_limit=8000, **QUIET)
+    assert limits == pytest.approx([5000, 6000, 7000, 8000], rel=0.05)
+    assert found[0].problem.design is found[3].problem.design
 
 
 def test_a_perfect_fit_settles_the_larger_sizes_without_a_search():
@@ -97,6 +119,13 @@ def test_a_level_that_only_the_test_table_has_is_named(split):
     found = path(train, "y", test=test.assign(c=np.where(test.b > 0, "odd", "low")), **options)
     assert found.steps[1].test.auc == pytest.approx(roc_auc_score(test.y, test.b <= 0))
     assert any("'odd' of 'c'" in note for note in found.notes)
+
+
+def test_categoricals_can_hide_the_lowest_bic_from_the_path(split):
+    train = split[0].drop(columns="w").assign(c=np.arange(500) % 9)
+    found = path(train, "y", k=3, categorical="c", **QUIET)
+    assert "off the path" in found.notes[-1]
+    assert not path(train, "y", k=3, **QUIET).notes
 
 
 def test_the_plot_draws_both_curves(split):
@@ -129,5 +158,5 @@ def test_the_command(split, tmp_path):
     expected = path(split[0], "y", k=3, drop="w", test=split[1], **QUIET)
     assert [row["test_auc"] for row in printed["path"]] == [step.test.auc for step in expected]
     text = CliRunner().invoke(app, command).stdout
-    assert "AUC levels off at k = 2" in text
+    assert "AUC levels off at k = 2; AIC is" in text
     assert r"[red]a\x1b, b" in text

@@ -70,6 +70,14 @@ def test_resamples_without_both_classes_are_left_out_with_a_note():
         stability([[0], [1]], [0, 1], resamples=0)
 
 
+def test_no_resample_is_lost_for_lacking_a_level_that_a_rule_names():
+    x, y = plain(np.random.default_rng(5), p=2)
+    frame = pd.DataFrame(x, columns=["a", "b"]).assign(c=["rare", *["p", "q"] * 29, "p"])
+    found = stability(frame, y, k=1, sign=["+", "c[rare]:-"], resamples=6, **QUIET)
+    assert any(0 not in rows for rows in drawn(0, 6, np.ones(60, int)))
+    assert len(found.choices) == 6
+
+
 def test_a_pool_shares_the_cores_and_the_time_and_keeps_the_order(monkeypatch):
     monkeypatch.setattr(parallel, "POOL_SECONDS", 0.0)
     outcomes = parallel.run_all(

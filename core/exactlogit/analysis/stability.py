@@ -1,7 +1,5 @@
 """How often each variable is chosen when the selection is redone on bootstrap resamples."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactlogit.analysis.display import stability_text
+from exactlogit.analysis.samples import sample_problem
 from exactlogit.api import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.cells import tidy
@@ -16,15 +16,12 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.data.frames import as_table, attach
 from exactlogit.data.prepare import prepare
 from exactlogit.data.rows import weights_of
-from exactlogit.data.table import WEIGHTS, counted
+from exactlogit.data.table import WEIGHTS, Table, counted
 from exactlogit.errors import InputError
 from exactlogit.options import StabilityOptions
 from exactlogit.parallel import finished, run_all
 from exactlogit.result import Result
 from exactlogit.solve import solve
-from exactlogit.summary import aligned, printable
-
-SUBSETS_SHOWN = 5
 
 
 class Choice(NamedTuple):
@@ -72,23 +69,7 @@ class Stability:
         }
 
     def __repr__(self) -> str:
-        chosen, subsets = self.result.selected, self.subsets
-        variables = [
-            (name, f"{share:.1%}", "yes" if name in chosen else "")
-            for name, share in self.frequency.items()
-            if share or name in chosen
-        ]
-        commonest = [(f"{share:.1%}", ", ".join(s) or "(none)") for s, share in subsets.items()]
-        lines = [
-            f"Chosen in {counted(len(self.choices), 'bootstrap resample')}, "
-            f"{self.proven:,} of them proven",
-            aligned([("variable", "chosen", "in the whole table's model"), *variables], (0, 2)),
-            f"  Never chosen: {counted(len(self.frequency) - len(variables), 'other variable')}.",
-            f"\nCommonest of {counted(len(subsets), 'subset')}",
-            aligned(commonest[:SUBSETS_SHOWN], (1,)),
-            f"  The whole table's model came up in {subsets.get(tuple(chosen), 0):.1%}.",
-        ]
-        return "\n".join([*lines, *(f"Note: {printable(note)}" for note in self.notes)])
+        return stability_text(self)
 
 
 def stability(X: Any, y: Any = None, **options: Any) -> Stability:
@@ -102,7 +83,8 @@ def stability(X: Any, y: Any = None, **options: Any) -> Stability:
 
 def resample(X: Any, y: Any, dataset: Dataset, options: StabilityOptions) -> Stability:
     """`dataset` is the whole table, already prepared."""
-    weights = _row_weights(X, options)
+    table = as_table(X, options)
+    weights = _row_weights(table, options)
     if weights.sum() < 2:
         raise InputError(
             f"Weights are frequencies, and a resample draws their sum ({weights.sum():g}) in rows. "
@@ -110,7 +92,7 @@ def resample(X: Any, y: Any, dataset: Dataset, options: StabilityOptions) -> Sta
         )
     result = solve(state_problem(dataset, options), options.share(0.0, 1 + options.resamples))
     seeds = np.random.SeedSequence(options.seed).spawn(options.resamples)
-    choose, left = partial(_choose, X, y, weights), options.share(result.seconds, 1)
+    choose, left = partial(_choose, table, y, weights), options.share(result.seconds, 1)
     outcomes = [] if result.status == "interrupted" else run_all(choose, seeds, left)
     choices = [outcome for outcome in outcomes if isinstance(outcome, Choice)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
@@ -124,9 +106,9 @@ def resample(X: Any, y: Any, dataset: Dataset, options: StabilityOptions) -> Sta
     return Stability(result, choices, notes)
 
 
-def _row_weights(X: Any, options: StabilityOptions) -> Floats:
+def _row_weights(table: Table, options: StabilityOptions) -> Floats:
     """A weight for each row as it was given, before any was dropped."""
-    table, given = as_table(X, options), options.weights
+    given = options.weights
     if given is None:
         return np.ones(len(table))
     name = table.find(given) if isinstance(given, str) else WEIGHTS
@@ -136,14 +118,14 @@ def _row_weights(X: Any, options: StabilityOptions) -> Floats:
 
 
 def _choose(
-    X: Any, y: Any, weights: Floats, seed: np.random.SeedSequence, options: StabilityOptions
+    table: Table, y: Any, weights: Floats, seed: np.random.SeedSequence, options: StabilityOptions
 ) -> Choice | str:
     """A resample's choice, or why it has none. Its counts are weights, so no row is copied."""
     counts = np.random.default_rng(seed).multinomial(round(weights.sum()), weights / weights.sum())
     old_weights = (options.weights,) if isinstance(options.weights, str) else ()
     options = options.model_copy(update={"weights": counts, "drop": options.drop + old_weights})
     try:
-        result = finished(solve(state_problem(prepare(X, y, options), options), options))
+        result = finished(solve(sample_problem(prepare(table, y, options), options), options))
     except InputError as error:
         return str(error)
     return Choice(result.selected, result.status)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from exactlogit.errors import InputError, RuleConflict
+from exactlogit.analysis.display import worth_text
+from exactlogit.arrays import Bools
+from exactlogit.errors import InputError
 from exactlogit.options import SolveOptions
 from exactlogit.parallel import finished, run_all
 from exactlogit.problem import Problem
 from exactlogit.result import Result
+from exactlogit.rules.base import Rule
+from exactlogit.rules.conflict import rules_can_hold
 from exactlogit.rules.selection import Exclude
 from exactlogit.solve import solve
-from exactlogit.summary import aligned
 
 
 @dataclass(frozen=True)
@@ -39,20 +43,13 @@ class Worth:
         return asdict(self)
 
     def __repr__(self) -> str:
-        tables = [
-            aligned([(kind, "objective", "change", "best model"), *map(_cells, entries)], (0, 3))
-            for kind, entries in (("variable", self.variables), ("rule", self.rules))
-            if entries
-        ]
-        body = "\n\n".join(tables) or "  There is no selected variable and no rule."
-        return "\n".join(["The best model without each", body, *(f"Note: {n}" for n in self.notes)])
+        return worth_text(self)
 
 
-def _cells(entry: Without) -> tuple[str, ...]:
-    if entry.selected is None:
-        return entry.name, "", "", "none: the rules need this variable"
-    model = (", ".join(entry.selected) or "(none)") + ("" if entry.proven else " (not proven)")
-    return entry.name, f"{entry.objective:.4f}", f"{entry.change:+z.4f}", model
+class _Change(NamedTuple):
+    name: str
+    rules: tuple[Rule, ...]
+    start: Bools | None = None  # a subset that is known to meet them
 
 
 def worth(result: Result, **options: Any) -> Worth:
@@ -68,32 +65,26 @@ def worth(result: Result, **options: Any) -> Worth:
 
 def appraise(result: Result, options: SolveOptions) -> Worth:
     problem, rules = result.problem, result.problem.rules
-    tasks = [
-        *((name, (*rules, Exclude(name)), None) for name in result.selected),
-        *((str(r), rules[:i] + rules[i + 1 :], result.flags) for i, r in enumerate(rules)),
+    changes = [
+        *(_Change(name, (*rules, Exclude(name))) for name in result.selected),
+        *(_Change(str(r), rules[:i] + rules[i + 1 :], result.flags) for i, r in enumerate(rules)),
     ]
-    found = run_all(
-        _best_without,
-        [(name, replace(problem, rules=changed), start) for name, changed, start in tasks],
-        options.model_copy(update={"top": None, "margin": None}),
-    )
-    compared = [_compared(each, result) for each in found]
-    stopped = f"The run was stopped after {len(found)} of {len(tasks)} solves."
+    # A fresh copy of the problem spares the workers its design, which is as large as the data.
+    best_after = partial(_best_after, replace(problem), result.objective, result.status)
+    found = run_all(best_after, changes, options.model_copy(update={"top": None, "margin": None}))
+    stopped = f"The run was stopped after {len(found)} of {len(changes)} solves."
     size = len(result.selected)
-    return Worth(compared[:size], compared[size:], [stopped] if len(found) < len(tasks) else [])
+    return Worth(found[:size], found[size:], [stopped] if len(found) < len(changes) else [])
 
 
-def _best_without(task: tuple[str, Problem, Any], options: SolveOptions) -> Without:
-    name, problem, start = task
-    try:
-        best = finished(solve(problem, options, start))
-    except RuleConflict:
-        return Without(name, proven=True)
-    return Without(name, best.status == "optimal", None, best.objective, best.bound, best.selected)
-
-
-def _compared(other: Without, result: Result) -> Without:
-    if other.objective is None:
-        return other
-    proven = other.proven and result.status == "optimal"
-    return replace(other, proven=proven, change=other.objective - result.objective)
+def _best_after(
+    problem: Problem, objective: float, status: str, change: _Change, options: SolveOptions
+) -> Without:
+    changed = replace(problem, rules=change.rules)
+    if change.start is None and not rules_can_hold(changed, options.time_limit):
+        return Without(change.name, proven=True)
+    best = finished(solve(changed, options, change.start))
+    proven = best.status == status == "optimal"
+    return Without(
+        change.name, proven, best.objective - objective, best.objective, best.bound, best.selected
+    )

@@ -16,6 +16,8 @@ from exactlogit.errors import InputError
 
 
 def as_table(data: Any, options: DataOptions) -> Table:
+    if isinstance(data, Table):  # read once, for many folds or resamples
+        return data
     if isinstance(data, str | os.PathLike):
         from exactlogit.data.files import read_file
 

@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from exactlogit.analysis.metrics import linear_predictor, logistic
+from exactlogit.analysis.samples import canonical
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.frames import as_value, require_aligned
@@ -21,7 +22,6 @@ from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.parameters import stated_options
-from exactlogit.estimator.rows import canonical
 from exactlogit.options import Options
 from exactlogit.result import Result
 
@@ -47,10 +47,21 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self._adopt(replace(result, problem=replace(result.problem, dataset=dataset)))
         return self
 
+    @property
+    def result_(self) -> Result:
+        """The whole result, which holds the training rows."""
+        check_is_fitted(self)
+        if "_result" not in vars(self):
+            raise AttributeError(
+                "A pickled or copied estimator leaves `result_` behind, since that holds the "
+                "training rows. Pickle `result_` itself to keep it."
+            )
+        return self._result
+
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of `classes_[1]`."""
         check_is_fitted(self)
-        X, model = self._table(X, reset=False), self.result_.model
+        X, model = self._table(X, reset=False), self.model_
         reading = DataOptions(decimal=self.decimal)
         x = model.encoder.transform(X, options=reading)
         offset = model.encoder.offset(X, options=reading)
@@ -108,7 +119,8 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _adopt(self, result: Result) -> None:
         data = result.problem.dataset
         assert data.encoder is not None
-        self.result_, self.selected_, self.status_ = result, result.selected, result.status
+        self._result, self.model_ = result, result.model
+        self.selected_, self.status_ = result.selected, result.status
         self.coef_names_ = np.array(data.column_names, object)
         self.coef_ = np.array([[result.coef.get(name, 0.0) for name in data.column_names]])
         self.intercept_ = np.array([result.intercept])
@@ -123,7 +135,11 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             )
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "result_")
+        return hasattr(self, "model_")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled model travels, and must not take its training rows along."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_result"}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -20,7 +20,7 @@ class BestSubsetLogit(SubsetClassifier):
     of `select`. A fit that ends without a proof gives a `ConvergenceWarning`.
 
     After `fit`, `selected_` names the variables, `coef_` and `intercept_` are in the data's units,
-    and `result_` holds the bound, the status and the summary.
+    and `result_` holds the bound, the status and the summary. A pickle leaves `result_` out.
     """
 
     @with_options

@@ -55,3 +55,7 @@ class Rule(ABC):
     def split(self, dataset: Dataset) -> Sequence["Rule"]:
         """Smaller rules that together mean this one, so that a conflict can name just a part."""
         return ()
+
+    def on_sample(self, sample: Dataset) -> Sequence["Rule"]:
+        """What stands for this rule on a fold or a resample, which may lack a rare level."""
+        return [self]

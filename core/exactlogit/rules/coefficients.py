@@ -16,7 +16,7 @@ from exactlogit.errors import InputError, listed
 from exactlogit.rules.arguments import Name, Names, as_range, distinct_names
 from exactlogit.rules.base import CoefficientBound, Rule
 from exactlogit.rules.correlation import ROUNDING, unit_columns
-from exactlogit.rules.names import EVERY, columns
+from exactlogit.rules.names import EVERY, columns, is_known
 from exactlogit.rules.wording import in_range
 
 _POSITIVE = ("+", "positive", "1", "+1", "1.0", ">=0")
@@ -41,6 +41,13 @@ class Bounds(Rule):
     def restrictions(self, dataset: Dataset) -> Iterator[CoefficientBound]:
         covered = _covered(dataset, self.name, self.but)
         return (CoefficientBound(column, self.lower, self.upper) for column in covered)
+
+    def on_sample(self, sample: Dataset) -> Sequence[Rule]:
+        """A level that the sample lacks has no coefficient to bound."""
+        if self.name != EVERY and not is_known(sample, self.name):
+            return ()
+        but = [name for name in self.but if is_known(sample, name)]
+        return [Bounds(self.name, self.lower, self.upper, but=but)]
 
     def __str__(self) -> str:
         return f"{_subject(self.name, self.but)} is {in_range(self.lower, self.upper)}"
@@ -71,31 +78,26 @@ class SameSign(Rule):
         vars(self).update(but=distinct_names(but))
 
     def restrictions(self, dataset: Dataset) -> Iterator[CoefficientBound]:
-        return self._as_sign(dataset).restrictions(dataset)
-
-    def split(self, dataset: Dataset) -> Sequence[Rule]:
-        return [self._as_sign(dataset)]
-
-    def _as_sign(self, dataset: Dataset) -> Sign:
-        covered = _covered(dataset, EVERY, self.but)
-        slopes = _slopes_at_zero(dataset, covered)
-        rising, falling = slopes > ROUNDING, slopes < -ROUNDING
-        if rising.any() and falling.any():
-            up, down = (
-                dataset.column_names[covered[j]] for j in (slopes.argmax(), slopes.argmin())
-            )
+        slopes = _slopes_at_zero(dataset, self.but)
+        if slopes.max() > ROUNDING and slopes.min() < -ROUNDING:
+            up, down = (dataset.column_names[j] for j in (slopes.argmax(), slopes.argmin()))
             raise InputError(
                 f"The sign 'same' needs columns that all point one way, as weights of evidence do, "
                 f"but the event grows likelier with {up!r} and less likely with {down!r}. "
                 "Give the sign as '+' or '-'."
             )
-        return Sign(EVERY, "-" if falling.any() else "+", but=self.but)
+        return _steepest_sign(slopes, self.but).restrictions(dataset)
+
+    def on_sample(self, sample: Dataset) -> Sequence[Rule]:
+        """A weak column may point the other way by chance, so the strongest one decides."""
+        but = [name for name in self.but if is_known(sample, name)]
+        return [_steepest_sign(_slopes_at_zero(sample, but), but)]
 
     def __str__(self) -> str:
-        return f"{_subject(EVERY, self.but)} has the same sign"
+        return f"{_subject(EVERY, self.but)} has the sign that the columns have when fitted alone"
 
 
-def _covered(dataset: Dataset, name: str, but: tuple[str, ...]) -> list[int]:
+def _covered(dataset: Dataset, name: str, but: Sequence[str]) -> list[int]:
     spared = {column for other in but for column in columns(dataset, other)}
     named = range(len(dataset.column_names)) if name == EVERY else columns(dataset, name)
     return [column for column in named if column not in spared]
@@ -106,8 +108,12 @@ def _subject(name: str, but: tuple[str, ...]) -> str:
     return f"{subject} (except for {listed(but)})" if but else subject
 
 
-def _slopes_at_zero(dataset: Dataset, covered: list[int]) -> Floats:
-    """The log-likelihood's slope along each column, at the fit of the intercept alone."""
+def _steepest_sign(slopes: Floats, but: Sequence[str]) -> Sign:
+    return Sign(EVERY, "-" if -slopes.min() > max(slopes.max(), ROUNDING) else "+", but=but)
+
+
+def _slopes_at_zero(dataset: Dataset, but: Sequence[str]) -> Floats:
+    """The log-likelihood's slope along each column at the intercept's own fit, or 0 if spared."""
     from scipy.optimize import brentq
     from scipy.special import expit
 
@@ -118,4 +124,6 @@ def _slopes_at_zero(dataset: Dataset, covered: list[int]) -> Floats:
 
     reach = np.abs(dataset.offset).max() + 1000
     intercept = brentq(lambda value: shares @ residuals(value), -reach, reach, maxiter=1000)
-    return (np.sqrt(shares) * residuals(intercept)) @ unit_columns(dataset, covered)
+    covered, slopes = _covered(dataset, EVERY, but), np.zeros(len(dataset.column_names))
+    slopes[covered] = (np.sqrt(shares) * residuals(intercept)) @ unit_columns(dataset, covered)
+    return slopes

@@ -15,9 +15,9 @@ _MIRRORED = {"<=": ">=", ">=": "<="}
 Side = dict[str | None, float]  # the key None holds the constant
 
 
-def parse_inequality(text: str, known: Iterable[str]) -> list[Linear]:
+def parse_inequality(text: str, term: re.Pattern[str]) -> list[Linear]:
     """One rule for each comparison in the text. A name that looks like a number needs backticks."""
-    term, rest = _term_pattern(known), text.strip()
+    rest = text.strip()
     sides: list[Side] = [defaultdict(float)]
     relations: list[str] = []
     while rest:
@@ -35,7 +35,7 @@ def parse_inequality(text: str, known: Iterable[str]) -> list[Linear]:
     return list(_compared(text, sides, relations))
 
 
-def _term_pattern(known: Iterable[str]) -> re.Pattern[str]:
+def term_pattern(known: Iterable[str]) -> re.Pattern[str]:
     """Known names come first, the longest before all, since they may hold spaces and signs."""
     names = sorted((n for n in known if not re.fullmatch(_NUMBER, n)), key=len, reverse=True)
     word = "|".join([*map(re.escape, names), rf"(?![\d.]){_IN_WORD}+"])

@@ -10,12 +10,9 @@ EVERY = "*"
 
 
 def position(dataset: Dataset, name: str) -> int:
-    """A variable's position. An array's columns x0, x1, ... answer to their numbers too."""
     try:
-        return dataset.position(name)
+        return dataset.position(_spelled_out(dataset, name))
     except InputError:
-        if name.isdecimal() and dataset.names[int(name) : int(name) + 1] == (f"x{name}",):
-            return int(name)
         for variable in dataset.variables:
             if name in variable.columns:
                 raise InputError(
@@ -31,14 +28,25 @@ def positions(dataset: Dataset, names: Iterable[str]) -> list[int]:
 
 def columns(dataset: Dataset, name: str) -> range:
     """All the columns of the variable with this name, or else the one column that has it."""
-    try:
-        variable = position(dataset, name)
-    except InputError:
-        if name not in dataset.column_names:
-            raise _unknown_column(dataset, name) from None
-        column = dataset.column_names.index(name)
-        return range(column, column + 1)
-    return range(dataset.starts[variable], dataset.starts[variable + 1])
+    name = _spelled_out(dataset, name)
+    if name in dataset.names:
+        variable = dataset.position(name)
+        return range(dataset.starts[variable], dataset.starts[variable + 1])
+    if name not in dataset.column_names:
+        raise _unknown_column(dataset, name)
+    column = dataset.column_names.index(name)
+    return range(column, column + 1)
+
+
+def is_known(dataset: Dataset, name: str) -> bool:
+    """Whether a variable or a column has this name."""
+    return _spelled_out(dataset, name) in dataset.names or name in dataset.column_names
+
+
+def _spelled_out(dataset: Dataset, name: str) -> str:
+    """An array's columns x0, x1, ... answer to their numbers too."""
+    numbered = name.isdecimal() and dataset.names[int(name) : int(name) + 1] == (f"x{name}",)
+    return f"x{name}" if numbered and name not in dataset.names else name
 
 
 def _unknown_column(dataset: Dataset, name: str) -> InputError:

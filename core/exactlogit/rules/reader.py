@@ -1,6 +1,8 @@
 """From the entries of options to rules. The table's names decide where a text is cut."""
 
+import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from exactlogit.data.dataset import Dataset
@@ -10,7 +12,7 @@ from exactlogit.rules.arguments import distinct_names
 from exactlogit.rules.base import Rule
 from exactlogit.rules.coefficients import Bounds, SameSign, Sign
 from exactlogit.rules.entries import Entries
-from exactlogit.rules.inequality import parse_inequality
+from exactlogit.rules.inequality import parse_inequality, term_pattern
 from exactlogit.rules.names import EVERY
 from exactlogit.rules.selection import Linear, Requires
 
@@ -27,6 +29,10 @@ _FORMS = {
 class RuleReader:
     def __init__(self, dataset: Dataset) -> None:
         self._known = {*dataset.names, *dataset.column_names}
+
+    @cached_property
+    def _term(self) -> re.Pattern[str]:
+        return term_pattern(self._known)
 
     def names(self, entry: Any) -> list[str]:
         """The names in a text like "A,B", or in a collection of such texts."""
@@ -78,7 +84,7 @@ class RuleReader:
     def linear(self, entry: Any) -> list[Linear]:
         match entry:
             case str():
-                return parse_inequality(entry, self._known)
+                return parse_inequality(entry, self._term)
             case {"terms": terms, **ends} if ends and ends.keys() <= {"lower", "upper"}:
                 return [Linear(terms, entry.get("lower"), entry.get("upper"))]
         raise _unreadable("linear", entry)

@@ -1,0 +1,102 @@
+"""A path, the worth of a model's parts and its stability, as people read them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from exactlogit.data.table import counted
+from exactlogit.summary import aligned, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from exactlogit.analysis.stability import Stability
+    from exactlogit.analysis.steps import SizePath, Step
+    from exactlogit.analysis.worth import Without, Worth
+
+SUBSETS_SHOWN = 5
+
+
+def path_text(path: SizePath) -> str:
+    rows = [_step_cells(step) for step in path]
+    table = aligned([list(rows[0]), *(list(row.values()) for row in rows)], (1, len(rows[0]) - 1))
+    level = path.levels_off
+    verdicts = ["AUC is still rising" if level is None else f"AUC levels off at k = {level}"]
+    for criterion in ("aic", "bic"):
+        k = path.best_size(criterion)
+        trend = "still falling" if k == path.open_end else f"lowest at k = {k}"
+        verdicts.append(f"{criterion.upper()} is {trend}")
+    lines = ["Best model of at most k variables", table, f"\nOn this path, {'; '.join(verdicts)}."]
+    return _with_notes(lines, path.notes)
+
+
+def _step_cells(step: Step) -> dict[str, str]:
+    result, scores = step.result, {"": step.train} | ({"test ": step.test} if step.test else {})
+    proof = result.status + ("" if result.status == "optimal" else f" (gap {result.gap:.2%})")
+    cells = {"k": str(step.k), "status": proof, "logL": f"{result.loglik:.3f}"}
+    cells |= {"AIC": f"{step.aic:.2f}", "BIC": f"{step.bic:.2f}"}
+    for rows, metrics in scores.items():
+        cells |= {f"{rows}AUC": f"{metrics.auc:.4f}", f"{rows}Gini": f"{metrics.gini:.4f}"}
+    return cells | {"variables": _subset(result.selected)}
+
+
+def path_plot(path: SizePath, ax: Axes | None) -> Axes:
+    from exactlogit.report.figures import styled_axes
+
+    ax, table = styled_axes(ax), path.to_frame()
+    for column, name in (("auc", "training rows"), ("test_auc", "test rows")):
+        if column in table:
+            ax.plot(table.index, table[column], marker="o", label=name)
+    if path.levels_off is not None:
+        ax.axvline(path.levels_off, color="grey", linestyle=":", label="levels off")
+    ax.set(xlabel="most variables, k", ylabel="AUC")
+    ax.locator_params(axis="x", integer=True)
+    ax.legend()
+    return ax
+
+
+def worth_text(worth: Worth) -> str:
+    tables = [
+        aligned([(kind, "objective", "change", "best model"), *map(_worth_cells, entries)], (0, 3))
+        for kind, entries in (("variable", worth.variables), ("rule", worth.rules))
+        if entries
+    ]
+    body = "\n\n".join(tables) or "  There is no selected variable and no rule."
+    return _with_notes(["The best model without each", body], worth.notes)
+
+
+def _worth_cells(entry: Without) -> tuple[str, ...]:
+    if entry.selected is None:
+        return entry.name, "", "", "none: the rules need this variable"
+    model = _subset(entry.selected) + ("" if entry.proven else " (not proven)")
+    return entry.name, f"{entry.objective:.4f}", f"{entry.change:+z.4f}", model
+
+
+def stability_text(found: Stability) -> str:
+    chosen, subsets, frequency = found.result.selected, found.subsets, found.frequency
+    variables = [
+        (name, f"{share:.1%}", "yes" if name in chosen else "")
+        for name, share in frequency.items()
+        if share or name in chosen
+    ]
+    commonest = [(f"{share:.1%}", _subset(subset)) for subset, share in subsets.items()]
+    never = len(frequency) - len(variables)
+    lines = [
+        f"Chosen in {counted(len(found.choices), 'bootstrap resample')}, "
+        f"{found.proven:,} of them proven",
+        aligned([("variable", "chosen", "in the whole table's model"), *variables], (0, 2)),
+        *([f"  Never chosen: {counted(never, 'other variable')}."] if never else []),
+        f"\nCommonest of {counted(len(subsets), 'subset')}",
+        aligned(commonest[:SUBSETS_SHOWN], (1,)),
+        f"  The whole table's model came up in {subsets.get(tuple(chosen), 0):.1%}.",
+    ]
+    return _with_notes(lines, found.notes)
+
+
+def _subset(names: Iterable[str]) -> str:
+    return ", ".join(names) or "(none)"
+
+
+def _with_notes(lines: list[str], notes: list[str]) -> str:
+    return "\n".join([*lines, *(f"Note: {printable(note)}" for note in notes)])
