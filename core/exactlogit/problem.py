@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats, Ints, SparseRows, owners_of, starts_of
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows, owners_of
 from exactlogit.data.dataset import Dataset
-from exactlogit.rules.base import CoefficientBound, Row, Rule
+from exactlogit.rules.base import CoefficientBound, Row, Rule, row_matrix
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Design, Scaling
@@ -147,11 +147,7 @@ class Problem:
             lower[bound.column] = max(lower[bound.column], bound.lower)
             upper[bound.column] = min(upper[bound.column], bound.upper)
         return Restrictions(
-            SparseRows(
-                starts_of([len(row.values) for row in rows]),
-                np.array([variable for row in rows for variable in row.values], np.int64),
-                np.array([value for row in rows for value in row.values.values()], float),
-            ),
+            row_matrix(rows),
             np.array([row.lower for row in rows], float),
             np.array([row.upper for row in rows], float),
             lower * self.scaling.scale,

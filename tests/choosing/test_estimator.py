@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_score
@@ -173,3 +173,16 @@ def test_bad_parameters_are_named(loans):
         BestSubsetLogit(k=-1).fit(*loans)
     with pytest.raises(InputError, match="choose"):
         BestSubsetLogitCV(choose="worst").fit(*loans)
+    with pytest.raises(InputError, match="scoring"):
+        BestSubsetLogitCV(scoring=["roc_auc", "accuracy"]).fit(*loans)
+    with pytest.raises(InputError, match="offset"):
+        BestSubsetLogit(offset=np.zeros(150)).fit(*loans)
+
+
+def test_a_failed_refit_leaves_no_model(loans):
+    frame, y = loans
+    model = BestSubsetLogit(k=1, threads=1).fit(frame, y)
+    with pytest.raises(InputError, match="missing"):
+        model.fit(frame.assign(age=np.nan), y == "fine")
+    with pytest.raises(NotFittedError):
+        model.predict(frame)

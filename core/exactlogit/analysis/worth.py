@@ -57,6 +57,8 @@ def worth(result: Result, **options: Any) -> Worth:
 
     The keywords say how to solve, as in `select`: `time_limit`, `threads`, `backend` and so on.
     """
+    if not isinstance(result, Result):
+        raise InputError("`worth` takes what `select` returns, or an estimator's `result_`.")
     parsed = SolveOptions.parse(options)
     if parsed.ranks:
         raise InputError("The options 'top' and 'margin' belong to `select`.")

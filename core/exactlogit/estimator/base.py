@@ -38,6 +38,9 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **extra: Any) -> Self:
+        vars(self).pop("model_", None)  # a fit that fails must not pair it with new classes
+        if not isinstance(self.offset, str | None):
+            raise InputError("An estimator's `offset` must name a column, for new rows to have it.")
         require_aligned(X=X, y=y, sample_weight=sample_weight)
         self._matches_by_name = _has_names(X)
         X, is_event = self._table(X, reset=True), self._learn_classes(y)

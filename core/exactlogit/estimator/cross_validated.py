@@ -94,6 +94,8 @@ def _scorer(scoring: Any, weighted: bool) -> Scorer:
     """A scikit-learn scorer is shown a classifier whose one feature is the log-odds."""
     if scoring == "neg_log_loss":  # scikit-learn's own refuses a fold that holds one class
         return _mean_loglik
+    if not (isinstance(scoring, str | None) or callable(scoring)):
+        raise InputError(f"`scoring` must be one scorer or its name, not {scoring!r}.")
     classifier = LogisticRegression()
     vars(classifier).update(classes_=np.arange(2), coef_=np.ones((1, 1)), intercept_=np.zeros(1))
     scorer = check_scoring(classifier, scoring)

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from exactlogit.arrays import Bools
+from exactlogit.arrays import Bools, SparseRows, starts_of
 from exactlogit.data.dataset import Dataset
 
 
@@ -30,6 +30,14 @@ class Row:
         known = all(map(range(len(dataset.variables)).__contains__, self.values))
         finite = all(map(math.isfinite, self.values.values()))
         return known and finite and self.lower < np.inf and self.upper > -np.inf
+
+
+def row_matrix(rows: Sequence[Row]) -> SparseRows:
+    return SparseRows(
+        starts_of([len(row.values) for row in rows]),
+        np.array([variable for row in rows for variable in row.values], np.int64),
+        np.array([value for row in rows for value in row.values.values()], float),
+    )
 
 
 @dataclass(frozen=True)

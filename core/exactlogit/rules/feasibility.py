@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows, starts_of
-from exactlogit.rules.base import Row
+from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows
+from exactlogit.rules.base import Row, row_matrix
 from exactlogit.running import run_stoppably
 
 _HIGHS_OPTIONS = {
@@ -39,11 +39,7 @@ class Inequalities(NamedTuple):
     @classmethod
     def of(cls, groups: Sequence[Sequence[Row]], n_variables: int) -> Inequalities:
         stated = [row for group in groups for row in group]
-        rows = SparseRows(
-            starts_of([len(row.values) for row in stated]),
-            np.array([variable for row in stated for variable in row.values], np.int64),
-            np.array([value for row in stated for value in row.values.values()], float),
-        )
+        rows = row_matrix(stated)
         scale = np.array([max(map(abs, row.values.values()), default=0) or 1.0 for row in stated])
         values = rows.data / scale[rows.row_of_entries()]
         sides = SparseRows.stack([rows._replace(data=values), rows._replace(data=-values)])
