@@ -37,6 +37,17 @@ class Overstates(Sato):
         return replace(built, model=model, excess=0.0)
 
 
+class TrustsItsBigM(Sato):
+    def build(self, problem):
+        return replace(super().build(problem), excess=0.0)
+
+
+class ForgetsTheOffset(Sato):
+    def build(self, problem):
+        data = replace(problem.dataset, offset=0 * problem.dataset.offset)
+        return super().build(replace(problem, dataset=data))
+
+
 def named(checks, ending):
     return [check for check in checks if check.name.endswith(ending)]
 
@@ -54,6 +65,11 @@ def test_our_formulations_conform(check):
         (named(backend_checks(ForgetsTheStart()), "-warm_start"), "TIME_LIMIT"),
         (named(backend_checks(LosesTheConstant()), "-gap_0"), "its bound"),
         (named(formulation_checks(Overstates()), "-excess-k"), "above the true one"),
+        (named(formulation_checks(TrustsItsBigM()), "-excess-large_coefficients"), "above the"),
+        (
+            named(formulation_checks(ForgetsTheOffset(link="sos1")), "excess-bic_with_offset"),
+            "above",
+        ),
     ],
 )
 def test_a_false_claim_fails(checks, words):

@@ -1,7 +1,6 @@
 """What a formulation must do: keep the shared model, and claim no more than is true."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from unittest import SkipTest
 
@@ -31,29 +30,33 @@ def formulation_checks(formulation: str | Formulation) -> list[Check]:
     ]
 
 
-def _keeps_the_shared_blocks(formulation: Formulation, question: Question) -> None:
-    model, p = formulation.build(question.problem()).model, question.shape[1]
-    for name, size in (("beta", p + 1), ("z", p)):
+def _states_its_error(formulation: Formulation, question: Question) -> None:
+    formulated, objectives = formulation.build(question.problem()), enumerated(question)
+    model, best = formulated.model, min(objectives.values())
+    _require_shared_blocks(model, question.shape[1])
+    if model.loss is not None:
+        raise SkipTest(f"{formulation.name} keeps the logistic loss, so it has no surrogate")
+    solution = solve_linear(model, registry().backends.create("highs", {}), Settings())
+    if solution.termination is not Termination.SOLVED or solution.x is None:
+        raise AssertionError(f"its model has no optimum: it is {solution.termination.value}")
+    subset = tuple(np.flatnonzero(model.values("z", solution.x) > 0.5).tolist())
+    require(subset in objectives, f"it selects {len(subset)} variables, which is more than k")
+    optimum = linear_objective(model, solution.x)
+    require(
+        optimum - formulated.excess <= best + PRECISION,
+        f"its optimum is {optimum - best:g} above the true one, "
+        f"but it claims an excess of at most {formulated.excess:g}",
+    )
+    if formulated.exact:
+        require_close("the optimum that it calls exact", optimum, best)
+
+
+def _require_shared_blocks(model: Model, variables: int) -> None:
+    for name, size in (("beta", variables + 1), ("z", variables)):
         kept = name in model.columns and model.columns[name].shape == (size,)
         require(kept, f"it has no block {name!r} of {size} columns: start from selection_model")
     broken = None if model.start is None else violation(model, model.start)
     require(broken is None, f"its start breaks {broken}")
-
-
-def _states_its_error(formulation: Formulation, question: Question) -> None:
-    formulated, best = formulation.build(question.problem()), min(enumerated(question).values())
-    if formulated.model.loss is not None:
-        raise SkipTest(f"{formulation.name} keeps the logistic loss, so it has no surrogate")
-    optimum = _optimum(formulated.model)
-    require(np.isfinite(optimum), "its model has no optimum")
-    within = optimum - formulated.excess <= best + PRECISION
-    require(
-        within, f"its optimum is {optimum - best:g} above the true one, not {formulated.excess:g}"
-    )
-    if formulated.exact:
-        require_close("the optimum that it calls exact", optimum, best)
-    allowed = min(_optimum(_fixed(formulated.model, subset)) for subset in enumerated(question))
-    require_close("its optimum over the allowed subsets", allowed, optimum)
 
 
 def _answers_honestly(formulation: Formulation, question: Question) -> None:
@@ -61,22 +64,4 @@ def _answers_honestly(formulation: Formulation, question: Question) -> None:
         require_honest(question.answer(formulation=formulation, presolve=presolve), question)
 
 
-def _optimum(model: Model) -> float:
-    solution = solve_linear(model, registry().backends.create("highs", {}), Settings())
-    if solution.termination is not Termination.SOLVED or solution.x is None:
-        return np.inf
-    return linear_objective(model, solution.x)
-
-
-def _fixed(model: Model, subset: tuple[int, ...]) -> Model:
-    z, lower, upper = model.columns["z"].indices, model.lower.copy(), model.upper.copy()
-    chosen = np.isin(np.arange(len(z)), subset)
-    lower[z], upper[z] = np.maximum(lower[z], chosen), np.minimum(upper[z], chosen)
-    return replace(model, lower=lower, upper=upper, start=None)
-
-
-_CHECKS = {
-    "blocks": _keeps_the_shared_blocks,
-    "excess": _states_its_error,
-    "answer": _answers_honestly,
-}
+_CHECKS = {"excess": _states_its_error, "answer": _answers_honestly}

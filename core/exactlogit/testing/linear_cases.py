@@ -1,6 +1,5 @@
 """Small linear models whose optimum is known by enumeration, and hard ones with a planted point."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
 from typing import Literal, NamedTuple
@@ -38,9 +37,9 @@ def plain_lp() -> Case:
 
 
 @cache
-def integer_program(seed: int = 0) -> Case:
+def integer_program() -> Case:
     """Integers of both signs, under ranges, a free row and an empty one."""
-    random, builder = np.random.default_rng(seed), _builder()
+    random, builder = np.random.default_rng(0), _builder()
     cost, matrix = random.normal(size=6), random.integers(-4, 5, (4, 6)).astype(float)
     matrix[3] = 0
     lower, upper = np.array([-2.5, 1, -np.inf, -1]), np.array([3.5, 4, np.inf, 1])
@@ -52,9 +51,9 @@ def integer_program(seed: int = 0) -> Case:
 
 
 @cache
-def knapsack(seed: int = 0) -> Case:
+def knapsack() -> Case:
     """Many packings are within 0.01% of the best, so a solver's default gap would show."""
-    random, builder = np.random.default_rng(seed), _builder()
+    random, builder = np.random.default_rng(0), _builder()
     weights = random.integers(20, 60, 14).astype(float)
     values, room = weights + random.random(14) / 100, weights.sum() // 2 + 0.5
     x = builder.add_columns("x", 14, lower=0, upper=1, cost=-values, integer=True)
@@ -64,9 +63,9 @@ def knapsack(seed: int = 0) -> Case:
 
 
 @cache
-def sparse_regression(lower: float, upper: float, seed: int = 0) -> Case:
+def sparse_regression(lower: float, upper: float) -> Case:
     """Least absolute deviations on two of five columns, each linked within [lower, upper]."""
-    random, builder, (n, p) = np.random.default_rng(seed), _builder(), (20, 5)
+    random, builder, (n, p) = np.random.default_rng(0), _builder(), (20, 5)
     x = random.normal(size=(n, p))
     y = x @ [2, -1.5, 1, 0, 0.5] + random.normal(size=n)
     beta = builder.add_columns("beta", p)
@@ -90,9 +89,9 @@ def _least_deviation(x: Floats, y: Floats, lower: float, upper: float) -> float:
 
 
 @cache
-def ordered_sets(kind: Literal[1, 2], seed: int = 0) -> Case:
+def ordered_sets(kind: Literal[1, 2]) -> Case:
     """Three sets of members in [-1, 2], listed out of their order."""
-    random, builder = np.random.default_rng(seed), _builder()
+    random, builder = np.random.default_rng(0), _builder()
     cost = random.normal(size=(3, 6))
     order = random.permuted(np.tile(np.arange(1.0, 7), (3, 1)), axis=1)
     x = builder.add_columns("x", (3, 6), lower=-1, upper=2, cost=cost)
@@ -132,4 +131,4 @@ def market_split(slack: bool, started: bool = False) -> Case:
     demand = shares @ planted
     builder.add_rows("split", SparseRows.rectangular(columns, values), lower=demand, upper=demand)
     start = np.r_[planted, np.zeros(2 * m)] if started else None
-    return Case(replace(builder.build(), start=start), CONSTANT)
+    return Case(builder.build(start), CONSTANT)

@@ -2,7 +2,7 @@
 
 from functools import cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,15 @@ from exactlogit.data.prepare import prepare
 from exactlogit.options import Options
 from exactlogit.problem import Criterion, Problem
 from exactlogit.result import Result
+from exactlogit.solve import solve
 from exactlogit.testing.checks import PRECISION, require, require_close
+
+
+class Table(NamedTuple):
+    x: Floats
+    y: Bools
+    weights: Floats
+    offset: Floats
 
 
 class Question(NamedTuple):
@@ -20,62 +28,69 @@ class Question(NamedTuple):
 
     k: int | None = None
     criterion: Criterion | None = None
-    weighted: bool = False
-    separated: bool = False
+    ridge: float = 0.0
+    twist: Literal["weights", "offset", "separation", "twins", None] = None
     shape: tuple[int, int] = (40, 4)
     seed: int = 0
 
-    def table(self) -> tuple[Floats, Bools, Floats]:
+    def table(self) -> Table:
         random, (n, p) = np.random.default_rng(self.seed), self.shape
         x = random.normal(size=(n, p)) + 0.5 * random.normal(size=(n, 1))
-        y = random.logistic(size=n) < x[:, :3] @ [1.5, -1.0, 0.5]
-        if self.separated:  # the last column is 1 on a few rows, all of one class
+        # Weights under 1 on the whole, so that a loss that forgets them is too high.
+        weights = random.integers(1, 4, n) / 3 if self.twist == "weights" else np.ones(n)
+        offset = 2 * random.normal(size=n) if self.twist == "offset" else np.zeros(n)
+        y = random.logistic(size=n) < offset + x[:, :3] @ [1.5, -1.0, 0.5]
+        if self.twist == "separation":  # the last column is 1 on a few rows, all of one class
             x[:, -1] = y & (np.cumsum(y) <= n // 5)
-        weights = random.integers(1, 4, n) if self.weighted else np.ones(n)
-        return x * np.arange(1, p + 1) + 3, y, weights.astype(float)
+        if self.twist == "twins":  # the signal is a small difference, beyond any guessed big-M
+            x[:, 0] = x[:, -1] + (1.5 * x[:, 0] - x[:, 1]) / 300
+        return Table(x * np.arange(1, p + 1) + 3, y, weights, offset)
 
     def problem(self) -> Problem:
-        x, y, weights = self.table()
-        options = Options.parse({"k": self.k, "criterion": self.criterion, "weights": weights})
+        x, y, weights, offset = self.table()
+        goal = {"k": self.k, "criterion": self.criterion, "ridge": self.ridge}
+        options = Options.parse(goal | {"weights": weights, "offset": offset})
         return state_problem(prepare(x, y, options), options)
 
     def answer(self, **options: Any) -> Result:
-        from exactlogit.solve import solve
-
         return solve(self.problem(), Options.parse({"threads": 1, "progress": False, **options}))
 
 
 QUESTIONS = {
     "k": Question(k=2),
-    "aic_with_weights": Question(criterion="aic", weighted=True, seed=1),
-    "bic_with_k": Question(k=1, criterion="bic", seed=2),
-    "separation": Question(k=2, separated=True, seed=3),
+    "aic_with_weights": Question(criterion="aic", twist="weights", seed=1),
+    "bic_with_offset": Question(k=1, criterion="bic", twist="offset", seed=2),
+    "ridge": Question(k=1, ridge=2.0, seed=2),
+    "separation": Question(k=2, twist="separation", seed=3),
+    "large_coefficients": Question(k=2, twist="twins", seed=4),
 }
 
 
 @cache
 def enumerated(question: Question) -> dict[tuple[int, ...], float]:
     """The objective of every allowed subset."""
-    x, y, weights = question.table()
-    penalty = {None: 0.0, "aic": 2.0, "bic": np.log(weights.sum())}[question.criterion]
-    multiplier, p = 2 if question.criterion else 1, x.shape[1]
-    sizes = range(1 + (p if question.k is None else question.k))
+    table, p = question.table(), question.shape[1]
+    penalty = {None: 0.0, "aic": 2.0, "bic": np.log(table.weights.sum())}[question.criterion]
+    multiplier = 2 if question.criterion else 1
     return {
-        subset: multiplier * _least_loss(x[:, subset], y, weights) + penalty * (1 + size)
-        for size in sizes
+        subset: multiplier * _least_loss(table, subset, question.ridge) + penalty * (1 + size)
+        for size in range(1 + (p if question.k is None else question.k))
         for subset in combinations(range(p), size)
     }
 
 
-def _least_loss(x: Floats, y: Bools, weights: Floats) -> float:
+def _least_loss(table: Table, subset: tuple[int, ...], ridge: float) -> float:
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    rows = np.c_[np.ones(len(y)), (x - x.mean(axis=0)) / x.std(axis=0)] * (2 * y - 1)[:, None]
+    x, sign, weights = table.x[:, subset], 2 * table.y - 1, table.weights
+    rows = np.c_[np.ones(len(x)), (x - x.mean(axis=0)) / x.std(axis=0)] * sign[:, None]
+    ridges = ridge * (np.arange(rows.shape[1]) > 0)
 
     def loss(beta: Floats) -> tuple[float, Floats]:
-        margin = rows @ beta
-        return weights @ np.logaddexp(0, -margin), -(weights * expit(-margin)) @ rows
+        margin = sign * table.offset + rows @ beta
+        value = weights @ np.logaddexp(0, -margin) + ridges @ beta**2
+        return value, 2 * ridges * beta - (weights * expit(-margin)) @ rows
 
     return float(minimize(loss, np.zeros(rows.shape[1]), jac=True, tol=1e-9).fun)
 
