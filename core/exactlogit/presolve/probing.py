@@ -72,7 +72,6 @@ class Prober:
         self.subsets, self.best, self.fitter = subsets, best, Fitter(subsets.design)
         self.budget = Budget()
         self.case = Case(np.zeros_like(best.selected), np.ones_like(best.selected))
-        self._row = subsets.rows.row_of_entries()
         self.least_discarded = np.inf  # the lowest bound of a subset that lost to the incumbent
         self._union: Union | None = None
 
@@ -163,22 +162,8 @@ class Prober:
 
     def _propagated(self, case: Case) -> Case | None:
         """Decide the variables on which a rule leaves no choice. None if a rule cannot hold."""
-        rows, limit = self.subsets.rows, self.subsets.limit
-        while True:
-            cheapest = np.where(
-                rows.data > 0, case.forced[rows.indices], case.allowed[rows.indices]
-            )
-            slack = limit - np.bincount(self._row, rows.data * cheapest, len(limit))
-            if (slack < 0).any():
-                return None
-            tight = case.free[rows.indices] & (np.abs(rows.data) > slack[self._row])
-            if not tight.any():
-                return case
-            case = Case(case.forced.copy(), case.allowed.copy())
-            case.forced[rows.indices[tight & (rows.data < 0)]] = True
-            case.allowed[rows.indices[tight & (rows.data > 0)]] = False
-            if (case.forced & ~case.allowed).any():
-                return None
+        implied = self.subsets.implied(case.forced, case.allowed)
+        return implied and Case(*implied)
 
     def relaxed_bounds(self, case: Case) -> tuple[Floats, Floats]:
         """The coefficients' bounds, widened to include 0 where the variable may be left out."""

@@ -3,8 +3,7 @@
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.numerics import Design, Fit
-from exactlogit.piecewise.curve import miss
+from exactlogit.numerics import Design, Fit, weighted_gram_of, wrong_label_probability
 
 DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
 
@@ -15,11 +14,11 @@ class Quadratic:
     def __init__(self, design: Design, fit: Fit, columns: Bools) -> None:
         self.columns: Ints = np.flatnonzero(columns)
         self.beta = fit.beta[columns]
-        wrong = miss(fit.margin)
+        wrong = wrong_label_probability(fit.margin)
         curvature = design.weight * wrong * (1 - wrong)
-        scaled = design.columns[columns] * np.sqrt(curvature)
+        hessian = weighted_gram_of(design.columns, curvature, self.columns)
         damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
-        self.inverse = np.linalg.inv(scaled @ scaled.T + np.diag(damping))
+        self.inverse = np.linalg.inv(hessian + np.diag(damping))
 
 
 def worth(beta: Floats, inverse: Floats, owner: Ints, n_variables: int) -> Floats:
