@@ -1,14 +1,17 @@
-"""The path against separate fits, and the price of a list. The counts are in `extra_info`."""
+"""Paths, lists, and rules on a wide table. The counts of fits are in `extra_info`."""
 
 import time
+from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
 import pytest
 
-from exactlogit import Options, select
-from exactlogit.analysis.path import solve_sizes
+from exactlogit import Options, RuleConflict, select
+from exactlogit.analysis.sizes import solve_sizes
 from exactlogit.api import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.options import PathOptions
+from exactlogit.rules.conflict import check_rules
 from exactlogit.solve import solve
 
 RUN = {"threads": 1, "progress": False}
@@ -29,7 +32,8 @@ def fit(dataset, **options):
 
 
 def as_a_path(dataset, largest):
-    return [result for _, result in solve_sizes(dataset, PathOptions.parse({"k": largest} | RUN))]
+    parsed = Options.parse({"k": largest} | RUN)
+    return [result for _, result in solve_sizes(state_problem(dataset, parsed), parsed)]
 
 
 def separately(dataset, largest):
@@ -64,3 +68,44 @@ def test_a_list(benchmark, instance, top):
     dataset, k = instance
     [result] = timed(benchmark, lambda: [fit(dataset, k=k, top=top)])
     assert result.ranking.complete
+
+
+NAMES = [f"x{j}" for j in range(2000)]
+CHAIN = dict(pairwise(NAMES))
+RULES = {
+    "exclude": {"exclude": ",".join(NAMES[5:])},
+    "together": {"together": list(zip(NAMES[::2], NAMES[1::2], strict=True))},
+    "requires": {"requires": CHAIN},
+    "linear": {"linear": [f"{a} + 2*{b} <= 2" for a, b in CHAIN.items()]},
+    "signs": {"sign": dict.fromkeys(range(2000), "+")},
+    "min_size": {"min_size": 1000},
+    "correlation": {"max_correlation": 0.06},
+}
+CONFLICTS = {
+    "correlation": {"max_correlation": 0.06, "include": NAMES[:20]},
+    "chain": {"requires": CHAIN, "include": NAMES[-35], "exclude": NAMES[-1]},
+}
+
+
+@pytest.fixture(scope="module")
+def wide():
+    return prepare(np.random.default_rng(0).standard_normal((1000, 2000)), np.arange(1000) % 2)
+
+
+def state_and_check(dataset, rules):
+    """On a copy of the dataset, for which no correlation is known yet."""
+    check_rules(state_problem(replace(dataset), Options.parse(rules)))
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_stating_a_rule(benchmark, wide, name):
+    benchmark.pedantic(state_and_check, (wide, RULES[name]), rounds=3)
+
+
+@pytest.mark.parametrize("name", CONFLICTS)
+def test_naming_a_conflict(benchmark, wide, name):
+    def refused():
+        with pytest.raises(RuleConflict, match="Drop or loosen"):
+            state_and_check(wide, CONFLICTS[name])
+
+    benchmark.pedantic(refused, rounds=3)
