@@ -1,19 +1,16 @@
 """Files as people save them give the clean file's result, or a message with the cause."""
 
 import gzip
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from exactlogit.data.files import read_table
 from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
 CLEAN = "age,income,région,y\n30,1200.5,Süd,no\n41,-0.25,Nord,yes\n52,980,Süd,yes\n63,7,Nord,no\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = pd.DataFrame(
@@ -57,6 +54,7 @@ def assert_clean(data):
         EUROPEAN,
         "Loans, first quarter\n\n" + EUROPEAN.replace("1200", "1.200"),
         FRAME.to_csv(),
+        '"Loans of\nthe year",,,\n' + CLEAN,
     ],
 )
 def test_text_layouts(read, text):
@@ -75,11 +73,6 @@ def test_other_formats(read, tmp_path):
         prepare(tmp_path / "book.xlsx", "y")
 
 
-def test_read_table(tmp_path):
-    (tmp_path / "table.csv").write_text(EUROPEAN, encoding="utf-8")
-    pd.testing.assert_frame_equal(read_table(tmp_path / "table.csv"), FRAME)
-
-
 def test_options_settle_what_is_in_doubt(read):
     assert_array_equal(read("a;y\n1.250;0\n2.500;1\n", decimal=",").x.T, [[1250, 2500]])
     assert_array_equal(read("a;y\n1.250;0\n2.500;1\n", decimal=".").x.T, [[1.25, 2.5]])
@@ -89,10 +82,36 @@ def test_options_settle_what_is_in_doubt(read):
 
 
 @pytest.mark.parametrize(
+    "marks", [{"score": [-999, 9999], "Area": []}, ["score=-999,9999", "area=", "n/a"]]
+)
+def test_a_column_can_have_its_own_missing_marks(read, marks):
+    text = "score,limit,area,y\n-999,9999,NA,0\n1, N/A ,EU,1\n3,1,EU,0\n9999,3,,1\n"
+    data = read(text, missing_marks=marks, missing="impute")
+    assert_array_equal(data.x.T, [[2, 1, 3, 2], [9999, 3, 1, 3], [1, 0, 0, 0]])
+    with pytest.raises(InputError, match="Did you mean 'score'"):
+        read(text, missing_marks="scor=-999")
+
+
+def test_a_file_of_many_blocks_keeps_its_values_and_row_numbers(read, monkeypatch):
+    monkeypatch.setattr("exactlogit.data.delimited.BLOCK_BYTES", 256)
+    text = "Title\n\na,y\n" + "".join(f"{n / 4},{n % 2}\n" for n in range(201))
+    data = read(text + " \nNA,1\n", missing="impute")
+    assert_array_equal(data.x[:, 0], [*np.arange(201) / 4, 25])
+    for ending, message in [(" \nabc,1", "'abc' in row 206"), ("1,2,3", "Row 205 ")]:
+        with pytest.raises(InputError, match=message):
+            read(text + ending)
+    with pytest.raises(InputError, match="option `encoding`"):
+        read((text + "0,1\n" * 5000 + "é,1\n").encode("cp1252"))
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "empty"),
         ("a,y\n", "no rows"),
+        ("a,y", "no rows"),
+        ("a,y\n\n,\n", "no rows"),
+        ("a,y\n1,0\nNA,NA\n2,1\n", "missing .* in row 3"),
         ("1.5,0\n2.5,1\n", "no column names"),
         (CLEAN.encode("cp1252"), "option `encoding`"),
         (CLEAN.replace("980", "?"), "'income', in row 4"),
@@ -115,14 +134,13 @@ def test_damaged_files(read, name):
         read(CLEAN, name)
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="the benchmark tables are not beside the checkout")
-def test_raw_tables_match_their_prepared_twins():
-    german = prepare(SHARED / "german_raw.csv", "y")
-    dummies = pd.read_csv(SHARED / "german.csv")
+def test_raw_tables_match_their_prepared_twins(tables):
+    german = prepare(tables / "german_raw.csv", "y")
+    dummies = pd.read_csv(tables / "german.csv")
     names = [name.replace("[", "_").rstrip("]") for name in german.column_names]
     assert_array_equal(german.x, dummies[names])
 
-    twin = pd.read_csv(SHARED / "myocardial.csv")
+    twin = pd.read_csv(tables / "myocardial.csv")
     options = DataOptions(formula="I(LET_IS > 0) ~ .", columns=twin.columns[:-1], missing="impute")
-    myocardial = prepare(SHARED / "myocardial_raw.csv", None, options)
+    myocardial = prepare(tables / "myocardial_raw.csv", None, options)
     np.testing.assert_allclose(np.column_stack([myocardial.x, myocardial.y]), twin)

@@ -53,6 +53,12 @@ def test_named_containers(wrap):
     assert [(v.numeric, v.reference) for v in data.variables][:2] == [(True, None), (False, "a")]
 
 
+def test_pandas_columns_of_objects():
+    cells = {"a": [1.5, None, 2, 4.5], "b": [True, pd.NA, False, True], "c": [[1], [2], [1], None]}
+    data = prepared(pd.DataFrame(cells, dtype=object), [0, 1, 0, 1], missing="impute")
+    assert_array_equal(data.x.T, [[1.5, 2, 2, 4.5], [1, 1, 0, 1], [0, 1, 0, 0]])
+
+
 def test_a_column_major_array_is_not_copied():
     given = np.asfortranarray(X)
     assert np.shares_memory(prepared(given).x, given)
@@ -143,6 +149,7 @@ def test_words_in_mixed_case_are_one_level():
         ({"a": [f"P{n}" for n in range(40)]}, Y, {}, "40 different texts"),
         ({"a": ["$5", "$7"] * 20}, Y, {}, "units or symbols"),
         ({"a": pd.to_datetime(["2020-01-01", "2021-01-01"] * 20)}, Y, {}, "dates"),
+        ({"a": ["$5"] * 40, "b": Y, "c": ["1/2/2020"] * 40}, Y, {}, "'a' holds.*either: 'c'"),
         ({"a": ["AA", "Aa"] * 20}, Y, {}, "'Aa' in row 1"),
         (pd.DataFrame(X, columns=list("aab")), Y, {}, "More than one column is named 'a'"),
         (pd.DataFrame(X), pd.Series(Y)[::-1], {}, "different indexes"),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactlogit.data.frames import as_value
+from exactlogit.data.frames import as_value, listed_cells
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
@@ -41,12 +41,14 @@ def arrow_cells(column: pa.ChunkedArray) -> Cells:
         exact = kind != pa.uint64() and not column.null_count
         return to_numpy(column, np.int64, 0) if exact else to_numpy(column, np.float64, np.nan)
     if pa.types.is_nested(kind) or pa.types.is_null(kind):
-        return Coded.of([as_value(cell) for cell in column.to_pylist()])
+        return listed_cells(column.to_pylist())
     encoded = column.combine_chunks().dictionary_encode()
-    values = [as_value(value) for value in encoded.dictionary.to_pylist()]
-    codes = to_numpy(encoded.indices, np.int64, MISSING)
+    codes, values = to_numpy(encoded.indices, np.int64, MISSING), encoded.dictionary.to_pylist()
+    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+        return Coded(codes, values)
     declared = pa.types.is_dictionary(kind)
-    return Coded.from_codes(codes, values, declared, ordered=declared and kind.ordered)
+    levels = list(map(as_value, values))
+    return Coded.from_codes(codes, levels, declared, ordered=declared and kind.ordered)
 
 
 def to_numpy(column: Any, dtype: type, missing: float) -> np.ndarray:

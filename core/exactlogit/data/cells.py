@@ -1,12 +1,15 @@
 """What a column holds: numbers or categories. One that could be either is refused."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.notation import is_number, parse_number
+from exactlogit.data.options import marks_of
 from exactlogit.data.table import MISSING, Cells, Coded, Table, Value, as_text, plain_text, subject
 from exactlogit.errors import InputError
 
@@ -20,21 +23,32 @@ _AMOUNT = re.compile(r"[-+(]?[$€£¥] ?-?[\d., ]+\)?|[-+]?[\d., ]+\s?[$€£¥
 _DRESSED_NUMBER = re.compile(r"\W*\d[\d.,]*\D*|[A-Z]{3} -?[\d.,]+")  # (12.5), 12 kg, EUR 12
 
 
+def tidied(table: Table, names: Iterable[str], missing_marks: Sequence[str]) -> Table:
+    """Just these columns, each tidied with the marks that apply to it."""
+    marks = {name: marks_of(name, missing_marks) for name in names}
+    return table.with_columns({n: tidy(table.columns[table.find(n)], marks[n]) for n in marks})
+
+
 def tidy(cells: Cells, missing_marks: Sequence[str]) -> Cells:
     """Trim the texts, and blank what stands for a missing value."""
-    marks = {"", *(mark.casefold() for mark in missing_marks)}
-    numbers = [number for mark in marks if (number := parse_number(mark, ".")) is not None]
+    marks, numbers = _texts_and_numbers(tuple(missing_marks))
     if not isinstance(cells, Coded):
         return np.where(np.isin(cells, numbers), np.nan, cells) if numbers else cells
 
-    def tidied(value: Value) -> Value | None:
+    def trimmed(value: Value) -> Value | None:
         text = plain_text(value) if isinstance(value, str) else None
         if text is None:
             return None if value in numbers else value
         marked = text.casefold() in marks or (numbers and parse_number(text, ".") in numbers)
         return None if marked else text
 
-    return cells.recoded([tidied(value) for value in cells.values])
+    return cells.recoded([trimmed(value) for value in cells.values])
+
+
+@lru_cache
+def _texts_and_numbers(marks: tuple[str, ...]) -> tuple[set[str], list[float]]:
+    numbers = [number for mark in marks if (number := parse_number(mark, ".")) is not None]
+    return {"", *map(str.casefold, marks)}, numbers
 
 
 def is_missing(cells: Cells) -> Bools:
@@ -49,7 +63,7 @@ def settle(table: Table, name: str, observations: float) -> Cells:
     if not isinstance(cells, Coded) or _mostly_numbers(cells):
         return as_numbers(table, name)
     _require_categories(table, name, cells, observations)
-    return cells
+    return _merge_spellings(table, name, cells)
 
 
 def as_numbers(table: Table, name: str) -> Floats:
@@ -118,6 +132,22 @@ def _mostly_numbers(cells: Coded) -> bool:
     counts = cells.counts()
     by_rows = 2 * counts[numeric].sum() >= counts.sum()
     return bool(by_rows or numeric.sum() > max(FEW_LEVELS, len(numeric) / 2))
+
+
+def _merge_spellings(table: Table, name: str, cells: Coded) -> Coded:
+    """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
+    spellings = defaultdict(list)
+    for value in cells.values:
+        spellings[as_text(value).casefold()].append(value)
+    for folded, (first, *others) in spellings.items():
+        if others and len(folded) < 3 and folded != "no":
+            row, other = cells.first([value in others for value in cells.values])
+            raise InputError(
+                f"{subject(name)} holds {first!r}, and {other!r} in {table.where(row)}. Spell "
+                "them alike if they are one level, or name the column in the option "
+                "`categorical` if they are two."
+            )
+    return cells.recoded([spellings[as_text(value).casefold()][0] for value in cells.values])
 
 
 def _require_categories(table: Table, name: str, cells: Coded, observations: float) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.cells import tidy
-from exactlogit.data.expressions import Expression, evaluate, from_json, leaves
+from exactlogit.data.cells import is_missing, tidied
+from exactlogit.data.expressions import Expression, columns_read, evaluate, from_json, leaves
 from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import is_event
 from exactlogit.data.options import MISSING_MARKS, DataOptions
@@ -59,13 +59,26 @@ class Reader:
             x[:, j] = self.column(name, expression)
         return x
 
-    def _leaf(self, name: str, level: str | None = None) -> Floats:
-        if level is None:
-            return self.numbers[name].read(self.table)
+    def admit_unseen(self) -> dict[str, list[str]]:
+        """Take in each column's new levels. Like the reference level, they have no coefficient."""
+        present = [s for s in self.categories.values() if s.name in self.table.columns]
+        unseen = {source: levels for source in present if (levels := source.unseen(self.table))}
+        for source, levels in unseen.items():
+            self.categories[source.name] = replace(source, levels=(*source.levels, *levels))
+        return {source.name: levels for source, levels in unseen.items()}
+
+    def holds(self, name: str, levels: Iterable[str]) -> Bools:
         source = self.categories[name]
         if name not in self._codes:
             self._codes[name] = source.read(self.table)
-        return (self._codes[name] == source.levels.index(level)).astype(float)
+        wanted = set(levels)
+        return np.array([level in wanted for level in source.levels])[self._codes[name]]
+
+    def _leaf(self, kind: str, name: str, *levels: str) -> Floats:
+        if kind == "column":
+            return self.numbers[name].read(self.table)
+        flags = self.holds(name, levels) if kind == "is" else is_missing(self.table.columns[name])
+        return flags.astype(float)
 
 
 @dataclass(frozen=True)
@@ -95,13 +108,16 @@ class Encoder:
 
     def offset(self, table: Any, values: Any = None, options: DataOptions | None = None) -> Floats:
         """The offset per row: zeros if the model has none. `values` replace the table's own."""
-        expression = self.offset_expression
-        if values is not None:
-            expression = ("column", OFFSET)
-        elif expression == ("column", OFFSET):
-            raise InputError("The model's offset was given as an array. Pass one for these rows.")
-        reader = self.reader(table, _names([expression]), options, offset=values)
+        expression = self.offset_of(values)
+        reader = self.reader(table, columns_read([expression]), options, offset=values)
         return np.array(reader.column("offset", expression), float)
+
+    def offset_of(self, values: Any) -> Expression:
+        if values is not None:
+            return ("column", OFFSET)
+        if self.offset_expression == ("column", OFFSET):
+            raise InputError("The model's offset was given as an array. Pass one for these rows.")
+        return self.offset_expression
 
     def target(self, table: Any, y: Any = None, options: DataOptions | None = None) -> Bools:
         """True for the event. `y`, labels or a column's name, replaces the table's own target."""
@@ -111,12 +127,12 @@ class Encoder:
         elif expression == ("column", TARGET):
             raise InputError("The model's target was given as an array. Pass y for these rows.")
         labels = None if isinstance(y, str) else y
-        reader = self.reader(table, _names([expression]), options, target=labels)
+        reader = self.reader(table, columns_read([expression]), options, target=labels)
         return is_event(*target_column(reader, expression), self.event, self.non_event)
 
     def sources(self, variables: Iterable[str] | None = None) -> list[str]:
         """The table's columns that these variables are computed from."""
-        return _names(e for recipe in self._recipes(variables) for e in recipe.expressions)
+        return columns_read(e for recipe in self._recipes(variables) for e in recipe.expressions)
 
     def to_dict(self) -> dict[str, Any]:
         return json.loads(json.dumps({"version": FORMAT_VERSION, **asdict(self)}))
@@ -141,7 +157,7 @@ class Encoder:
 
         def checked(tree: Any) -> Expression:
             expression = from_json(tree)
-            if unknown := set(leaves(expression)) - known:
+            if unknown := {leaf for leaf in leaves(expression) if leaf[0] != "missing"} - known:
                 raise ValueError(f"nothing describes {unknown.pop()}")
             return expression
 
@@ -164,18 +180,26 @@ class Encoder:
                 raise unknown_name("variable", name, by_name)
         return [by_name[name] for name in names]
 
+    def read(self, data: Any, options: DataOptions | None = None) -> Table:
+        """A table with its codes as they are written, to pass to any other method."""
+        options = options or DataOptions()
+        codes = (*options.categorical, *(source.name for source in self.categories))
+        learned = {"categorical": codes, "missing_marks": self.missing_marks}
+        return self._named(as_table(data, options.model_copy(update=learned)))
+
     def reader(
         self, data: Any, names: list[str], options: DataOptions | None, **arrays: Any
     ) -> Reader:
+        """A reader of the columns with these names. `arrays` join the table by their role."""
         require_aligned(X=data, **arrays)
-        codes = tuple(source.name for source in self.categories)
-        table = as_table(data, (options or DataOptions()).model_copy(update={"categorical": codes}))
-        table = self._named(table)
+        table = self.read(data, options)
         for role, array in arrays.items():
             table = table if array is None else attach(table, f"<{role}>", array)
-        columns = {name: tidy(_required(table, name), self.missing_marks) for name in names}
-        numbers = (NumberSource(OFFSET), *self.numbers)
-        return Reader(table.with_columns(columns), numbers, self.categories)
+        try:
+            table = tidied(table, names, self.missing_marks)
+        except InputError as error:
+            raise InputError(f"The table lacks a column that the model needs. {error}") from None
+        return Reader(table, (NumberSource(OFFSET), *self.numbers), self.categories)
 
     def _named(self, table: Table) -> Table:
         """Columns without names of their own can only be matched by position."""
@@ -198,14 +222,3 @@ def target_column(reader: Reader, expression: Expression) -> tuple[Table, str]:
     if is_plain(expression):
         return reader.table, expression[1]
     return reader.table.with_columns({TARGET: reader.column("target", expression)}), TARGET
-
-
-def _names(expressions: Iterable[Expression]) -> list[str]:
-    return list(dict.fromkeys(leaf[1] for tree in expressions for leaf in leaves(tree)))
-
-
-def _required(table: Table, name: str) -> Any:
-    try:
-        return table.columns[table.find(name)]
-    except InputError as error:
-        raise InputError(f"The table lacks a column that the model needs. {error}") from None

@@ -1,11 +1,11 @@
 """How a column of the model is computed from a row, as a tree of plain data.
 
-A tree is a number, ("column", name), ("is", name, level), or an operation and its operands, such
-as ("log", ("+", ("column", "income"), 1.0)). It is JSON as it stands, it maps to SQL node by node,
-and evaluating it can do nothing but arithmetic.
+A tree is a number, ("column", name), ("is", name, level), ("missing", name), or an operation and
+its operands, such as ("log", ("+", ("column", "income"), 1.0)). It is JSON as it stands, it maps
+to SQL node by node, and evaluating it can do nothing but arithmetic.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ OPERATIONS: dict[str, np.ufunc] = {
     "sin": np.sin,
     "sqrt": np.sqrt,
 }
-LEAVES = {"column": 1, "is": 2}  # how many texts each one takes
+LEAVES = ("column", "is", "missing")
 
 
 def evaluate(expression: Expression, read_leaf: Callable[..., Any]) -> Any:
@@ -49,7 +49,7 @@ def evaluate(expression: Expression, read_leaf: Callable[..., Any]) -> Any:
         return expression
     operation, *operands = expression
     if operation in LEAVES:
-        return read_leaf(*operands)
+        return read_leaf(*expression)
     values = [evaluate(operand, read_leaf) for operand in operands]
     with np.errstate(all="ignore"):
         result = OPERATIONS[operation](*values)
@@ -65,12 +65,16 @@ def leaves(expression: Expression) -> Iterator[tuple[str, ...]]:
                 yield from leaves(operand)
 
 
+def columns_read(expressions: Iterable[Expression]) -> list[str]:
+    return list(dict.fromkeys(leaf[1] for tree in expressions for leaf in leaves(tree)))
+
+
 def from_json(tree: Any) -> Expression:
     """Check a saved tree, and make it immutable."""
     match tree:
         case int() | float():
             return float(tree)
-        case ["column", str()] | ["is", str(), str()]:
+        case ["column" | "missing", str()] | ["is", str(), str()]:
             return tuple(tree)
         case [str(name), *operands] if name in OPERATIONS and len(operands) == OPERATIONS[name].nin:
             return (name, *map(from_json, operands))

@@ -1,43 +1,15 @@
 """Reading a table from a file. Each format's library is imported only when it is needed."""
 
-from __future__ import annotations
-
 import csv
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from exactlogit.data.cells import as_numbers, tidy
-from exactlogit.data.options import DataOptions, split_names
-from exactlogit.data.table import Coded, Table
+from exactlogit.data.options import DataOptions
+from exactlogit.data.table import Table
 from exactlogit.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-
-
-def read_table(path: str | os.PathLike[str], options: DataOptions | None = None) -> pd.DataFrame:
-    """A file as a pandas frame. A column that is not wholly numbers stays text.
-
-    To fit a file, pass its path instead: that is quicker, and messages then give its row numbers.
-    """
-    import pandas as pd
-
-    options = options or DataOptions()
-    table = read_file(path, options)
-    codes = {table.find(name) for name in split_names(options.categorical, table.columns)}
-    columns = {}
-    for name in table.columns:
-        cells = tidy(table.columns[name], options.missing_marks)
-        if name not in codes:
-            with suppress(InputError):  # it is refused later, if a model uses it
-                cells = as_numbers(table.with_columns({name: cells}), name)
-        columns[name] = cells.spread(cells.values, None) if isinstance(cells, Coded) else cells
-    return pd.DataFrame(columns)
 
 
 def read_file(path: str | os.PathLike[str], options: DataOptions) -> Table:

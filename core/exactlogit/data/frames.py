@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,14 @@ def as_cells(column: Any, what: str = "A column") -> Cells:
         return array
     if array.dtype.kind in "mM":
         array = np.where(np.isnat(array), "", array.astype(str))
-    return Coded.of([as_value(cell) for cell in array.tolist()])
+    return listed_cells(array.tolist())
+
+
+def listed_cells(cells: list[Any]) -> Cells:
+    kinds = set(map(type, cells))
+    if float in kinds and kinds <= {float, int, NoneType}:
+        return np.array(cells, float)
+    return Coded.of(cells if kinds <= {str, int, NoneType} else list(map(as_value, cells)))
 
 
 def as_value(cell: Any) -> Value | None:
@@ -136,9 +144,15 @@ def _from_pandas(frame: Any) -> Table:
 
 def _series_cells(series: Any) -> Cells:
     if series.dtype.kind in "biuf":
-        return series.to_numpy(float, na_value=np.nan) if series.hasnans else series.to_numpy()
+        plain = isinstance(series.dtype, np.dtype) or not series.hasnans
+        return series.to_numpy() if plain else series.to_numpy(float, na_value=np.nan)
     if series.dtype.name == "category":
         levels = [as_value(level) for level in series.cat.categories]
         codes = series.cat.codes.to_numpy(np.int64)
         return Coded.from_codes(codes, levels, declared=True, ordered=True)
-    return Coded.of([as_value(cell) for cell in series.tolist()])
+    try:
+        codes, distinct = series.factorize()
+    except (TypeError, NotImplementedError):  # cells such as lists, which have no hash
+        return listed_cells(series.tolist())
+    cells = listed_cells([*distinct.tolist(), None])  # the code -1 reaches the None
+    return replace(cells, codes=cells.codes[codes]) if isinstance(cells, Coded) else cells[codes]

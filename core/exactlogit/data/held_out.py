@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.data.cells import as_levels
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoder import Reader, target_column
-from exactlogit.data.expressions import leaves
+from exactlogit.data.expressions import columns_read
 from exactlogit.data.labels import is_event
 from exactlogit.data.options import DataOptions
 from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
-from exactlogit.data.sources import CategorySource, match_levels
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table
+from exactlogit.data.table import OFFSET, TARGET, WEIGHTS
 from exactlogit.errors import InputError, listed
 
 
@@ -32,20 +30,18 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     if encoder.offset_expression == ("column", OFFSET):
         raise InputError("The offset was given as an array. Make it a column of both tables.")
     weights = None if options.weights is None else _name(options.weights, WEIGHTS)
-    essential = [leaf[1] for tree in (target, encoder.offset_expression) for leaf in leaves(tree)]
+    essential = columns_read([target, encoder.offset_expression])
     essential += [weights] if weights else []
     given = {"target": y, "weights": options.weights}
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
     table = encoder.reader(X, [*encoder.sources(), *essential], options, **arrays).table
     table = handle_missing(without_zero_weights(table, weights), options.missing, essential)
-    unseen = {source: _unseen_levels(source, table) for source in encoder.categories}
-    categories = [replace(s, levels=(*s.levels, *levels)) for s, levels in unseen.items()]
+    reader = Reader(table, encoder.numbers, encoder.categories)
     notes = [
-        f"{listed(levels)} of {s.name!r} did not occur in training, and counted as {s.levels[0]!r}."
-        for s, levels in unseen.items()
-        if levels
+        f"{listed(levels)} of {name!r} did not occur in training, and counted as "
+        f"{reader.categories[name].levels[0]!r}."
+        for name, levels in reader.admit_unseen().items()
     ]
-    reader = Reader(table, encoder.numbers, categories)
     return replace(
         dataset,
         x=reader.matrix(encoder.recipes),
@@ -58,9 +54,3 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
 
 def _name(given: Any, of_array: str) -> str:
     return given if isinstance(given, str) else of_array
-
-
-def _unseen_levels(source: CategorySource, table: Table) -> list[str]:
-    values = as_levels(table.columns[source.name]).values
-    places = match_levels(values, source.levels)
-    return [str(value) for value, place in zip(values, places, strict=True) if place is None]

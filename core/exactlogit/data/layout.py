@@ -18,7 +18,7 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> int:
     filled = {
         number: cells
         for number, row in enumerate(rows, 1)
-        if (cells := [cell.strip() for cell in row if cell.strip()])
+        if (cells := list(filter(None, map(str.strip, row))))
     }
     if not filled:
         raise InputError("The file is empty.")
@@ -29,7 +29,7 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> int:
     # Titles and export details are narrower than the table. A row of names may leave its first
     # cell blank, above the row labels, and a row of group names is followed by a fuller one.
     typical = np.median([len(cells) for cells in filled.values()])
-    width = {number: sum(map(bool, map(str.strip, rows[number - 1][1:]))) for number in filled}
+    width = {n: len(cells) - bool(rows[n - 1][0].strip()) for n, cells in filled.items()}
     header, *below = [number for number, cells in filled.items() if len(cells) > typical / 2]
     for number in below:
         if width[number] < width[header] or any(map(is_number, filled[number])):
@@ -50,10 +50,14 @@ def _require_names(cells: list[str], row: int) -> None:
 
 
 def assemble(
-    names: Sequence[str], columns: Sequence[Cells], header: int, rows: Ints, notation: Notation
+    names: Sequence[str],
+    columns: Sequence[Cells],
+    blanks: Sequence[Bools],
+    header: int,
+    rows: Ints,
+    notation: Notation,
 ) -> Table:
     """The table under a header, without its empty rows, its empty margins and its row labels."""
-    blanks = [_blank(cells) for cells in columns]
     filled = ~np.logical_and.reduce(blanks)
     kept = [j for j, name in enumerate(names) if name.strip() or not blanks[j].all()]
     notes = [f"Skipped {counted(header - 1, 'row')} above the column names."] * (header > 1)
@@ -63,12 +67,6 @@ def assemble(
     unique = column_names((names[j] for j in kept), len(rows))
     table = Table(dict(zip(unique, (columns[j] for j in kept), strict=True)), rows, "row {}")
     return replace(table, notation=notation).take(filled).noting(*notes)
-
-
-def _blank(cells: Cells) -> Bools:
-    if isinstance(cells, Coded):
-        return cells.spread([not str(value).strip() for value in cells.values], True)
-    return np.isnan(cells)
 
 
 def _all_differ(cells: Cells) -> bool:

@@ -42,9 +42,9 @@ class Notation:
         """Side with the cells that can be read only one way."""
         if stated:
             return cls(stated, doubtful="", stated=True)
-        marked = [text.strip() for text in sample if "." in text or "," in text]
-        readings = [[parse_number(text, mark) is not None for mark in ".,"] for text in marked]
-        points, commas = readings.count([True, False]), readings.count([False, True])
+        texts = [text.strip().replace(MINUS_SIGN, "-") for text in sample]
+        # What reads both ways counts for both marks, and so for neither.
+        points, commas = (sum(map(bool, map(_NUMBER[mark].fullmatch, texts))) for mark in ".,")
         if commas > points and separator != ",":
             return cls(",", doubtful="")
         if points > commas:

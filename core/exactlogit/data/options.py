@@ -1,7 +1,7 @@
 """What a user can say about a table."""
 
 import codecs
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -19,7 +19,45 @@ def _as_texts(given: Any) -> tuple[str, ...]:
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
-class DataOptions(OptionSet):
+class FileOptions(OptionSet):
+    """How to read a file."""
+
+    separator: Annotated[str | None, Flag(metavar="CHAR")] = Field(
+        default=None, description="What separates a text file's fields: a character, or 'tab'."
+    )
+    decimal: Annotated[Literal[".", ","] | None, Flag(metavar="CHAR")] = Field(
+        default=None,
+        description="The decimal mark, '.' or ',', where the table leaves it in doubt.",
+    )
+    header: Annotated[int | None, Flag(metavar="ROW")] = Field(
+        default=None, ge=0, description="The file's row that holds the column names, or 0 for none."
+    )
+    sheet: Annotated[str | None, Flag(metavar="NAME")] = Field(
+        default=None, description="The sheet to read from a workbook."
+    )
+    encoding: Annotated[str, Flag(metavar="NAME")] = Field(
+        default="utf-8", description="A text file's encoding, such as cp1252 or utf-16."
+    )
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        separator = "\t" if given in ("tab", r"\t") else given
+        if separator is not None and separator not in set("\t !#$%&*,/:;@^|~"):
+            raise ValueError("give one punctuation mark, a space or 'tab'")
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(codecs.lookup(name).name)
+        except LookupError:
+            raise ValueError("there is no such encoding") from None
+        return name
+
+
+class DataOptions(FileOptions):
     """How to read a table and turn it into variables."""
 
     event: Annotated[Any, Flag(metavar="LABEL")] = Field(
@@ -51,52 +89,35 @@ class DataOptions(OptionSet):
     hierarchy: bool = Field(
         default=True, description="Let an interaction enter only together with its main effects."
     )
-    missing: Literal["error", "drop", "impute"] = Field(
+    missing: Annotated[Literal["error", "drop", "impute"], Flag("error|drop|impute")] = Field(
         default="error",
         description="On missing values: stop, drop their rows, or fill in the median or the "
         "commonest level.",
     )
-    missing_marks: Annotated[Texts, Flag(metavar="A,B")] = Field(
-        default=MISSING_MARKS, description="What stands for a missing value, beside an empty cell."
-    )
-    separator: Annotated[str | None, Flag(metavar="CHAR")] = Field(
-        default=None, description="What separates a text file's fields: a character, or 'tab'."
-    )
-    decimal: Annotated[Literal[".", ","] | None, Flag(metavar="CHAR")] = Field(
-        default=None,
-        description="The decimal mark, '.' or ',', where the table leaves it in doubt.",
-    )
-    header: Annotated[int | None, Flag(metavar="ROW")] = Field(
-        default=None, ge=0, description="The file's row that holds the column names, or 0 for none."
-    )
-    sheet: Annotated[str | None, Flag(metavar="NAME")] = Field(
-        default=None, description="The sheet to read from a workbook."
-    )
-    encoding: Annotated[str, Flag(metavar="NAME")] = Field(
-        default="utf-8", description="A text file's encoding, such as cp1252 or utf-16."
+    missing_marks: Annotated[tuple[str, ...], Flag(metavar="[COL=]A,B")] = Field(
+        default=MISSING_MARKS,
+        description="What stands for a missing value beside an empty cell, in one column or all.",
     )
 
-    @field_validator("missing_marks")
+    @field_validator("missing_marks", mode="before")
     @classmethod
-    def _split_marks(cls, marks: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(mark.strip() for text in marks for mark in text.split(","))
+    def _one_mark_each(cls, given: Any) -> tuple[str, ...]:
+        """Both {"a": [1, 2]} and "a=1,2" become ("a=1", "a=2")."""
+        if isinstance(given, Mapping):
+            given = [f"{name}={','.join(_as_texts(marks))}" for name, marks in given.items()]
+        parts = [text.removeprefix("*=").rpartition("=") for text in _as_texts(given) or [""]]
+        return tuple(
+            name.strip() + sign + mark.strip()
+            for name, sign, marks in parts
+            for mark in marks.split(",")
+        )
 
-    @field_validator("separator")
-    @classmethod
-    def _one_character(cls, given: str | None) -> str | None:
-        separator = "\t" if given in ("tab", r"\t") else given
-        if separator is not None and separator not in set("\t !#$%&*,/:;@^|~"):
-            raise ValueError("give one punctuation mark, a space or 'tab'")
-        return separator
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            "".encode(codecs.lookup(name).name)
-        except LookupError:
-            raise ValueError("there is no such encoding") from None
-        return name
+def marks_of(column: str, missing_marks: Iterable[str]) -> tuple[str, ...]:
+    """A column's own marks, or else those given for all columns, or else the usual ones."""
+    parts = [text.rpartition("=") for text in missing_marks]
+    own = tuple(mark for name, _, mark in parts if name == column)
+    return own or tuple(mark for name, _, mark in parts if not name) or MISSING_MARKS
 
 
 def split_names(texts: Iterable[str], known: Collection[str]) -> list[str]:

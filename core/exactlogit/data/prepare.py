@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import as_levels, settle, tidy
+from exactlogit.data.cells import as_levels, settle, tidied
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.design import Design, named_columns, plan
 from exactlogit.data.encoder import Encoder, Reader, Recipe, target_column
@@ -16,10 +16,9 @@ from exactlogit.data.labels import choose_labels, is_event
 from exactlogit.data.options import DataOptions
 from exactlogit.data.redundancy import redundancy_notes
 from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
-from exactlogit.data.sources import merge_spellings
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Cells, Coded, Table, require_unique
+from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, require_unique
 from exactlogit.data.terms import Learner
-from exactlogit.errors import InputError
+from exactlogit.errors import InputError, listed
 
 
 def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Dataset:
@@ -34,6 +33,8 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     if not len(table):
         raise InputError("The table has no rows.")
     given = tuple(table.columns)
+    marks = tuple(_respelled(table, mark) for mark in options.missing_marks)
+    options = options.model_copy(update={"missing_marks": marks})
     table, target = _role(table, TARGET, y)
     table, weights = _role(table, WEIGHTS, options.weights)
     table, offset = _role(table, OFFSET, options.offset)
@@ -41,6 +42,12 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     inputs = tuple(name for name in given if name not in design.target.sources())
     table = _usable(table, design, weights, options)
     return _encode(table, design, weights_of(table, weights), inputs, options)
+
+
+def _respelled(table: Table, mark: str) -> str:
+    """One column's mark, under the name that the table gives the column."""
+    name, _, text = mark.rpartition("=")
+    return f"{table.find(name)}={text}" if name else text
 
 
 def _role(table: Table, role: str, given: Any) -> tuple[Table, str | None]:
@@ -57,20 +64,29 @@ def _usable(table: Table, design: Design, weights: str | None, options: DataOpti
     categorical = _declared_categorical(table, design, options)
     features = design.feature_sources()
     essential = [*design.target.sources(), *design.offset_sources(), *filter(None, [weights])]
-    used = {name: tidy(table.columns[name], options.missing_marks) for name in features + essential}
-    table = without_zero_weights(table.with_columns(used), weights)
+    table = tidied(table, features + essential, options.missing_marks)
+    table = without_zero_weights(table, weights)
     observations = max(len(table), np.nansum(weights_of(table, weights)))
-
-    def typed(name: str) -> Cells:
-        if name in categorical:
-            return as_levels(table.columns[name])
-        cells = settle(table, name, observations)
-        if isinstance(cells, Coded) and not cells.declared:
-            return merge_spellings(table, name, cells)
-        return cells
-
-    table = table.with_columns(table.columns | {name: typed(name) for name in features})
+    table = _typed(table, features, categorical, observations)
     return handle_missing(table, options.missing, essential)
+
+
+def _typed(table: Table, features: list[str], categorical: set[str], observations: float) -> Table:
+    """One message names every column that is refused, so that one more run is enough."""
+    columns, refusals = dict(table.columns), {}
+    for name in features:
+        try:
+            declared = name in categorical
+            columns[name] = (
+                as_levels(columns[name]) if declared else settle(table, name, observations)
+            )
+        except InputError as error:
+            refusals[name] = error
+    if refusals:
+        first, *others = refusals
+        also = f" These cannot be used as they are either: {listed(others)}." if others else ""
+        raise InputError(f"{refusals[first]}{also}")
+    return table.with_columns(columns)
 
 
 def _declared_categorical(table: Table, design: Design, options: DataOptions) -> set[str]:

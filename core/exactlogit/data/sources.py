@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.cells import as_levels, as_numbers, read_value
 from exactlogit.data.limits import MOST_LEVELS
-from exactlogit.data.table import MISSING, Coded, Table, as_text, subject
+from exactlogit.data.table import MISSING, Table, as_text, subject
 from exactlogit.errors import InputError, listed, unknown_name
 
 
@@ -53,6 +52,12 @@ class CategorySource:
             levels.insert(0, levels.pop(level_position(name, levels, reference)))
         return cls(name, tuple(levels), fill)
 
+    def unseen(self, table: Table) -> list[str]:
+        """The table's levels that are none of these."""
+        values = as_levels(table.columns[self.name]).values
+        places = match_levels(values, self.levels)
+        return [str(value) for value, place in zip(values, places, strict=True) if place is None]
+
     def read(self, table: Table) -> Ints:
         """Each row's position in `levels`."""
         coded = as_levels(table.columns[self.name])
@@ -61,27 +66,12 @@ class CategorySource:
             row, value = coded.first([position is None for position in positions])
             raise InputError(
                 f"{subject(self.name)} holds {value!r} in {table.where(row)}, a level that the "
-                f"model has not seen. It knows {listed(self.levels)}."
+                f"model has not seen. It knows {listed(self.levels)}. To score the table all the "
+                "same, predict with the option `unseen` set to 'blank' or 'reference'."
             )
         codes = coded.spread(positions, MISSING)
         fill = None if self.fill is None else self.levels.index(self.fill)
         return _filled(table, self.name, codes, codes == MISSING, fill)
-
-
-def merge_spellings(table: Table, name: str, cells: Coded) -> Coded:
-    """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
-    spellings = defaultdict(list)
-    for value in cells.values:
-        spellings[as_text(value).casefold()].append(value)
-    for folded, (first, *others) in spellings.items():
-        if others and len(folded) < 3 and folded != "no":
-            row, other = cells.first([value in others for value in cells.values])
-            raise InputError(
-                f"{subject(name)} holds {first!r}, and {other!r} in {table.where(row)}. Spell "
-                "them alike if they are one level, or name the column in the option "
-                "`categorical` if they are two."
-            )
-    return cells.recoded([spellings[as_text(value).casefold()][0] for value in cells.values])
 
 
 def match_levels(values: Sequence[object], levels: Sequence[object]) -> list[int | None]:

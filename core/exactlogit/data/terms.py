@@ -65,11 +65,12 @@ class Learner:
         self.reader = Reader(table, (), ())
 
     def variables(self, terms: Sequence[Term]) -> list[tuple[Variable, Recipe]]:
-        names = {frozenset(f.name for f in term): ":".join(f.name for f in term) for term in terms}
         unique = {frozenset(factor.name for factor in term): term for term in terms}
+        longest = max(map(len, unique))
+        shorter = {key: _name(term) for key, term in unique.items() if len(key) < longest}
         built, width = [], 0
         for term in unique.values():
-            built.append(self._variable(term, names))
+            built.append(self._variable(term, shorter))
             width += len(built[-1][0].columns)
             check_size(len(self.table), width)
         return built
@@ -87,6 +88,8 @@ class Learner:
                 return self._indicator(name, level)
             case ast.Compare(ast.Name(name), [ast.NotEq()], [ast.Constant(str(level))]):
                 return ("-", 1.0, self._indicator(name, level))
+            case ast.Call(ast.Name("missing"), [ast.Name(name)], []):
+                return ("missing", name)
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
                 type(sign) in OPERATORS
             ):
@@ -112,15 +115,16 @@ class Learner:
             return (function, *operands)
         raise _unsupported(node)
 
-    def _variable(self, term: Term, names: dict[frozenset[str], str]) -> tuple[Variable, Recipe]:
+    def _variable(self, term: Term, shorter: dict[frozenset[str], str]) -> tuple[Variable, Recipe]:
+        """`shorter` names each term that could be part of another, by its factors."""
         key = frozenset(factor.name for factor in term)
         bases = [self._basis(factor) for factor in term]
-        cells = self._cells(bases, [key - {factor.name} in names for factor in term])
+        cells = self._cells(bases, [key - {factor.name} in shorter for factor in term])
         columns = tuple(":".join(name for name, _ in cell) for cell in cells)
         expressions = tuple(reduce(_times, (tree for _, tree in cell)) for cell in cells)
-        lower = [name for other, name in names.items() if other < key] if len(key) > 1 else []
+        lower = [name for other, name in shorter.items() if other < key] if len(key) > 1 else []
         variable = Variable(
-            names[key],
+            _name(term),
             columns,
             numeric=len(columns) == 1 and not any(basis.categorical for basis in bases),
             requires=tuple(lower) if self.hierarchy else (),
@@ -175,6 +179,10 @@ class Learner:
         return self.reader.categories[name]
 
 
+def _name(term: Term) -> str:
+    return ":".join(factor.name for factor in term)
+
+
 def _times(left: Expression, right: Expression) -> Expression:
     return ("*", left, right)
 
@@ -182,6 +190,6 @@ def _times(left: Expression, right: Expression) -> Expression:
 def _unsupported(node: ast.expr) -> InputError:
     return InputError(
         f"A formula cannot compute {ast.unparse(node)!r}. It knows arithmetic and comparisons "
-        f"inside I(...), C(x), poly(x, degree up to {HIGHEST_DEGREE}), center, scale, offset, "
-        f"{', '.join(FUNCTIONS)}. Add anything else to the table as a column."
+        f"inside I(...), C(x), poly(x, degree up to {HIGHEST_DEGREE}), center, scale, missing, "
+        f"offset, {', '.join(FUNCTIONS)}. Add anything else to the table as a column."
     )

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from exactlogit.data.frames import as_value
+from exactlogit.data.cells import is_missing, tidy
+from exactlogit.data.frames import listed_cells
 from exactlogit.data.layout import ROWS_SEARCHED, assemble, find_header
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
-from exactlogit.data.table import Coded, Table, as_text
+from exactlogit.data.table import Table, as_text
 from exactlogit.errors import InputError, listed, unknown_name
 
 
@@ -25,9 +26,12 @@ def read_workbook(path: Path, options: DataOptions) -> Table:
     top = [list(map(as_text, row)) for row in grid[: ROWS_SEARCHED + (options.header or 0)]]
     header = find_header(top, options.header)
     names = top[header - 1] if header else [""] * len(top[0])
-    columns = [Coded.of([as_value(row[j]) for row in grid[header:]]) for j in range(len(names))]
+    cells = np.array(grid, object)[header:]
+    cells[cells == ""] = None
+    columns = [listed_cells(column) for column in cells.T.tolist()]
+    blanks = [is_missing(tidy(column, ())) for column in columns]
     rows = np.arange(header, len(grid)) + 1
-    return assemble(names, columns, header, rows, Notation.infer((), options.decimal))
+    return assemble(names, columns, blanks, header, rows, Notation.infer((), options.decimal))
 
 
 def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
