@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from exactlogit import InputError, load_model, select
@@ -24,10 +25,11 @@ NEW_ROWS = pd.DataFrame(
 )
 
 
-def in_sqlite(model, frame, table="data"):
+def in_sqlite(model, frame, table="data", **options):
     with closing(sqlite3.connect(":memory:")) as database:
         frame.to_sql(table, database, index=False)
-        return np.array([row[-1] for row in database.execute(model.to_sql(table))], float)
+        rows = database.execute(model.to_sql(table, **options))
+        return np.array([row[-1] for row in rows], float)
 
 
 def test_a_reloaded_model_and_its_sql_give_the_fitted_probabilities(awkward, tmp_path):
@@ -85,6 +87,27 @@ def test_what_python_refuses_is_null_or_an_error_in_sql(loans):
         model.predict_proba(loans.drop(columns="income"))
     with pytest.raises(sqlite3.OperationalError, match="income"):
         in_sqlite(model, loans.drop(columns="income"))
+
+
+def test_an_unseen_level_can_be_left_blank_or_scored_as_the_reference(loans):
+    model = select(loans, formula="y ~ age * region", k=3, min_size=3).model
+    new = loans.assign(region=loans.region.mask(loans.index < 5, "South"))
+    as_east = model.predict_proba(new.replace({"South": "East"}))
+    for unseen, expected in [("reference", as_east), ("blank", [np.nan] * 5 + [*as_east[5:]])]:
+        assert_allclose(model.predict_proba(new, unseen=unseen), expected, rtol=1e-14)
+        assert_allclose(in_sqlite(model, new, unseen=unseen), expected, rtol=1e-14)
+
+
+def test_a_sentinel_can_have_its_own_coefficient(loans, tmp_path):
+    thin = loans.index % 7 == 0
+    loans = loans.assign(age=loans.age.mask(thin, 3))  # also a value of `count`
+    options = {"missing": "impute", "missing_marks": {"age": 3}, "k": 3, "min_size": 3}
+    select(loans, formula="y ~ age + missing(age) + count", **options).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    x = sm.add_constant(np.column_stack([loans.age, thin, loans["count"]]))
+    fitted = sm.Logit(loans.y, x).fit(disp=0).predict()
+    assert model.predict_proba(loans) == pytest.approx(fitted, abs=1e-7)
+    assert in_sqlite(model, loans) == pytest.approx(fitted, abs=1e-7)
 
 
 def test_the_intercept_alone_scores_every_row(loans):
@@ -163,6 +186,23 @@ def test_predict_copies_ids_as_text_that_no_spreadsheet_runs(command):
     expected = load_model(VERSION_1).predict_proba(NEW_ROWS)
     assert [float(line[2]) for line in lines] == expected.tolist()
     assert "'bad'" in run.stderr
+
+
+def test_predict_keeps_its_output_in_step_with_the_file(command):
+    Path("new.csv").write_text("age,income,region\n,,\n30,4e4,West\n\n30,4e4,Mars\n50,5e4,\n\n")
+    run = command("predict", VERSION_1, "new.csv", "--unseen", "blank")
+    first, second, _ = map(repr, load_model(VERSION_1).predict_proba(NEW_ROWS).tolist())
+    _, *lines = csv.reader(io.StringIO(run.stdout))
+    assert lines == [[""], [first], [""], [""], [second]]
+    assert "2 of 3" in run.stderr
+
+
+def test_a_flag_adds_to_the_rules_of_a_policy_file(command, loans):
+    loans.to_csv("loans.csv", index=False)
+    Path("policy.toml").write_text('exclude = "age"\ndrop = ["count"]\nsign = { income = "+" }')
+    flags = ["--exclude", "noise", "--drop", "shift", "--sign", "region:+", "-k", 6]
+    run = command("fit", "loans.csv", "--target", "y", "--config", "policy.toml", "--json", *flags)
+    assert json.loads(run.stdout)["selected"] == ["region"]
 
 
 def test_firth_is_what_gets_saved_when_it_is_asked_for(command, loans):

@@ -33,7 +33,9 @@ def drawn_text(link):
 
 def test_the_report_stands_alone_and_keeps_names_as_text(awkward, tmp_path):
     result = select(awkward, "y", k=4, top=3, include=awkward.columns[1])
-    options = {"solver_options": {"WLSSECRET": "hunter2", "presolve": "off"}}
+    options = {
+        "solver_options": {"CSAppAuth": "hunter2", "LICENSEID": 271828182, "presolve": "off"}
+    }
     result.report(tmp_path / "report.html", firth=True, options=options)
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
     notebook = Page(result._repr_html_())
@@ -45,6 +47,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(awkward, tmp_path):
     assert str(result.problem.rules[0]) in page.text
     assert "presolve=off" in page.text
     assert "hunter2" not in page.text
+    assert "271828182" not in page.text
     assert len(page.links) == 5
     drawn = "".join(map(drawn_text, page.links))
     assert "<b>income</b> {0}" in drawn

@@ -12,12 +12,19 @@ from pydantic.fields import FieldInfo
 
 from exactlogit.config import read_config
 from exactlogit.errors import InputError
+from exactlogit.options import Options
 from exactlogit.optionset import Flag, OptionSet
+from exactlogit.rules.options import RuleOptions
+
+# One more --exclude must not let in what a policy file bans.
+ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks"}
 
 Command = Callable[..., None]
 Config = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="A TOML file of options. Flags override its keys."),
+    typer.Option(
+        metavar="FILE", help="A TOML file of options. Flags override it, but add to its rules."
+    ),
 ]
 
 
@@ -52,6 +59,8 @@ def _merged(config: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
     for name, value in flags.items():
         if isinstance(value, dict) and isinstance(config.get(name), dict):
             merged[name] = config[name] | value
+        elif isinstance(value, list) and name in config and name in ADDING:
+            merged[name] = [*getattr(Options.parse({name: config[name]}), name), *value]
         elif value is not None:
             merged[name] = value
     return merged

@@ -5,10 +5,16 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
+from exactlogit.arrays import Floats
 from exactlogit.cli.arguments import AsJson
-from exactlogit.data.options import DataOptions, split_names
+from exactlogit.cli.flags import with_flags
+from exactlogit.data.cells import as_levels
+from exactlogit.data.options import split_names
+from exactlogit.data.table import Table
+from exactlogit.deploy.model import ScoringOptions, event_phrase
 from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.errors import InputError
 from exactlogit.summary import printable
@@ -26,67 +32,66 @@ Keep = Annotated[
 ]
 
 
-def _reading(name: str, metavar: str) -> Any:
-    return typer.Option(metavar=metavar, help=DataOptions.model_fields[name].description)
-
-
+@with_flags(ScoringOptions)
 def predict(
+    given: dict[str, Any],
     model: Model,
     file: Rows,
     output: Output = None,
     keep: Keep = None,
     as_json: AsJson = False,
-    separator: Annotated[str | None, _reading("separator", "CHAR")] = None,
-    decimal: Annotated[str | None, _reading("decimal", "CHAR")] = None,
-    header: Annotated[int | None, _reading("header", "ROW")] = None,
-    sheet: Annotated[str | None, _reading("sheet", "NAME")] = None,
-    encoding: Annotated[str, _reading("encoding", "NAME")] = "utf-8",
 ) -> None:
     """Write the event's probability for each row of a table, as CSV."""
-    from exactlogit.deploy.model import event_phrase
     from exactlogit.deploy.saved import load_model
     from exactlogit.deploy.sheet import to_csv
 
     require_writable([output], [model, file])
-    scorer = load_model(model)
-    reading = {
-        "separator": separator,
-        "decimal": decimal,
-        "header": header,
-        "sheet": sheet,
-        "encoding": encoding,
-    }
-    kept = _kept_columns(file, keep, reading) if keep else {}
-    probability = scorer.predict_proba(file, offset=None, **reading).tolist()
+    scorer, options = load_model(model), ScoringOptions.parse(given)
+    # Kept columns are read as categories, so that an ID such as 007 stays as it is written.
+    table = scorer.encoder.read(file, options.reading(categorical=keep))
+    kept = _kept_columns(table, keep or [])
+    scores = scorer.predict_proba(table, unseen=options.unseen)
+    column = scores if kept else _beside_the_file(table, scores)
+    probability = np.where(np.isnan(column), np.array(None), column).tolist()
     if as_json:
         scored = {"event": scorer.event, PROBABILITY: probability, "kept": kept}
         _write(json.dumps(scored, allow_nan=False) + "\n", output)
     else:
         rows = zip(*kept.values(), probability, strict=True)
         _write(to_csv([[*kept, PROBABILITY], *rows]), output)
-    event = event_phrase(scorer.encoder, scorer.event)
-    print(printable(f"Rows scored: {len(probability):,}. The event is {event}."), file=sys.stderr)
+    count, event = np.count_nonzero(~np.isnan(scores)), event_phrase(scorer.encoder, scorer.event)
+    print(
+        printable(f"Rows scored: {count:,} of {len(scores):,}. The event is {event}."),
+        file=sys.stderr,
+    )
 
 
 def sql(
     model: Model,
     table: Annotated[str, typer.Option(metavar="NAME", help="The table to score.")] = "data",
     column: Annotated[str, typer.Option(metavar="NAME", help="The new column.")] = PROBABILITY,
+    unseen: Annotated[
+        str,
+        typer.Option(metavar="blank|reference", help="What a level not seen in training gives."),
+    ] = "blank",
     output: Output = None,
 ) -> None:
     """Write a saved model as an SQL query."""
     from exactlogit.deploy.saved import load_model
 
     require_writable([output], [model])
-    _write(load_model(model).to_sql(table, column), output)
+    _write(load_model(model).to_sql(table, column, unseen), output)
 
 
-def _kept_columns(file: Path, keep: list[str], reading: dict[str, Any]) -> dict[str, list[Any]]:
-    """Read as categories, so that an ID such as 007 stays as it is written."""
-    from exactlogit.data.cells import as_levels
-    from exactlogit.data.files import read_file
+def _beside_the_file(table: Table, scores: Floats) -> Floats:
+    """With no ID to join on, each empty row of the file needs its gap in the output."""
+    places = table.rows - table.first_row
+    column = np.full(places.max(initial=-1) + 1, np.nan)
+    column[places] = scores
+    return column
 
-    table = read_file(file, DataOptions.parse({**reading, "categorical": keep}))
+
+def _kept_columns(table: Table, keep: list[str]) -> dict[str, list[Any]]:
     names = [table.find(name) for name in split_names(keep, table.columns)]
     if PROBABILITY in names:
         raise InputError(f"Cannot keep {PROBABILITY!r}, for that is the new column's name.")

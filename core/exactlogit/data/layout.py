@@ -1,7 +1,6 @@
 """Where the table lies in a file that was laid out for people: under a title, among blanks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -65,8 +64,8 @@ def assemble(
         notes.append("Left out the unnamed first column, which labels the rows.")
         kept = kept[1:]
     unique = column_names((names[j] for j in kept), len(rows))
-    table = Table(dict(zip(unique, (columns[j] for j in kept), strict=True)), rows, "row {}")
-    return replace(table, notation=notation).take(filled).noting(*notes)
+    named = dict(zip(unique, (columns[j] for j in kept), strict=True))
+    return Table(named, rows, "row {}", header + 1, notation).take(filled).noting(*notes)
 
 
 def _all_differ(cells: Cells) -> bool:

@@ -78,6 +78,7 @@ class Table:
     columns: dict[str, Cells]
     rows: Any  # what the user calls each row: its number in the file, its index or its position
     row_phrase: str = "row {} (counting from 0)"
+    first_row: int = 0  # in a file, the number of the row under the header
     notation: Notation = field(default_factory=Notation)
     notes: tuple[str, ...] = ()
     matrix: Floats | None = None  # the given array, if the first columns are views of it

@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from exactlogit.analysis.metrics import linear_predictor, logistic
+import numpy as np
+from pydantic import Field
+
+from exactlogit.analysis.metrics import logistic
 from exactlogit.arrays import Floats
-from exactlogit.data.encoder import Encoder, Recipe, is_plain
-from exactlogit.data.expressions import leaves
-from exactlogit.data.options import DataOptions
-from exactlogit.data.table import OFFSET, TARGET
+from exactlogit.data.encoder import Encoder, is_plain
+from exactlogit.data.expressions import Expression, columns_read
+from exactlogit.data.options import DataOptions, FileOptions
+from exactlogit.data.table import TARGET
 from exactlogit.deploy.outputs import PathLike, write_text
-from exactlogit.errors import InputError, unknown_name
+from exactlogit.errors import InputError
+from exactlogit.optionset import Flag
 
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
     from exactlogit.result import Result
 
-READING_OPTIONS = ("separator", "decimal", "header", "sheet", "encoding")
+
+class ScoringOptions(FileOptions):
+    unseen: Annotated[Literal["error", "blank", "reference"], Flag("error|blank|reference")] = (
+        Field(
+            default="error",
+            description="On a level that the model has not seen: stop, leave the row without a "
+            "probability, or score it as the reference level.",
+        )
+    )
+
+    def reading(self, **more: Any) -> DataOptions:
+        return DataOptions(**self.model_dump(exclude={"unseen"}), **more)
 
 
 @dataclass(frozen=True)
@@ -55,26 +70,30 @@ class ScoringModel:
         return self.encoder.event
 
     @property
-    def takes_offset_array(self) -> bool:
-        return ("column", OFFSET) in leaves(self.encoder.offset_expression)
+    def terms(self) -> list[tuple[str, float, Expression]]:
+        """Each column's name and coefficient, and how it is computed."""
+        trees = [tree for recipe in self.encoder.recipes for tree in recipe.expressions]
+        return list(zip(self.coef, self.coef.values(), trees, strict=True))
 
-    def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
+    def predict_proba(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
         """The event's probability for each row of a frame, an array or a file.
 
-        `offset` is for a model whose offset was an array. `reading` says how to read a file.
+        `offset` is for a model whose offset was an array. `options` are `ScoringOptions`.
         """
-        for name in reading.keys() - READING_OPTIONS:
-            raise unknown_name("option", name, READING_OPTIONS)
-        encoder, options = self.encoder, DataOptions.parse(reading)
-        if offset is None and not self.takes_offset_array:
-            # As one more column, the offset costs no second reading of a file.
-            recipes = (*encoder.recipes, Recipe(OFFSET, ("offset",), (encoder.offset_expression,)))
-            both = replace(encoder, recipes=recipes).transform(table, options=options)
-            x, offsets = both[:, :-1], both[:, -1]
-        else:
-            x = encoder.transform(table, options=options)
-            offsets = encoder.offset(table, offset, options)
-        return logistic(linear_predictor(x, self.intercept, self.coef.values()) + offsets)
+        return logistic(self.log_odds(table, offset=offset, **options))
+
+    def log_odds(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
+        parsed = ScoringOptions.parse(options)
+        terms = [*self.terms, ("offset", 1.0, self.encoder.offset_of(offset))]
+        names = columns_read(tree for _, _, tree in terms)
+        reader = self.encoder.reader(table, names, parsed.reading(), offset=offset)
+        total = np.full(len(reader.table), self.intercept)
+        for name, levels in ({} if parsed.unseen == "error" else reader.admit_unseen()).items():
+            if parsed.unseen == "blank":
+                total[reader.holds(name, levels)] = np.nan
+        for name, coefficient, tree in terms:
+            total += coefficient * reader.column(name, tree)
+        return total
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
@@ -82,11 +101,15 @@ class ScoringModel:
 
         write_text(path, to_json(self))
 
-    def to_sql(self, table: str = "data", column: str = "probability") -> str:
+    def to_sql(
+        self, table: str = "data", column: str = "probability", unseen: str = "blank"
+    ) -> str:
         """A query for the table's rows, each with the event's probability in one more column."""
         from exactlogit.deploy.sql import scoring_query
 
-        return scoring_query(self, table, column)
+        if unseen not in ("blank", "reference"):
+            raise InputError(f"In a query, `unseen` is 'blank' or 'reference', not {unseen!r}.")
+        return scoring_query(self, table, column, admit_unseen=unseen == "reference")
 
 
 def event_phrase(encoder: Encoder | None, event: object) -> str:
@@ -100,7 +123,7 @@ def _narrowed(encoder: Encoder, selected: list[str]) -> Encoder:
     """The encoder without the levels and medians of columns that the model does not read."""
     recipes = tuple(recipe for recipe in encoder.recipes if recipe.name in selected)
     roles = (encoder.target_expression, encoder.offset_expression)
-    used = {*encoder.sources(selected), *(leaf[1] for tree in roles for leaf in leaves(tree))}
+    used = {*encoder.sources(selected), *columns_read(roles)}
     return replace(
         encoder,
         recipes=recipes,

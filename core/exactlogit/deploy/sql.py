@@ -1,11 +1,13 @@
 """A model as one SQL query. Where `predict_proba` would refuse a row, its probability is NULL."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from exactlogit.data.expressions import Expression, leaves
 from exactlogit.data.notation import parse_number
+from exactlogit.data.options import marks_of
 from exactlogit.data.sources import CategorySource, NumberSource, meaning
-from exactlogit.data.table import as_text
+from exactlogit.data.table import OFFSET, as_text
 from exactlogit.deploy.model import ScoringModel, event_phrase
 from exactlogit.errors import InputError
 from exactlogit.summary import printable
@@ -41,19 +43,17 @@ FROM {table} AS t;
 """
 
 
-def scoring_query(model: ScoringModel, table: str, column: str) -> str:
-    if model.takes_offset_array:
+def scoring_query(model: ScoringModel, table: str, column: str, admit_unseen: bool) -> str:
+    encoder = model.encoder
+    if ("column", OFFSET) in leaves(encoder.offset_expression):
         raise InputError(
             "The model's offset was given as an array, which SQL cannot reach. Put it in the "
             "table, and fit with the column's name as `offset`."
         )
-    encoder = model.encoder
-    trees = [tree for recipe in encoder.recipes for tree in recipe.expressions]
-    pairs = zip(model.coef.values(), trees, strict=True)
-    terms = [_number(model.intercept), *(f"{_number(b)} * {_sql(tree)}" for b, tree in pairs)]
+    terms = [_number(model.intercept), *_terms(model)]
     if encoder.offset_expression != 0:
         terms.append(_sql(encoder.offset_expression))
-    inputs = ",\n".join(_inputs(model, [*trees, encoder.offset_expression]))
+    inputs = ",\n".join(_inputs(model, admit_unseen))
     return QUERY.format(
         event=printable(event_phrase(encoder, model.event)),
         log_odds="    " + _sum(terms),
@@ -61,6 +61,20 @@ def scoring_query(model: ScoringModel, table: str, column: str) -> str:
         column=_identifier(column),
         table=".".join(map(_identifier, table.split("."))),
     )
+
+
+def _terms(model: ScoringModel) -> Iterator[str]:
+    """A categorical is one CASE over its levels, which reads like a scorecard."""
+    for recipe in model.encoder.recipes:
+        pairs = zip(recipe.columns, recipe.expressions, strict=True)
+        terms = [(_number(model.coef[name]), tree) for name, tree in pairs]
+        if all(tree[0] == "is" for _, tree in terms):
+            level = f"v.{_alias(recipe.expressions[0][1], 'level')}"
+            whens = _whens((_text(tree[2]), number) for number, tree in terms)
+            others = f"CASE WHEN {level} IS NOT NULL THEN 0 END"
+            yield f"CASE {level}{whens}\n      ELSE {others}\n    END"
+        else:
+            yield from (f"{number} * {_sql(tree)}" for number, tree in terms)
 
 
 def _sum(terms: Sequence[str]) -> str:
@@ -75,51 +89,68 @@ def _sql(expression: Expression) -> str:
         case ("column", name):
             return f"v.{_identifier(name)}"
         case ("is", name, level):
-            return f"CAST(v.{_level_alias(name)} = {_text(level)} AS INTEGER)"
+            return f"CAST(v.{_alias(name, 'level')} = {_text(level)} AS INTEGER)"
+        case ("missing", name):
+            return f"v.{_alias(name, 'missing')}"
         case (operation, *operands):
             return TEMPLATES[operation].format(*map(_sql, operands))
     return _number(expression)
 
 
-def _inputs(model: ScoringModel, trees: Iterable[Expression]) -> Iterable[str]:
+def _inputs(model: ScoringModel, admit_unseen: bool) -> Iterator[str]:
     """Each column that the model reads, cleaned and filled in as it was for the fit."""
-    encoder, marks = model.encoder, model.encoder.missing_marks
-    used = {leaf[:2] for tree in trees for leaf in leaves(tree)}
-    for number in encoder.numbers:
-        if ("column", number.name) in used:
-            yield _case(_read_number(number, marks), _identifier(number.name))
-    for category in encoder.categories:
-        if ("is", category.name) in used:
-            yield _case(_read_level(category, marks), _level_alias(category.name))
+    encoder = model.encoder
+    numbers = {source.name: source for source in encoder.numbers}
+    categories = {source.name: source for source in encoder.categories}
+    trees = [*(tree for _, _, tree in model.terms), encoder.offset_expression]
+    for kind, name in dict.fromkeys(leaf[:2] for tree in trees for leaf in leaves(tree)):
+        marks = marks_of(name, encoder.missing_marks)
+        if kind == "column":
+            yield f"    {_read_number(numbers[name], marks)} AS {_identifier(name)}"
+        elif kind == "is":
+            level = _read_level(categories[name], marks, admit_unseen)
+            yield f"    {level} AS {_alias(name, 'level')}"
+        else:
+            yield f"    CAST({_is_missing(name, marks)} AS INTEGER) AS {_alias(name, 'missing')}"
 
 
-def _read_number(source: NumberSource, marks: Sequence[str]) -> list[tuple[str, str]]:
+def _read_number(source: NumberSource, marks: Sequence[str]) -> str:
     cell = _cell(source.name)
     number = f"CAST({cell} AS DOUBLE PRECISION)"
-    return [
+    sentinels = [parse_number(mark, ".") for mark in marks]
+    # SQLite would cast any other text to 0. Numbers come first, to spare them the work on texts.
+    plain = [
+        f"{cell} = {number}",
+        *(f"{number} <> {_number(s)}" for s in sentinels if s is not None),
+    ]
+    branches = [
+        (" AND ".join(plain), number),
         (_is_missing(source.name, marks), "NULL" if source.fill is None else _number(source.fill)),
-        (f"{cell} = {number}", number),  # SQLite would cast any other text to 0
         (f"{_folded(source.name)} = 'true'", "1"),
         (f"{_folded(source.name)} = 'false'", "0"),
     ]
+    return f"CASE{_whens(branches)}\n    END"
 
 
-def _read_level(source: CategorySource, marks: Sequence[str]) -> list[tuple[str, str]]:
+def _read_level(source: CategorySource, marks: Sequence[str], admit_unseen: bool) -> str:
     """As in Python, a level can be spelled another way unless that could mean a second level."""
-    meanings = [meaning(level) for level in source.levels]
-    branches = [(_is_missing(source.name, marks), _text(source.fill) if source.fill else "NULL")]
-    for level, meant in zip(source.levels, meanings, strict=True):
-        if meanings.count(meant) > 1:
-            branches.append((f"{_trimmed(source.name)} = {_text(level)}", _text(level)))
+    name, meanings = source.name, Counter(map(meaning, source.levels))
+    exact = [(_is_missing(name, marks), _text(source.fill) if source.fill else "NULL")]
+    loose = {}
+    for level in source.levels:
+        if meanings[meaning(level)] > 1:
+            exact.append((f"{_trimmed(name)} = {_text(level)}", _text(level)))
         else:
-            branches.append((_is_one_of(source.name, _spellings(level, meant)), _text(level)))
-    return branches
+            loose.update((_lower(text), _text(level)) for text in _spellings(level, meaning(level)))
+    unseen = "''" if admit_unseen else "NULL"  # no level is the empty text
+    rest = f"CASE {_folded(name)}{_whens(loose.items(), 8)}\n        ELSE {unseen}\n      END"
+    return f"CASE{_whens(exact)}\n      ELSE {rest if loose else unseen}\n    END"
 
 
 def _is_missing(name: str, marks: Sequence[str]) -> str:
-    numbers = [parse_number(mark, ".") for mark in marks]
-    spellings = [text for pair in zip(marks, numbers, strict=True) for text in _spellings(*pair)]
-    return f"{_cell(name)} IS NULL OR {_is_one_of(name, ['', *spellings])}"
+    texts = ["", *(text for mark in marks for text in _spellings(mark, parse_number(mark, ".")))]
+    listing = ", ".join(dict.fromkeys(map(_lower, texts)))
+    return f"{_cell(name)} IS NULL OR {_folded(name)} IN ({listing})"
 
 
 def _spellings(text: str, meant: object) -> list[str]:
@@ -129,15 +160,13 @@ def _spellings(text: str, meant: object) -> list[str]:
     return [text, as_text(float(meant)), repr(float(meant))]
 
 
-def _is_one_of(name: str, texts: Iterable[str]) -> str:
-    # Databases differ in which accented letters LOWER knows, so the database folds those.
-    folded = (_text(t.lower()) if t.isascii() else f"LOWER({_text(t)})" for t in texts)
-    return f"{_folded(name)} IN ({', '.join(dict.fromkeys(folded))})"
+def _lower(text: str) -> str:
+    """Databases differ in which accented letters LOWER knows, so the database folds those."""
+    return _text(text.lower()) if text.isascii() else f"LOWER({_text(text)})"
 
 
-def _case(branches: Iterable[tuple[str, str]], alias: str) -> str:
-    whens = "".join(f"\n      WHEN {test} THEN {value}" for test, value in branches)
-    return f"    CASE{whens}\n    END AS {alias}"
+def _whens(branches: Iterable[tuple[str, str]], indent: int = 6) -> str:
+    return "".join(f"\n{' ' * indent}WHEN {test} THEN {value}" for test, value in branches)
 
 
 def _folded(name: str) -> str:
@@ -153,14 +182,14 @@ def _cell(name: str) -> str:
     return f"t.{_identifier(name)}"
 
 
-def _level_alias(name: str) -> str:
+def _alias(name: str, aspect: str) -> str:
     """A formula may read one column both as a number and as levels."""
-    return _identifier(f"{name} (level)")
+    return _identifier(f"{name} ({aspect})")
 
 
 def _number(value: float) -> str:
     """With an exponent, a literal is a float rather than a decimal of limited range."""
-    digits = repr(float(value))
+    digits = repr(float(value)).replace("inf", "9e999")
     digits += "" if "e" in digits else "e0"
     return f"({digits})" if digits.startswith("-") else digits
 

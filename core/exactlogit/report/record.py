@@ -9,13 +9,15 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
+from exactlogit.data.notation import is_number
 from exactlogit.errors import ExactLogitError
 from exactlogit.registry import registry
 
 if TYPE_CHECKING:
     from exactlogit.result import Result
 
-_SECRET = re.compile("secret|password|token|key|licen[cs]e|access", re.IGNORECASE)
+_SECRET = re.compile("secret|pass|token|key|licen[cs]e|access", re.IGNORECASE)
+_SWITCHES = ("on", "off", "true", "false")
 
 
 def data_facts(result: Result) -> dict[str, str]:
@@ -44,6 +46,8 @@ def option_facts(result: Result, stated: Mapping[str, Any]) -> dict[str, str]:
         },
     }
     options = known | {name: value for name, value in stated.items() if known.get(name) is None}
+    if raw := options.get("solver_options"):
+        options["solver_options"] = {key: _unless_secret(key, value) for key, value in raw.items()}
     return {name: _shown(value) for name, value in options.items() if value is not None}
 
 
@@ -58,9 +62,13 @@ def versions(result: Result) -> dict[str, str]:
     return found
 
 
+def _unless_secret(key: str, value: Any) -> Any:
+    """A commercial solver takes its licence as options, and a report is passed around."""
+    setting = is_number(str(value)) or str(value).lower() in _SWITCHES
+    return value if setting and not _SECRET.search(key) else "(hidden)"
+
+
 def _shown(value: Any) -> str:
     if isinstance(value, Mapping):
-        # A commercial solver takes its licence as an option, and a report is passed around.
-        pairs = ((k, "(hidden)" if _SECRET.search(str(k)) else _shown(v)) for k, v in value.items())
-        return ", ".join(f"{key}={text}" for key, text in pairs)
+        return ", ".join(f"{key}={_shown(entry)}" for key, entry in value.items())
     return "; ".join(map(_shown, value)) if isinstance(value, list | tuple) else str(value)
