@@ -1,7 +1,13 @@
 """What a study crosses, what makes a run count as changed, and what is refused before any run."""
 
 import io
+import json
+import re
+import sys
+import tomllib
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -16,7 +22,8 @@ from exactlogit.compare.plan import plan
 from exactlogit.simulate import simulate
 from exactlogit_backends.highs import Highs
 
-STUDIES = Path(__file__).parents[2] / "bench" / "studies"
+ROOT = Path(__file__).parents[2]
+STUDIES = ROOT / "bench" / "studies"
 SMALL = {"simulate": {"n": 40, "p": 4, "support": 2}, "k": 2}
 
 
@@ -72,6 +79,49 @@ def test_a_key_changes_with_all_that_decides_the_outcome():
     ]
     assert len({key(**change) for change in changes}) == len(changes)
     assert key(workers=3, title="Other", out="elsewhere", deadline=500) == key()
+
+
+MINE = """
+from exactlogit_formulations.sato import Sato
+
+class Mine(Sato):
+    def tangent_points(self):
+        return points()
+"""
+
+
+def test_a_key_changes_with_any_file_of_a_plugins_package(tmp_path, monkeypatch):
+    package = tmp_path / "edited_plugin"
+    package.mkdir()
+    (package / "__init__.py").write_text("from .helper import points" + MINE)
+    (package / "helper.py").write_text("def points(): return [0]")
+    monkeypatch.syspath_prepend(tmp_path)
+    mine = import_module("edited_plugin").Mine()
+    before = rows_of(formulation=mine)
+    assert rows_of(formulation=mine) == before
+    (package / "helper.py").write_text("def points(): return [1]")
+    assert rows_of(formulation=mine)[0].key != before[0].key
+
+
+def test_a_key_changes_with_any_cell_that_a_notebooks_plugin_uses(monkeypatch):
+    notebook = ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    exec(MINE + "def points(): return [0]", vars(notebook))
+    before = rows_of(formulation=notebook.Mine())
+    assert rows_of(formulation=notebook.Mine()) == before
+    exec("def points(): return [1]", vars(notebook))
+    assert rows_of(formulation=notebook.Mine())[0].key != before[0].key
+
+
+def test_the_command_takes_several_tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Highs, "requires", ("a_missing_library",))  # its rows need no process
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_text("x,y\n1,0\n2,1\n3,0\n")
+    flags = ["--target", "y", "--formulation", "sato", "--json"]
+    printed = CliRunner().invoke(app, ["compare", "a.csv", "b.csv", *flags]).stdout
+    assert [row["data"] for row in json.loads(printed)["rows"]] == ["a", "b"]
+    assert "alone" in str(CliRunner().invoke(app, ["compare", "a.csv", "b.toml"]).exception)
 
 
 def test_a_holdout_splits_the_rows():
@@ -137,6 +187,11 @@ def test_the_papers_studies_can_be_planned(tables, path):
     only = {"only": "n1000"} if "n1000" in path.read_text() else {}
     jobs = plan(study, {"data_folder": tables} | only)[1]
     assert {job.row.status for job in jobs} == {"pending"}
+
+
+def test_the_manuals_study_can_be_planned():
+    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/compare.md").read_text("utf-8"), re.S)
+    assert plan(tomllib.loads(text), {})[1]
 
 
 def test_simulate_writes_the_generators_table(tmp_path):

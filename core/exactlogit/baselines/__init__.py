@@ -5,9 +5,7 @@ from functools import partial
 from exactlogit.baselines import greedy, penalised, score
 from exactlogit.baselines.base import Baseline, Feature
 from exactlogit.errors import unknown_name
-from exactlogit.installing import install_command
 
-_SKGLM = install_command("skglm")
 _BY_OBJECTIVE = frozenset(Feature)
 _BY_TEST = _BY_OBJECTIVE - {Feature.RIDGE}
 _BY_SCORE = _BY_TEST - {Feature.CATEGORIES}
@@ -26,9 +24,9 @@ BASELINES = {
         Baseline("score", score.best_by_score, _BY_SCORE),
         Baseline("lasso", partial(penalised.elastic_net, 1.0), _WEIGHTED, "sklearn"),
         Baseline("elastic-net", partial(penalised.elastic_net, 0.5), _WEIGHTED, "sklearn"),
-        Baseline("mcp", penalised.mcp, _UNWEIGHTED, "skglm", _SKGLM),
-        Baseline("scad", penalised.scad, _UNWEIGHTED, "skglm", _SKGLM),
-        Baseline("abess", penalised.abess, _WEIGHTED, "abess", install_command("abess")),
+        Baseline("mcp", penalised.mcp, _UNWEIGHTED, "skglm"),
+        Baseline("scad", penalised.scad, _UNWEIGHTED, "skglm"),
+        Baseline("abess", penalised.abess, _WEIGHTED, "abess"),
     )
 }
 

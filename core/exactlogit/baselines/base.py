@@ -14,6 +14,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.formulation import exact_model
+from exactlogit.installing import install_command
 from exactlogit.problem import Problem
 from exactlogit.rules.base import Rule
 from exactlogit.rules.selection import Exclude, Include
@@ -44,7 +45,8 @@ class Task:
         self.problem, self.alpha, self.seed = problem, alpha, seed
         self.forced = _named_by(problem, Include)
         self.allowed = ~_named_by(problem, Exclude)
-        self.most = min(int(self.allowed.sum()), problem.k if problem.k is not None else 2**31)
+        count = int(self.allowed.sum())
+        self.most = count if problem.k is None else min(count, problem.k)
         self.stopped = False  # whether the clock cut the method short
         self._time_limit = time_limit
         self._subsets = SubsetProblem.from_model(exact_model(problem))
@@ -80,13 +82,13 @@ class Baseline:
     name: str
     choose: Callable[[Task], Bools | None]
     honours: frozenset[Feature]
-    requires: str | None = None  # a module
-    install: str = ""
+    requires: str | None = None  # a module; an optional one has the name of its package
 
     def refusal(self, problem: Problem) -> str | None:
         """Why it cannot run on this problem. A rule is honoured or refused, and never ignored."""
         if self.requires and find_spec(self.requires) is None:
-            return f"{self.name} needs {self.requires}. Install it with: {self.install}"
+            command = install_command(self.requires)
+            return f"{self.name} needs {self.requires}. Install it with: {command}"
         for rule in problem.rules:
             if not isinstance(rule, Include | Exclude):
                 return f"{self.name} cannot honour this rule: {rule}."

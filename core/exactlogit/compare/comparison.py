@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from exactlogit.compare.folder import COLUMNS
-from exactlogit.compare.row import FORMAT_VERSION, Row
+from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row, grouped
 from exactlogit.compare.tables import OUTCOME, grid, limits_of, remarks_on
 from exactlogit.summary import aligned, printable
 from exactlogit.verify import PROOF_TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,13 +45,6 @@ class Comparison:
             ending.append(f"Stopped with {self.missing:,} to go. Run it again to finish.")
         ending.append(f"See results.csv and report.html in {printable(str(self.folder))}")
         return "\n\n".join([*parts, "\n".join(ending)])
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return dict(groups)
 
 
 def with_distances(rows: Sequence[Row]) -> list[Row]:

@@ -3,17 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
 from exactlogit.compare.identity import DIGEST_LENGTH
-from exactlogit.compare.row import FORMAT_VERSION, Row
+from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row
 from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.deploy.sheet import to_csv
 from exactlogit.errors import InputError
 
-COLUMNS = tuple(field.name for field in fields(Row) if field.name != "history")
 KEY_CELLS = rf"(?<![\w.])[0-9a-f]{{{DIGEST_LENGTH}}}\b"  # whatever a spreadsheet did to the rest
 
 

@@ -1,18 +1,19 @@
 """Everything that a run's outcome depends on, so that a rerun can tell what has changed."""
 
 import hashlib
-import inspect
 import json
 import platform
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
 
-import numpy as np
+from joblib.externals.loky.backend import reduction
 
 from exactlogit.data.dataset import Dataset
+from exactlogit.fingerprint import data_fingerprint
 from exactlogit.optionset import OptionSet
 
 ALWAYS_USED = ("exactlogit", "numpy", "numba")
@@ -26,25 +27,20 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
 
 
-def content_of(dataset: Dataset | None) -> str | None:
-    """A digest of the numbers themselves: a table may move, and must not change unnoticed."""
-    if dataset is None:
-        return None
-    hashed = hashlib.sha256(repr(dataset.variables).encode())
-    for array in (dataset.x, dataset.y, dataset.weights, dataset.offset):
-        hashed.update(np.ascontiguousarray(array).data)
-    return hashed.hexdigest()
+def content_of(dataset: Dataset | None) -> tuple[str, str] | None:
+    """The numbers themselves: a table may move, and must not change unnoticed."""
+    return dataset and (repr(dataset.variables), data_fingerprint(dataset))
 
 
-def plugin_state(plugin: OptionSet) -> tuple[str, str | None]:
-    """A plugin's options, and the source of its module, which its author edits between runs."""
-    source = None
-    # A script or a notebook changes for other reasons too, so there only the class counts.
-    with suppress(TypeError, OSError):
-        kind = type(plugin)
-        in_script = kind.__module__ == "__main__"
-        source = inspect.getsource(kind) if in_script else _text_of(inspect.getfile(kind))
-    return repr(plugin), source
+def plugin_state(plugin: OptionSet) -> tuple[str, object]:
+    """A plugin's options, and the code that its author edits between runs."""
+    home = sys.modules.get(type(plugin).__module__.partition(".")[0])
+    folders = map(Path, getattr(home, "__path__", ()))
+    files = sorted(file for folder in folders for file in folder.rglob("*.py"))
+    files = files or [Path(getattr(home, "__file__", None) or "")]
+    if not files[0].is_file():  # in a notebook, where a class pickles with all the code it uses
+        return repr(plugin), digest(bytes(reduction.dumps(type(plugin))))
+    return repr(plugin), digest(*(file.read_bytes() for file in files))
 
 
 def versions_of(modules: Iterable[str]) -> dict[str, str]:
@@ -63,7 +59,3 @@ def _version(package: str) -> str | None:
     with suppress(PackageNotFoundError):
         return version(package)
     return None
-
-
-def _text_of(path: str) -> str:
-    return Path(path).read_text(encoding="utf-8", errors="replace")

@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,9 @@ from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.check import linear_objective
 from exactlogit.ir.model import Construct
+from exactlogit.lowering.linear import solve_linear
+from exactlogit.lowering.links import links_to_big_m
+from exactlogit.options import SolveOptions
 from exactlogit.preparation import formulate
 from exactlogit.problem import Problem
 from exactlogit.registry import registry
@@ -26,7 +28,6 @@ from exactlogit.simulate import simulate
 from exactlogit.solve import solve
 from exactlogit.startup import start_up
 
-LATE_IMPORTS = ("lowering.cuts", "presolve.reduce", "presolve.conditioning")
 RUN_FIELDS = (
     *("rows", "columns", "nonzeros", "nodes"),
     *("build_seconds", "load_seconds", "solve_seconds", "seconds"),
@@ -36,14 +37,14 @@ SURROGATE_FIELDS = ("status", "objective", "bound", "gap", "coef")
 
 def warm_up(method: Pairing | Heuristic) -> None:
     """Import and compile all that the run will need, so that the clock sees none of it."""
+    drawn = simulate(n=60, p=4, support=2)
+    toy = Problem(prepare(drawn.x, drawn.y), k=2)
     if isinstance(method, Heuristic):
-        toy = simulate(n=60, p=4, support=2)
-        method.baseline.choose(Task(Problem(prepare(toy.x, toy.y), k=2)))
+        method.baseline.choose(Task(toy))
         return
-    for module in LATE_IMPORTS:
-        import_module(f"exactlogit.{module}")
-    registry()
     start_up(method.backend, announce=False)
+    if not method.backend.takes_loss(method.options.solver):  # presolve and the lowerings
+        solve(toy, SolveOptions.parse({"backend": "highs", "threads": 1, "progress": False}))
 
 
 def measure(job: Job) -> Row:
@@ -60,9 +61,6 @@ def measure(job: Job) -> Row:
 
 def root_relaxation(job: Job) -> float | None:
     """The surrogate's optimum with fractional selection, by HiGHS whatever the run's back end."""
-    from exactlogit.lowering.linear import solve_linear
-    from exactlogit.lowering.links import links_to_big_m
-
     model = links_to_big_m(formulate(job.problem, job.method.options).model)
     relaxed = replace(model, integer=np.zeros_like(model.integer), links=None, sos=(), start=None)
     settings = Settings(time_limit=job.row.time_limit, threads=job.row.threads)

@@ -56,10 +56,9 @@ def plan(given: Mapping[str, Any], overrides: Mapping[str, Any]) -> tuple[StudyO
 def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for name, value in (item for layer in layers for item in layer.items()):
-        joins = name.endswith("_options") and isinstance(value, dict)
-        merged[name] = (
-            merged[name] | value if joins and isinstance(merged.get(name), dict) else value
-        )
+        earlier = merged.get(name)
+        joins = name.endswith("_options") and isinstance(earlier, dict) and isinstance(value, dict)
+        merged[name] = merged[name] | value if joins else value
     return merged
 
 

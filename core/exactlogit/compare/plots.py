@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactlogit.compare.comparison import grouped
-from exactlogit.compare.row import Row
+from exactlogit.compare.row import Row, grouped
 from exactlogit.piecewise import curve
 from exactlogit.report.figures import BLUE, GREY, ORANGE, SIZE, label, page_axes, styled_axes
 from exactlogit.summary import printable

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from exactlogit.compare import plots
-from exactlogit.compare.comparison import Comparison, grouped
-from exactlogit.compare.row import Row
+from exactlogit.compare.comparison import Comparison
+from exactlogit.compare.row import Row, grouped
 from exactlogit.compare.tables import EFFORT, OUTCOME, SURROGATE, grid, limits_of, remarks_on
 from exactlogit.deploy.outputs import write_text
 from exactlogit.report.page import render

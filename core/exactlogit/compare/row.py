@@ -1,6 +1,8 @@
 """One run's record: what was run, and how it ended."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
 
 FORMAT_VERSION = 1
 
@@ -73,4 +75,15 @@ class Row:
     @property
     def finished(self) -> bool:
         """Whether a solver ended by itself, with its own model solved to the gap asked for."""
-        return self.status in ("optimal", "gap_reached", "approximate")
+        ended = self.status in ("optimal", "gap_reached", "approximate")
+        return ended and self.surrogate_status != "failed"
+
+
+COLUMNS = tuple(field.name for field in fields(Row) if field.name != "history")
+
+
+def grouped(rows: Iterable[Row], name: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[name(row)].append(row)
+    return dict(groups)

@@ -19,11 +19,14 @@ from exactlogit.compare.report import write_report
 from exactlogit.compare.row import FAILURES, Row
 from exactlogit.summary import printable
 
+TABLE_UPDATES = 50  # at most, while a study runs: each one writes every row again
+
 
 def run(given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Comparison:
     study, jobs = plan(given, overrides or {})
     folder = Folder(study.out)
-    folder.open(inputs=[study.file, study.test])
+    sources = [dict(study), *study.data]
+    folder.open(inputs=[source.get(key) for source in sources for key in ("file", "test")])
     done = _saved(folder, jobs, study.retry)
     folder.keep_earlier_study(job.row.key for job in jobs)
     reused = len(done)
@@ -36,7 +39,8 @@ def run(given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) ->
         for row in outcomes:
             folder.save(row)
             done[row.key] = row
-            folder.write_table(rows())
+            if len(done) % (1 + len(jobs) // TABLE_UPDATES) == 0:
+                folder.write_table(rows())
             if study.progress:
                 _announce(row, len(done), len(jobs))
     comparison = Comparison(rows(), folder.path, reused, missing=len(jobs) - len(done))

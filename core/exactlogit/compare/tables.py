@@ -88,6 +88,6 @@ def _says_something(field: str, rows: Sequence[Row]) -> bool:
 def _cell(value: object, style: str) -> str:
     if isinstance(value, list):
         return ", ".join(value)
-    return (
-        "" if value is None else format(value, f"z{style}" if isinstance(value, float) else style)
-    )
+    if value is None:
+        return ""
+    return format(value, f"z{style}" if isinstance(value, float) else style)  # z: no "-0.00"
