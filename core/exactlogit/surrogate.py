@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Bools, Floats
 from exactlogit.backend import Solution
 from exactlogit.errors import listed
 from exactlogit.formulation import Formulated, exact_model
@@ -46,10 +46,8 @@ class Surrogate:
         bound = float(solution.bound) if np.isfinite(solution.bound) else None
         if solution.x is None:
             return cls(status, bound)
-        selected, objective = (
-            model.values("z", solution.x) > 0.5,
-            linear_objective(model, solution.x),
-        )
+        selected = model.values("z", solution.x) > 0.5
+        objective = linear_objective(model, solution.x)
         subsets = SubsetProblem.from_model(exact_model(problem))
         refit = subsets.evaluate(Fitter(problem.design), selected)
         beta = model.values("beta", solution.x) * subsets.columns_of(selected)
@@ -76,26 +74,20 @@ class Surrogate:
         )
 
     def notes(self) -> list[str]:
-        causes = [
-            *([f"The big-M binds for {listed(self.at_big_m)}"] if self.at_big_m else []),
-            *(
-                [f"The grid's edge binds in {self.at_grid_edge:,} rows"]
-                if self.at_grid_edge
-                else []
-            ),
-        ]
+        causes = []
+        if self.at_big_m:
+            causes.append(f"The big-M binds for {listed(self.at_big_m)}")
+        if self.at_grid_edge:
+            causes.append(f"The grid's edge binds in {self.at_grid_edge:,} rows")
         effect = "which biases the surrogate's coefficients. Those of the refit are unaffected."
         return [f"{cause}, {effect}" for cause in causes]
 
 
-def _at_big_m(problem: Problem, formulated: Formulated, beta: Floats) -> np.ndarray:
+def _at_big_m(problem: Problem, formulated: Formulated, beta: Floats) -> Bools:
     """Which coefficients rest on a bound that is not one of the rules."""
-    resting, limits = np.zeros(len(beta), bool), problem.restrictions
-    for bound, rule in zip(
-        formulated.big_m or (), (limits.beta_lower, limits.beta_upper), strict=False
-    ):
-        resting |= np.isclose(beta, bound, rtol=BINDING, atol=BINDING) & (bound != rule)
-    return resting
+    rules = np.array([problem.restrictions.beta_lower, problem.restrictions.beta_upper])
+    box = np.array(formulated.big_m or rules)
+    return (np.isclose(beta, box, rtol=BINDING, atol=BINDING) & (box != rules)).any(axis=0)
 
 
 def _at_grid_edge(problem: Problem, formulated: Formulated, beta: Floats) -> int:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from exactlogit.plugin import Capability, Construct
+from exactlogit.plugin import Capability, Construct, Piecewise
 from exactlogit.testing import backend_checks, formulation_checks, run_checks
 from exactlogit_backends.highs import Highs
 from exactlogit_formulations.sato import Sato
@@ -48,6 +49,11 @@ class ForgetsTheOffset(Sato):
         return super().build(replace(problem, dataset=data))
 
 
+class MiscountsTheRows(Sato):
+    def build(self, problem):
+        return self.formulated(problem, Piecewise.of_tangents(np.zeros((41, 1))), excess=0.0)
+
+
 def named(checks, ending):
     return [check for check in checks if check.name.endswith(ending)]
 
@@ -65,6 +71,7 @@ def test_our_formulations_conform(check):
         (named(backend_checks(ForgetsTheStart()), "-warm_start"), "TIME_LIMIT"),
         (named(backend_checks(LosesTheConstant()), "-gap_0"), "its bound"),
         (named(formulation_checks(Overstates()), "-excess-k"), "above the true one"),
+        (named(formulation_checks(MiscountsTheRows()), "-excess-k"), "function of 41 rows"),
         (named(formulation_checks(TrustsItsBigM()), "-excess-large_coefficients"), "above the"),
         (
             named(formulation_checks(ForgetsTheOffset(link="sos1")), "excess-bic_with_offset"),

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from exactlogit.arrays import Floats
-from exactlogit.errors import InputError
+from exactlogit.errors import InputError, PluginError
 from exactlogit.formulation import (
     Box,
     Formulated,
@@ -87,6 +87,11 @@ class PiecewiseFormulation(Formulation):
 
         `excess` is the function's own. The proof is given up if a big-M may cut off the best model.
         """
+        if (given := len(function.first)) != (rows := problem.design.n_rows):
+            raise PluginError(
+                f"The formulation {self.name!r} gave a function of {given:,} rows, "
+                f"but `problem.design.n_rows` is {rows:,}."
+            )
         problem = self.admitting_big_m(problem)
         (lower, upper), proven = self._box(problem), proven_box(problem)
         builder = selection_model(problem, (lower, upper), select=self.selects)

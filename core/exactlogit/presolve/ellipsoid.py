@@ -44,10 +44,8 @@ def ellipsoid_region(design: Design, columns: Ints, anchor: Fit, level: float) -
         # Whatever the kept rows do not determine can run away.
         escapes = _lengths(forms - inside @ basis.T) > 1e-11 * _lengths(forms)
         reach = np.where(escapes, np.inf, 1.001 * _lengths(inside @ axes) + LEAST_REACH)
-        lower[where], upper[where] = (
-            value + inside @ centre - reach,
-            value + inside @ centre + reach,
-        )
+        middle = value + inside @ centre
+        lower[where], upper[where] = middle - reach, middle + reach
     return region
 
 

@@ -29,10 +29,9 @@ def proven_region(prober: Prober, design: Design, budget: Budget) -> Region:
     if points.anchor.loss < ROUGH:  # complete separation: the level set is a cone
         return Region.everywhere(design)
     region = ellipsoid_region(design, np.flatnonzero(columns), points.anchor, points.level)
-    lower = np.maximum(
-        np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower), rules[0]
-    )
-    upper = np.minimum(np.where(region.beta_upper > FURTHEST, np.inf, region.beta_upper), rules[1])
+    lower = np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower)
+    upper = np.where(region.beta_upper > FURTHEST, np.inf, region.beta_upper)
+    lower, upper = np.maximum(lower, rules[0]), np.minimum(upper, rules[1])
     # Linked coefficients come first, since their bounds are what the relaxation feels.
     certain = prober.subsets.columns_of(prober.case.forced)
     for column in (*np.flatnonzero(columns & ~certain), *np.flatnonzero(certain)):

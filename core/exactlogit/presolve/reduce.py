@@ -81,22 +81,15 @@ def merged_rows(design: Design, columns: Bools) -> Design:
     as_bytes = np.ascontiguousarray(table).view(f"V{8 * table.shape[1]}").ravel()
     _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
     kept = design.columns[:, first] * columns[:, None]
-    return Design.of(
-        kept,
-        np.bincount(group, design.weight[:n]).astype(float),
-        design.offset[first],
-        design.ridge,
-    )
+    weight = np.bincount(group, design.weight[:n]).astype(float)
+    return Design.of(kept, weight, design.offset[first], design.ridge)
 
 
 def _report(
     problem: Problem, reduction: Reduction, prober: Prober, seconds: float
 ) -> PresolveReport:
-    names, covers, region = (
-        np.array(problem.dataset.names, object),
-        reduction.covers,
-        problem.region,
-    )
+    names = np.array(problem.dataset.names, object)
+    covers, region = reduction.covers, reduction.region
     lower, upper = proven_box(problem)
     unbounded = np.isinf(upper - lower) & reduction.allowed[problem.owner]
     return PresolveReport(
