@@ -1,4 +1,4 @@
-"""Array types shared by every layer."""
+"""Array types and functions shared by every layer."""
 
 from __future__ import annotations
 
@@ -69,6 +69,10 @@ class SparseRows(NamedTuple):
         from scipy.sparse import csr_array
 
         return csr_array((self.data, self.indices, self.indptr), shape=(self.n_rows, n_columns))
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
 
 
 def starts_of(lengths: ArrayLike) -> Ints:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import Floats
 from exactlogit.errors import listed
 from exactlogit.problem import Problem
+from exactlogit.tall import split_space, weighted_root
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Candidate
@@ -42,7 +42,7 @@ def separating_columns(problem: Problem, model: Candidate) -> Separation:
     reach = np.abs(rows[~certain]).max(axis=0, initial=0)
     rows = rows / np.where(reach > 0, reach, 1.0)
     rows[certain] /= np.abs(rows[certain]).max(axis=1, keepdims=True)
-    free = _null_space(rows[~certain])
+    _, free = split_space(weighted_root(rows, ~certain))
     moves = rows[certain] @ free
     _, sizes, turn = np.linalg.svd(moves, full_matrices=False)
     directions = free @ turn[sizes > NEGLIGIBLE].T
@@ -59,10 +59,3 @@ def separation_note(separation: Separation) -> list[str]:
         f"The classes are separated {kind} by {listed(separation.columns)}. The likelihood has a "
         "supremum but no maximum, so the size of these coefficients is arbitrary."
     ]
-
-
-def _null_space(rows: Floats) -> Floats:
-    if not len(rows):
-        return np.eye(rows.shape[1])
-    _, sizes, turn = np.linalg.svd(np.linalg.qr(rows, mode="r"))
-    return turn[np.count_nonzero(sizes > 1e-10 * sizes[0]) :].T

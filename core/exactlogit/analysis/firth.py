@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from exactlogit.analysis.inference import Coefficient, tabulate, wald_covariance
-from exactlogit.analysis.submodel import Submodel, information_root
+from exactlogit.analysis.submodel import Submodel
 from exactlogit.arrays import Floats
 from exactlogit.errors import ExactLogitError
+from exactlogit.tall import weighted_root
 
 if TYPE_CHECKING:
     from exactlogit.deploy.model import ScoringModel
@@ -73,6 +74,7 @@ def refit(result: Result) -> FirthFit:
 
 
 def _maximise(submodel: Submodel) -> _Point:
+    # Near separation there can be several peaks, and the first fit often lies by a lower one.
     start = np.zeros(len(submodel.scale))
     start[0] = -np.median(submodel.data.offset)
     point, previous = _evaluate(submodel, start), np.inf
@@ -89,7 +91,8 @@ def _evaluate(submodel: Submodel, beta: Floats) -> _Point:
     log_odds = submodel.rows @ beta + data.offset
     loglik = -float(data.weights @ np.logaddexp(0, np.where(data.y, -log_odds, log_odds)))
     _, curvature = submodel.probability_and_curvature(log_odds)
-    root = information_root(submodel.rows, curvature, submodel.whole_span.basis)
+    within = weighted_root(submodel.rows, curvature) @ submodel.span.basis
+    root = np.asarray(np.linalg.qr(within, mode="r"))
     with np.errstate(divide="ignore"):
         return _Point(beta, loglik, loglik + np.log(np.abs(root.diagonal())).sum(), root)
 
@@ -98,13 +101,13 @@ def _step(submodel: Submodel, point: _Point) -> tuple[Floats, float]:
     """Newton's step for the data with each row's leverage added, half to either label."""
     data, rows = submodel.data, submodel.rows
     probability, curvature = submodel.probability_and_curvature(rows @ point.beta + data.offset)
-    whitened = rows @ (submodel.whole_span.basis @ np.linalg.inv(point.root))
-    leverage = curvature * (whitened**2).sum(axis=1)
+    whitened = rows @ (submodel.span.basis @ np.linalg.inv(point.root))
+    leverage = curvature * np.einsum("ij,ij->i", whitened, whitened)
     gradient = (data.weights * (data.y - probability) + leverage * (0.5 - probability)) @ rows
-    weighted = rows * np.sqrt(curvature * (1 + leverage / data.weights))[:, None]
+    root = weighted_root(rows, curvature * (1 + leverage / data.weights))
     at_lower, at_upper = point.beta <= submodel.lower, point.beta >= submodel.upper
     free = ~(at_lower & (gradient < 0) | at_upper & (gradient > 0))
-    half = np.linalg.pinv(np.linalg.qr(weighted[:, free], mode="r"), rtol=1e-10)
+    half = np.linalg.pinv(root[:, free], rtol=1e-10)
     step = np.zeros(len(free))
     step[free] = half @ (half.T @ gradient[free])
     return step, float(step @ gradient)

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import Metrics, logistic, score
-from exactlogit.analysis.submodel import Submodel, inverse_information
-from exactlogit.arrays import Bools, Floats
+from exactlogit.analysis.metrics import Metrics, score
+from exactlogit.analysis.submodel import Span, Submodel, inverse_within
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.formulation import INTERCEPT
 from exactlogit.separation import CERTAIN_MARGIN
+from exactlogit.tall import split_space, weighted_root
 
 if TYPE_CHECKING:
     from exactlogit.result import Result
@@ -109,7 +110,7 @@ def infer(result: Result) -> Inference:
         covariance, reasons = wald_covariance(submodel, estimates, uncertain, separated)
     null_loglik = _null_loglik(result)
     restrained = Withheld.RIDGE in reasons or Withheld.AT_BOUND in reasons
-    ratio = ChiSquare(max(0.0, 2 * (result.loglik - null_loglik)), submodel.rank - 1)
+    ratio = ChiSquare(max(0.0, 2 * (result.loglik - null_loglik)), submodel.span.basis.shape[1] - 1)
     return Inference(
         coefficients=tabulate(submodel, estimates, covariance, reasons),
         wald_tests=_joint_tests(submodel, estimates, covariance, reasons),
@@ -130,11 +131,11 @@ def wald_covariance(
     determine has a variance: separated rows carry no information in the limit.
     """
     resting = submodel.rests_on_bound(estimates)
-    rows, contrasts = submodel.rows[:, ~resting], submodel.contrasts[:, ~resting]
-    span = submodel.span(~resting)
-    known = span if informative.all() else submodel.span(~resting, informative)
+    rows, contrasts = submodel.rows, submodel.contrasts[:, ~resting]
+    informed = submodel.root if informative.all() else weighted_root(rows, informative)
+    span, known = (Span(*split_space(root[:, ~resting])) for root in (submodel.root, informed))
     _, curvature = submodel.probability_and_curvature(submodel.log_odds(estimates))
-    inverse = inverse_information(rows, curvature, known.basis)
+    inverse = inverse_within(weighted_root(rows, curvature)[:, ~resting], known.basis)
     faults = {
         Withheld.AT_BOUND: resting,
         Withheld.DEPENDENT: ~span.determines(contrasts) & ~separated,
@@ -159,8 +160,8 @@ def tabulate(
 
 def _vifs(submodel: Submodel) -> list[float | None]:
     """1 / (1 - R^2) of each column on the others. The columns already have unit variance."""
-    rows, weights, span = submodel.rows, submodel.data.weights, submodel.whole_span
-    inflation = inverse_information(rows, weights / weights.sum(), span.basis).diagonal()
+    rows, weights, span = submodel.rows, submodel.data.weights, submodel.span
+    inflation = inverse_within(weighted_root(rows, weights / weights.sum()), span.basis).diagonal()
     inflation = np.where(span.determines(np.eye(len(inflation))), inflation, np.inf)
     varies = np.ptp(rows, axis=0) > 0
     return [value if ok else None for value, ok in zip(inflation.tolist(), varies, strict=True)]

@@ -83,10 +83,6 @@ def linear_predictor(x: Floats, intercept: float, coefficients: Iterable[float])
     return total
 
 
-def logistic(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
 def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[np.ndarray, ...]:
     """The distinct probabilities in rising order, and the weight of each class at each."""
     values, positions = np.unique(probability, return_inverse=True)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.analysis.metrics import Metrics, logistic, score
+from exactlogit.analysis.metrics import Metrics, score
 from exactlogit.analysis.samples import log_odds
 from exactlogit.analysis.sizes import largest_size, solve_sizes
 from exactlogit.analysis.steps import SizePath, Step
 from exactlogit.api import state_problem
+from exactlogit.arrays import logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare

@@ -11,7 +11,7 @@ from exactlogit.analysis.display import stability_text
 from exactlogit.analysis.samples import sample_problem
 from exactlogit.api import state_problem
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import tidy
+from exactlogit.data.cells import tidied
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.frames import as_table, attach
 from exactlogit.data.prepare import prepare
@@ -113,8 +113,7 @@ def _row_weights(table: Table, options: StabilityOptions) -> Floats:
         return np.ones(len(table))
     name = table.find(given) if isinstance(given, str) else WEIGHTS
     table = table if isinstance(given, str) else attach(table, name, given)
-    tidied = table.with_columns({name: tidy(table.columns[name], options.missing_marks)})
-    return np.nan_to_num(weights_of(tidied, name))
+    return np.nan_to_num(weights_of(tidied(table, [name], options.missing_marks), name))
 
 
 def _choose(

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import linear_predictor, logistic
-from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.analysis.metrics import linear_predictor
+from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.formulation import INTERCEPT
+from exactlogit.tall import split_space, weighted_root
 
 if TYPE_CHECKING:
     from exactlogit.result import Result
 
-# The search has made dependent columns exactly so, which leaves only rounding to tell from zero.
-SINGULAR = 1e-10
 NEGLIGIBLE = 1e-7
 
 
@@ -50,14 +49,16 @@ class Submodel:
     def of(cls, result: Result) -> Submodel:
         problem, data = result.problem, result.problem.dataset
         positions = {name: data.position(name) for name in result.selected}
-        columns = np.flatnonzero(np.isin(problem.owner, list(positions.values())))
+        columns = selected_columns(result)
         owners = problem.owner[columns]
         signed = problem.design.columns[np.append(0, columns + 1), : len(data.y)]
+        signed[1:] *= signed[0]
+        signed[0] = 1
         return cls(
             data,
             columns,
             variables={name: 1 + np.flatnonzero(owners == v) for name, v in positions.items()},
-            rows=(signed * signed[0]).T,
+            rows=signed.T,
             centre=np.append(0.0, problem.scaling.centre[columns]),
             scale=np.append(1.0, problem.scaling.scale[columns]),
             lower=np.append(-np.inf, problem.restrictions.beta_lower[columns]),
@@ -76,20 +77,16 @@ class Submodel:
         return contrasts
 
     @cached_property
-    def whole_span(self) -> Span:
-        return _span_of(self.rows)
+    def root(self) -> Floats:
+        """Stands in for the rows, each counted once."""
+        return weighted_root(self.rows, np.ones(len(self.rows)))
 
-    @property
-    def rank(self) -> int:
-        return self.whole_span.basis.shape[1]
-
-    def span(self, entries: Bools, rows: Bools | slice = slice(None)) -> Span:
-        whole = entries.all() and isinstance(rows, slice)
-        return self.whole_span if whole else _span_of(self.rows[rows][:, entries])
+    @cached_property
+    def span(self) -> Span:
+        return Span(*split_space(self.root))
 
     def log_odds(self, estimates: Floats) -> Floats:
-        x = self.data.x[:, self.columns]
-        return linear_predictor(x, estimates[0], estimates[1:]) + self.data.offset
+        return _log_odds(self.data, self.columns, estimates)
 
     def probability_and_curvature(self, log_odds: Floats) -> tuple[Floats, Floats]:
         probability = logistic(log_odds)
@@ -102,21 +99,20 @@ class Submodel:
 
 def fitted_probabilities(result: Result) -> Floats:
     """The event's probability for each row that the model was fitted on."""
-    estimates = np.array([result.intercept, *result.coef.values()])
-    return logistic(Submodel.of(result).log_odds(estimates))
+    data, estimates = result.problem.dataset, np.array([result.intercept, *result.coef.values()])
+    return logistic(_log_odds(data, selected_columns(result), estimates))
 
 
-def information_root(rows: Floats, weights: Floats, basis: Floats) -> Floats:
-    """R with R'R = the information within a basis. QR keeps the digits that A'WA would lose."""
-    return np.asarray(np.linalg.qr((rows * np.sqrt(weights)[:, None]) @ basis, mode="r"))
+def selected_columns(result: Result) -> Ints:
+    positions = list(map(result.problem.dataset.position, result.selected))
+    return np.flatnonzero(np.isin(result.problem.owner, positions))
 
 
-def inverse_information(rows: Floats, weights: Floats, basis: Floats) -> Floats:
-    half = basis @ np.linalg.pinv(information_root(rows, weights, basis), rtol=0)
+def inverse_within(root: Floats, basis: Floats) -> Floats:
+    """The inverse of root' root, on the directions of a basis."""
+    half = basis @ np.linalg.pinv(root @ basis, rtol=0)
     return half @ half.T
 
 
-def _span_of(rows: Floats) -> Span:
-    _, sizes, turn = np.linalg.svd(np.linalg.qr(rows, mode="r"))
-    rank = np.count_nonzero(sizes > SINGULAR * sizes.max(initial=0))
-    return Span(turn[:rank].T, turn[rank:].T)
+def _log_odds(data: Dataset, columns: Ints, estimates: Floats) -> Floats:
+    return linear_predictor(data.x[:, columns], estimates[0], estimates[1:]) + data.offset

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.analysis.metrics import linear_predictor, logistic, score
+from exactlogit.analysis.metrics import linear_predictor, score
+from exactlogit.arrays import logistic
 from exactlogit.backend import Settings, Termination
 from exactlogit.baselines.base import Task
 from exactlogit.compare.methods import Heuristic, Pairing

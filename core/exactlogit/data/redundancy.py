@@ -6,12 +6,12 @@ import numpy as np
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.errors import MOST_NAMES_LISTED, listed
+from exactlogit.tall import triangular_root
 
 DEPENDENCE_TOLERANCE = 1e-8
 CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain
 MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
 FEWEST_COUNTED = 20
-CHUNK_ROWS = 2048
 
 
 def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
@@ -67,23 +67,16 @@ def _dependent(x: Floats, columns: Ints, spread: Floats) -> list[int]:
         return []
     mean = x.mean(axis=0)[columns]
 
-    def chunks() -> Iterator[Floats]:
-        for start in range(0, len(x), step := max(CHUNK_ROWS, 4 * len(columns))):
-            yield (x[start : start + step, columns] - mean) / spread
+    def block(rows: slice) -> Floats:
+        """The intercept joins in, to take up the rounding of the means."""
+        centred = (x.T[columns, rows].T - mean) / spread
+        return np.hstack([np.ones((len(centred), 1)), centred])
 
-    gram = np.zeros((len(columns), len(columns)))
-    for chunk in chunks():
-        gram += chunk.T @ chunk
-    norms = np.sqrt(gram.diagonal())
-    if np.linalg.eigvalsh(gram / np.outer(norms, norms))[0] > CLEARLY_REGULAR:
+    r = triangular_root(block, (len(x), len(columns) + 1), CLEARLY_REGULAR)
+    r /= np.linalg.norm(r, axis=0)
+    if np.abs(r.diagonal()).min() > DEPENDENCE_TOLERANCE:
         return []
-    # The Gram matrix has squared away half the digits. R keeps the columns' angles in full.
-    # The intercept joins in, to take up the rounding of the means.
-    r = np.empty((0, len(columns) + 1))
-    for chunk in chunks():
-        stacked = np.vstack([r, np.column_stack([np.ones(len(chunk)), chunk])])
-        r = np.asarray(np.linalg.qr(stacked, mode="r"))
-    return [int(columns[j - 1]) for j in _in_span_of_earlier(r / np.linalg.norm(r, axis=0))]
+    return [int(columns[j - 1]) for j in _in_span_of_earlier(r)]
 
 
 def _in_span_of_earlier(vectors: Floats) -> Iterator[int]:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from exactlogit.analysis.metrics import logistic
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Floats, logistic
 from exactlogit.data.encoder import Encoder, is_plain
 from exactlogit.data.expressions import Expression, columns_read
 from exactlogit.data.options import DataOptions, FileOptions

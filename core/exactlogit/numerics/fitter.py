@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.newton import CONVERGED, Question, minimise
 from exactlogit.numerics.kernels.workspace import BETA, FITS, LOWER, MARGIN, UPPER, Workspace
@@ -61,7 +61,7 @@ class Fitter:
 
 
 def wrong_label_probability(margin: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(margin, 700)))
+    return logistic(-margin)
 
 
 def load_kernels() -> None:

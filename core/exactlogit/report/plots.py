@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactlogit.analysis.metrics import calibration, roc, score
-from exactlogit.analysis.submodel import Submodel, fitted_probabilities
+from exactlogit.analysis.submodel import fitted_probabilities, selected_columns
 from exactlogit.arrays import Bools, Floats
 from exactlogit.errors import InputError
 from exactlogit.report.content import MOST_RUNNERS_UP, measure
@@ -44,10 +44,10 @@ def plot_coefficients(result: Result, *, ax: Axes | None = None) -> Axes:
     The effect is that of one standard deviation, or for a 0/1 column that of going from 0 to 1.
     """
     ax = styled_axes(ax, coefficients_size(result))
-    submodel = Submodel.of(result)
-    binary = np.isin(submodel.data.x[:, submodel.columns], (0, 1)).all(axis=0)
+    problem, columns = result.problem, selected_columns(result)
+    binary = [np.isin(problem.dataset.x[:, j], (0, 1)).all() for j in columns]
     _, *entries = result.inference.coefficients.values()
-    steps = np.where(binary, 1, submodel.scale[1:])
+    steps = np.where(binary, 1, problem.scaling.scale[columns])
     for place, (entry, step) in enumerate(zip(entries, steps, strict=True)):
         if entry.odds_ratio is None:
             ax.annotate(str(entry.withheld), (0, place), (5, -3), textcoords="offset points")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Floats, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
 from exactlogit.rules.arguments import Name, Names, as_range, distinct_names
@@ -115,12 +115,11 @@ def _steepest_sign(slopes: Floats, but: Sequence[str]) -> Sign:
 def _slopes_at_zero(dataset: Dataset, but: Sequence[str]) -> Floats:
     """The log-likelihood's slope along each column at the intercept's own fit, or 0 if spared."""
     from scipy.optimize import brentq
-    from scipy.special import expit
 
     shares = dataset.weights / dataset.weights.sum()
 
     def residuals(intercept: float) -> Floats:
-        return dataset.y - expit(intercept + dataset.offset)
+        return dataset.y - logistic(intercept + dataset.offset)
 
     reach = np.abs(dataset.offset).max() + 1000
     intercept = brentq(lambda value: shares @ residuals(value), -reach, reach, maxiter=1000)
