@@ -29,7 +29,7 @@ def digest(*parts: object) -> str:
 
 def content_of(dataset: Dataset | None) -> tuple[str, str] | None:
     """The numbers themselves: a table may move, and must not change unnoticed."""
-    return dataset and (repr(dataset.variables), data_fingerprint(dataset))
+    return None if dataset is None else (repr(dataset.variables), data_fingerprint(dataset))
 
 
 def plugin_state(plugin: OptionSet) -> tuple[str, object]:
