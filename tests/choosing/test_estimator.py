@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -75,6 +76,24 @@ def test_a_pickle_holds_no_training_row(loans):
     assert frame.debt[0].tobytes() in pickle.dumps(model.result_)
     with pytest.raises(AttributeError, match="training rows"):
         pickle.loads(pickled).result_.summary()
+
+
+def test_an_unseen_level_is_refused_or_scored_as_the_reference(loans):
+    frame, y = loans
+    model = BestSubsetLogit(k=3, threads=1).fit(frame, y)
+    new = frame.assign(region="zanzibar")
+    with pytest.raises(InputError, match="zanzibar"):
+        model.predict(new)
+    expected = model.predict_proba(frame.assign(region="north"))
+    assert model.set_params(unseen="reference").predict_proba(new) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array, pd.DataFrame])
+def test_the_offset_counts_in_every_form_of_table(form):
+    x, y = plain(np.random.default_rng(3), p=4)
+    model = BestSubsetLogit(k=1, offset="x3", threads=1).fit(form(x), y)
+    expected = model.intercept_ + x[:, :3] @ model.coef_[0] + x[:, 3]
+    assert model.decision_function(form(x)) == pytest.approx(expected)
 
 
 def test_it_serves_in_a_pipeline_and_a_grid_search(loans):

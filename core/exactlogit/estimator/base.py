@@ -3,27 +3,29 @@
 import warnings
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from exactlogit.analysis.metrics import linear_predictor, logistic
 from exactlogit.analysis.samples import canonical
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.data.dataset import Dataset
+from exactlogit.data.expressions import columns_read
 from exactlogit.data.frames import as_value, require_aligned
-from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.parameters import stated_options
 from exactlogit.options import Options
 from exactlogit.result import Result
+
+Unseen = Literal["error", "reference"]
 
 
 class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
@@ -38,9 +40,11 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **extra: Any) -> Self:
-        vars(self).pop("model_", None)  # a fit that fails must not pair it with new classes
+        self.__dict__.pop("model_", None)  # a fit that fails must not pair it with new classes
         if not isinstance(self.offset, str | None):
             raise InputError("An estimator's `offset` must name a column, for new rows to have it.")
+        if self.unseen not in ("error", "reference"):
+            raise InputError(f"`unseen` must be 'error' or 'reference', not {self.unseen!r}.")
         require_aligned(X=X, y=y, sample_weight=sample_weight)
         self._matches_by_name = _has_names(X)
         X, is_event = self._table(X, reset=True), self._learn_classes(y)
@@ -64,11 +68,8 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of `classes_[1]`."""
         check_is_fitted(self)
-        X, model = self._table(X, reset=False), self.model_
-        reading = DataOptions(decimal=self.decimal)
-        x = model.encoder.transform(X, options=reading)
-        offset = model.encoder.offset(X, options=reading)
-        return linear_predictor(x, model.intercept, model.coef.values()) + offset
+        table = self._columns_read(self._table(X, reset=False))
+        return self.model_.log_odds(table, decimal=self.decimal, unseen=self.unseen)
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
@@ -98,6 +99,16 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             dtype=None if holds_text else np.float64,
             ensure_all_finite=not holds_text and self.missing == "error",
         )
+
+    def _columns_read(self, X: Any) -> Any:
+        """Without the columns that the model ignores, which would cost more than the scoring."""
+        encoder = self.model_.encoder
+        read = {*encoder.sources(), *columns_read([encoder.offset_expression])}
+        kept = [j for j, name in enumerate(encoder.inputs) if name in read] or [0]
+        if _has_names(X):
+            return _safe_indexing(X, kept, axis=1) if hasattr(self, "feature_names_in_") else X
+        x = X[:, kept].toarray() if issparse(X) else X[:, kept]
+        return {encoder.inputs[j]: column for j, column in zip(kept, x.T, strict=True)}
 
     def _learn_classes(self, y: Any) -> Bools:
         if y is None:
@@ -165,7 +176,7 @@ def _has_names(X: Any) -> bool:
 
 
 def _has_text(X: Any) -> bool:
-    if hasattr(X, "toarray"):
+    if issparse(X):
         return False
     array = np.asarray(X)
     is_mixed = array.dtype == object and any(isinstance(cell, str) for cell in array.flat)

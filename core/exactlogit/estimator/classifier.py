@@ -5,7 +5,7 @@ from typing import Any
 from exactlogit.api import state_problem
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
-from exactlogit.estimator.base import SubsetClassifier
+from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.estimator.parameters import store_options, with_options
 from exactlogit.options import Options
 from exactlogit.result import Result
@@ -17,15 +17,17 @@ class BestSubsetLogit(SubsetClassifier):
 
     Give `k` for the likeliest model of at most k variables, `criterion="aic"` or `"bic"` for the
     best by that criterion, or both. With neither, it is BIC. The other parameters are the keywords
-    of `select`. A fit that ends without a proof gives a `ConvergenceWarning`.
+    of `select`. A fit that ends without a proof gives a `ConvergenceWarning`. With
+    `unseen="reference"`, a level that `fit` did not see is scored as the reference level.
 
     After `fit`, `selected_` names the variables, `coef_` and `intercept_` are in the data's units,
     and `result_` holds the bound, the status and the summary. A pickle leaves `result_` out.
     """
 
     @with_options
-    def __init__(self, k: int | None = None, **options: Any) -> None:
+    def __init__(self, k: int | None = None, *, unseen: Unseen = "error", **options: Any) -> None:
         store_options(self, options | {"k": k})
+        self.unseen = unseen
 
     def _select(self, X: Any, y: Bools, dataset: Dataset, options: Options) -> Result:
         return solve(state_problem(dataset, options), options)

@@ -14,13 +14,13 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 
 from exactlogit.analysis.folds import Fold, try_sizes
-from exactlogit.analysis.metrics import logistic, score
+from exactlogit.analysis.metrics import score
 from exactlogit.api import state_problem
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.frames import as_table
 from exactlogit.errors import InputError
-from exactlogit.estimator.base import SubsetClassifier
+from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.estimator.parameters import store_options, with_options
 from exactlogit.options import LONGEST_PATH, Options
 from exactlogit.parallel import run_all
@@ -50,10 +50,11 @@ class BestSubsetLogitCV(SubsetClassifier):
         cv: Any = 5,
         scoring: Any = "neg_log_loss",
         choose: Literal["best", "one_se"] = "best",
+        unseen: Unseen = "error",
         **options: Any,
     ) -> None:
         store_options(self, options | {"k": k})
-        self.cv, self.scoring, self.choose = cv, scoring, choose
+        self.cv, self.scoring, self.choose, self.unseen = cv, scoring, choose, unseen
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As `BestSubsetLogit.fit`. `groups` goes to a splitter such as `GroupKFold`."""
