@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Bools, Floats
 
 BLOCK_ROWS = 2048  # these stay in the cache
 WELL_CONDITIONED = 1e-7  # a Gram matrix with this least eigenvalue keeps nine digits
@@ -25,14 +25,14 @@ def triangular_root(
     gram = sum((part.T @ part for part in map(block, blocks)), np.zeros((width, width)))
     norms = np.sqrt(gram.diagonal())
     if norms.all() and (np.linalg.eigvalsh(gram / np.outer(norms, norms)) > least).all():
-        return np.linalg.cholesky(gram, upper=True)
+        return np.asarray(np.linalg.cholesky(gram, upper=True), float)
     root = np.zeros((width, width))
     for part in map(block, blocks):
         root = np.asarray(np.linalg.qr(np.vstack([root, part]), mode="r"))
     return root
 
 
-def weighted_root(rows: Floats, weights: Floats) -> Floats:
+def weighted_root(rows: Floats, weights: Floats | Bools) -> Floats:
     """R with R'R = A' diag(weights) A."""
     factors = np.sqrt(weights, dtype=float)[:, None]
     return triangular_root(lambda block: rows[block] * factors[block], rows.shape)

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -186,6 +187,13 @@ def test_predict_copies_ids_as_text_that_no_spreadsheet_runs(command):
     expected = load_model(VERSION_1).predict_proba(NEW_ROWS)
     assert [float(line[2]) for line in lines] == expected.tolist()
     assert "'bad'" in run.stderr
+
+
+def test_predict_copies_long_ids_from_parquet_exactly(command):
+    ids = [Decimal(10**18 + 1), Decimal(10**18 + 2), Decimal(3)]
+    NEW_ROWS.assign(id=ids).to_parquet("new.parquet")
+    run = command("predict", VERSION_1, "new.parquet", "--keep", "id", "--json")
+    assert json.loads(run.stdout)["kept"]["id"] == list(map(str, ids))
 
 
 def test_predict_keeps_its_output_in_step_with_the_file(command):

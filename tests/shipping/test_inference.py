@@ -110,6 +110,22 @@ def test_partial_separation_leaves_what_the_other_rows_determine(separated, boun
     assert "--firth" in result.summary()
 
 
+def test_a_reference_level_with_one_outcome_is_pointed_out(loans):
+    loans.loc[loans.index[loans.y == 0][:3], "region"] = "Alps"
+    assert "If region[Alps] is a rare level" in fit_all(loans).summary()
+    found = fit_all(loans, reference={"region": "East"}).inference
+    assert column(found, "withheld") == [None, None, None, "separated", None, None]
+
+
+@pytest.mark.parametrize("closeness", [1e-3, 1e-6])
+def test_standard_errors_keep_their_digits_on_near_twins(loans, closeness):
+    twins = loans.assign(twin=loans.age + 20 * closeness * loans.noise)
+    expected = glm(loans.y, matrix(loans, ["age", "noise"])).bse[2] / (20 * closeness)
+    assert fit_all(twins, ["age", "twin"]).inference.coefficients["twin"].std_error == close(
+        expected
+    )
+
+
 def test_complete_separation_has_no_standard_errors():
     result = select(np.arange(10.0)[:, None], np.arange(10) > 4, k=1)
     assert column(result.inference, "withheld") == ["separated"] * 2

@@ -35,11 +35,12 @@ def read_parquet(path: Path, options: DataOptions) -> Table:
 
 def arrow_cells(column: pa.ChunkedArray) -> Cells:
     kind = column.type
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if pa.types.is_floating(kind):
         return to_numpy(column, np.float64, np.nan)
-    if pa.types.is_integer(kind):
-        exact = kind != pa.uint64() and not column.null_count
-        return to_numpy(column, np.int64, 0) if exact else to_numpy(column, np.float64, np.nan)
+    if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+        numbers = to_numpy(column, np.float64, np.nan)
+        rounded = (np.abs(numbers) >= 2**53).any()  # as a long ID would be
+        return arrow_cells(column.cast(pa.string())) if rounded else numbers
     if pa.types.is_nested(kind) or pa.types.is_null(kind):
         return listed_cells(column.to_pylist())
     encoded = column.combine_chunks().dictionary_encode()

@@ -136,7 +136,7 @@ def _read_level(source: CategorySource, marks: Sequence[str], admit_unseen: bool
     """As in Python, a level can be spelled another way unless that could mean a second level."""
     name, meanings = source.name, Counter(map(meaning, source.levels))
     exact = [(_is_missing(name, marks), _text(source.fill) if source.fill else "NULL")]
-    loose = {}
+    loose: dict[str, str] = {}
     for level in source.levels:
         if meanings[meaning(level)] > 1:
             exact.append((f"{_trimmed(name)} = {_text(level)}", _text(level)))

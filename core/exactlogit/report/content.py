@@ -35,6 +35,10 @@ REASONS = {
     Withheld.RIDGE: "No standard errors or tests: the ridge biases the coefficients towards 0.",
 }
 OPTIMISTIC = "P-values and intervals are optimistic, because the same rows chose the variables."
+PURE_REFERENCE = (
+    "If {} is a rare level with one outcome, no other level can be compared with it. Choose a "
+    "common one with the option `reference`."
+)
 OFFER_FIRTH = "For finite estimates, refit with Firth's penalty: --firth, or result.firth."
 ABOUT_FIRTH = (
     "The proof and the measures of fit are those of the first fit, not of this refit. Under "
@@ -188,8 +192,10 @@ def _ratio(value: float, digits: int) -> str:
 
 def _references(result: Result) -> list[str]:
     variables = (v for v in result.problem.dataset.variables if v.name in result.selected)
-    levels = [f"{v.name}[{v.reference}]" for v in variables if v.reference is not None]
-    return [f"Reference levels: {', '.join(levels)}."] if levels else []
+    levels = {f"{v.name}[{v.reference}]": v for v in variables if v.reference is not None}
+    remarks = [f"Reference levels: {', '.join(levels)}."] if levels else []
+    pure = [name for name, v in levels.items() if set(v.columns) <= set(result.separating)]
+    return remarks + [PURE_REFERENCE.format(n) for n in pure if len(levels[n].columns) > 1]
 
 
 def _caveats(entries: Iterable[Coefficient]) -> list[str]:

@@ -33,6 +33,11 @@ def plot_proof(result: Result, *, ax: Axes | None = None) -> Axes:
     ax.plot(result.seconds, result.objective, "o", color=BLUE, ms=9, label="final objective")
     ax.plot(result.seconds, result.bound, "o", color=ORANGE, ms=5, label="final bound")
     ax.set(xlabel="seconds", ylabel=measure(result), xlim=(0, 1.04 * result.seconds))
+    # The search starts from a bound near 0, which would leave no room to see the gap.
+    low = np.min(bound, where=bound >= result.bound / 2, initial=result.bound)
+    high = np.max(incumbent, where=incumbent > 0, initial=result.objective)
+    margin = 0.05 * (high - low) or 1.0
+    ax.set_ylim(low - margin, high + margin)
     ax.ticklabel_format(useOffset=False)
     ax.legend(frameon=False)
     return ax
