@@ -36,12 +36,12 @@ def options(request):
 
 @cache
 def small():
-    x, y, _ = Question(shape=(40, 5), seed=5).table()
+    x, y, *_ = Question(shape=(40, 5), seed=5).table()
     return x, y, enumerate_subsets(x, y, k=2)[0][0]
 
 
 def test_a_time_limit_with_an_incumbent(options):
-    x, y, _ = Question(shape=(150, 60)).table()
+    x, y, *_ = Question(shape=(150, 60)).table()
     result = select(x, y, k=15, time_limit=0.3, **options)
     best_single = enumerate_subsets(x[:, :3], y, k=1)[0][0]
     assert result.status == "time_limit"

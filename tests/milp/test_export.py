@@ -45,7 +45,7 @@ def read_by_highs(path):
 
 @pytest.fixture(scope="module")
 def table():
-    x, y, _ = Question(shape=(30, 4)).table()
+    x, y, *_ = Question(shape=(30, 4)).table()
     return pd.DataFrame(x, columns=["âge (ans)", "a b", "a-b", "体重"]).assign(y=y)
 
 

@@ -58,7 +58,7 @@ def listing(*flags):
 
 
 def fit(backend):
-    x, y, _ = Question().table()
+    x, y, *_ = Question().table()
     return select(x, y, k=1, backend=backend, threads=1)
 
 
