@@ -51,9 +51,9 @@ def integer_program() -> Case:
 
 
 @cache
-def knapsack() -> Case:
+def knapsack(seed: int = 0) -> Case:
     """Many packings are within 0.01% of the best, so a solver's default gap would show."""
-    random, builder = np.random.default_rng(0), _builder()
+    random, builder = np.random.default_rng(seed), _builder()
     weights = random.integers(20, 60, 14).astype(float)
     values, room = weights + random.random(14) / 100, weights.sum() // 2 + 0.5
     x = builder.add_columns("x", 14, lower=0, upper=1, cost=-values, integer=True)
