@@ -18,6 +18,9 @@ from exactlogit.running import collector_paused
 ABSOLUTE_GAP = 1e-6
 """A solver may stop this close to its bound whatever the relative gap: well inside a proof."""
 
+DUAL_TOLERANCE = 1e-9
+"""A solver ignores slopes below this. At its usual 1e-6 they can add up to a false bound."""
+
 
 class Capability(Enum):
     """A setting that a back end honours, or a fact that it reports."""

@@ -3,6 +3,7 @@
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.backend import (
     ABSOLUTE_GAP,
+    DUAL_TOLERANCE,
     Backend,
     Capability,
     MilpBackend,
@@ -37,6 +38,7 @@ from exactlogit.running import collector_paused, run_stoppably, stdout_to_stderr
 
 __all__ = [
     "ABSOLUTE_GAP",
+    "DUAL_TOLERANCE",
     "Backend",
     "Block",
     "Bools",
