@@ -103,9 +103,8 @@ def _parse(table: Table, name: str, cells: Coded) -> Floats:
     numbers = [read_value(value, table.notation.decimal) for value in cells.values]
     if None in numbers:
         raise _not_a_number(table, name, *cells.first([number is None for number in numbers]))
-    ambiguous = table.notation.ambiguous([v if isinstance(v, str) else "" for v in cells.values])
-    if any(ambiguous):
-        row, value = cells.first(ambiguous)
+    if ambiguous := table.notation.ambiguous([v for v in cells.values if isinstance(v, str)]):
+        row, value = cells.first([value in ambiguous for value in cells.values])
         raise InputError(
             f"{subject(name)} holds {value!r} in {table.where(row)}, where the mark could be "
             "a decimal one or could group thousands. Correct the value, or set the option "
@@ -128,8 +127,9 @@ def _not_a_number(table: Table, name: str, row: int, value: Value) -> InputError
 
 
 def _mostly_numbers(cells: Coded) -> bool:
-    numeric = np.array([read_value(v) is not None or is_number(str(v)) for v in cells.values], bool)
-    counts = cells.counts()
+    # With more values than these a column is numbers or is refused, so they decide as well as all.
+    values, counts = cells.values[: 10 * MANY_LEVELS], cells.counts()[: 10 * MANY_LEVELS]
+    numeric = np.array([read_value(v) is not None or is_number(str(v)) for v in values], bool)
     by_rows = 2 * counts[numeric].sum() >= counts.sum()
     return bool(by_rows or numeric.sum() > max(FEW_LEVELS, len(numeric) / 2))
 

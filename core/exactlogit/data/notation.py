@@ -51,11 +51,12 @@ class Notation:
             return cls(".", doubtful="")
         return cls(".", doubtful="," if separator == "," else ".,")
 
-    def ambiguous(self, texts: Sequence[str]) -> list[bool]:
+    def ambiguous(self, texts: Sequence[str]) -> set[str]:
         """Which of a column's numbers could as well be a thousand times larger or smaller."""
-        doubtful = self._doubtful_in(texts)
-        matches = map(_EITHER_WAY.fullmatch, texts)
-        return [match is not None and match[1] in doubtful for match in matches]
+        if not (doubtful := self._doubtful_in(texts)):
+            return set()
+        matches = filter(None, map(_EITHER_WAY.fullmatch, texts))
+        return {match[0] for match in matches if match[1] in doubtful}
 
     def _doubtful_in(self, texts: Sequence[str]) -> str:
         grouping = OTHER_MARK[self.decimal]
