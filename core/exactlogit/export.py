@@ -1,5 +1,6 @@
 """Builds a model without solving it, for a file or for a library's own tools."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,10 +15,12 @@ from exactlogit.formulation import Formulated
 from exactlogit.ir.files import lp_lines, mps_lines
 from exactlogit.ir.model import Construct, Model
 from exactlogit.ir.names import column_names
-from exactlogit.lowering.linear import lower
+from exactlogit.lowering.linear import LEAK, lower
+from exactlogit.lowering.links import largest_big_m
 from exactlogit.options import Options
 from exactlogit.preparation import choose_plugins, formulate
 from exactlogit.problem import Problem
+from exactlogit.running import collector_paused
 
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})
@@ -54,7 +57,8 @@ class BuiltModel:
                 f"{listed(names[j] for j in model.links.beta)}. Give the formulation a big_m."
             )
         backend.prepare()
-        return backend.load(model, Settings(solver=solver))
+        with collector_paused():
+            return backend.load(model, Settings(solver=solver))
 
     def _units(self) -> list[str]:
         names = column_names(self.model)[self.model.columns["beta"].span][1:]
@@ -75,20 +79,21 @@ def build_for(problem: Problem, options: Options) -> BuiltModel:
     return BuiltModel(problem, formulate(problem, options), options)
 
 
-def write_model(
-    model: Model, path: str | PathLike[str], comments: list[str] | None = None
-) -> Model:
+def write_model(model: Model, path: str | PathLike[str], comments: Sequence[str] = ()) -> Model:
     """Write any linear model. Links become big-M rows, or SOS1 where they have no usable M."""
-    check_format(path)
-    written = lower(_linear(model), _IN_FILES).model
-    lines = _FORMATS[Path(path).suffix.lower()](written, comments or ())
-    write_text(path, "\n".join(lines) + "\n")
+    lines, written = format_of(path), lower(_linear(model), _IN_FILES).model
+    if big_m := largest_big_m(written):  # no format can set the solver's tolerance
+        comments = [*comments, f"Set the integrality tolerance to {LEAK / big_m:.1e} or less."]
+    with collector_paused():
+        write_text(path, "\n".join(lines(written, comments)) + "\n")
     return written
 
 
-def check_format(path: str | PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in _FORMATS:
+def format_of(path: str | PathLike[str]) -> Callable[[Model, Sequence[str]], Iterator[str]]:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
         raise InputError(f"Cannot tell the format of {str(path)!r}. End its name in .lp or .mps.")
+    return _FORMATS[suffix]
 
 
 def _linear(model: Model) -> Model:

@@ -1,5 +1,7 @@
 """Every back end, end to end: no stop, conflict or large M ends as a false `optimal`."""
 
+import gc
+import threading
 from functools import cache
 
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 
 from exactlogit import InputError, RuleConflict, select
 from exactlogit.lowering.linear import solve_linear
-from exactlogit.plugin import Settings, Termination
+from exactlogit.plugin import ModelBuilder, Settings, SparseRows, Termination
 from exactlogit.registry import registry, why_unavailable
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.logistic_cases import Question
@@ -105,6 +107,49 @@ def test_a_gap_stop_leaves_a_valid_bound(options, gap):
         model, optimum = cases.knapsack(seed)
         solution = solve_linear(model, options["backend"], Settings(gap=gap))
         assert -np.inf < solution.bound <= optimum + 1e-7
+
+
+def test_many_faint_slopes_do_not_lift_the_bound(options):
+    builder, random, n = ModelBuilder(), np.random.default_rng(0), 900
+    gains = 5e-8 * random.uniform(0.9, 1, n)
+    faint = builder.add_columns("faint", n, lower=0, upper=10, cost=-gains)
+    slack = builder.add_columns("slack", n, lower=0, upper=10, cost=random.uniform(0.1, 1, n))
+    z = builder.add_columns("z", 3, lower=0, upper=1, cost=1, integer=True)
+    columns = np.c_[faint, np.roll(faint, 1), slack, np.tile(z, (n, 1))]
+    values = np.c_[np.tile([1, 1, -1], (n, 1)), random.normal(size=(n, 3))]
+    builder.add_rows("pairs", SparseRows.rectangular(columns, values), upper=20)
+    solution = solve_linear(builder.build(), options["backend"], Settings())
+    assert solution.bound == pytest.approx(-10 * gains.sum(), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["pulp", "pyomo"])
+def test_small_entries_reach_highs(name):
+    builder, backend = ModelBuilder(), available(name)
+    x = builder.add_columns("x", 2, lower=0)
+    builder.add_rows("cap", SparseRows.rectangular(x, [1, -1e-10]), upper=0)
+    with backend.hand_over(backend.load(builder.build(), Settings()), "highs") as (highs, _):
+        assert -1e-10 in highs.getLp().a_matrix_.value_
+
+
+@pytest.mark.parametrize("solver", ["highs", "scip"])
+def test_pyomo_keeps_every_term_of_a_long_sum(solver):
+    builder, cost = ModelBuilder(), np.random.default_rng(0).random(601)
+    x = builder.add_columns("x", len(cost), lower=0, upper=1, cost=cost)
+    builder.add_rows("need", SparseRows.rectangular(x, 1.0), lower=600)
+    solution = solve_linear(builder.build(), available("pyomo", solver), Settings(solver))
+    assert solution.bound == pytest.approx(cost.sum() - cost.max())
+
+
+def test_a_python_mip_model_can_be_collected_while_cffi_holds_its_lock():
+    backend, cbc = available("mip"), pytest.importorskip("mip.cbc")
+    vars(cbc.cbclib).pop("Cbc_deleteModel", None)  # as in a new process
+    backend.prepare()
+    models = [backend.load(cases.knapsack().model, Settings())]
+    collector = threading.Thread(target=lambda: (models.clear(), gc.collect()), daemon=True)
+    with cbc.ffi._lock:
+        collector.start()
+        collector.join(20)
+        assert not collector.is_alive()
 
 
 def test_an_unknown_solver_is_refused_with_the_nearest():

@@ -1,5 +1,7 @@
 """Exported files are read back by real solvers, which must find the enumerated optimum."""
 
+import subprocess
+
 import highspy
 import numpy as np
 import pandas as pd
@@ -61,6 +63,16 @@ def test_a_file_keeps_the_offset_and_the_sets(name, suffix, tmp_path):
     if not write_model(model, path).sos:
         assert highs_optimum(read_by_highs(path)) == pytest.approx(optimum, abs=1e-5)
     assert scip_optimum(path) == pytest.approx(optimum, abs=1e-5)
+
+
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+def test_cbc_reads_the_offset_too(suffix, tmp_path):
+    (model, optimum), path = CASES["big_m"](), tmp_path / f"model.{suffix}"
+    write_model(model, path)
+    assert "integrality tolerance to 1.0e-06" in path.read_text().splitlines()[0]
+    cbc, answer = pytest.importorskip("pulp").PULP_CBC_CMD.pulp_cbc_path, tmp_path / "answer.txt"
+    subprocess.run([cbc, path, "-solve", "-solution", answer], timeout=60, check=True)
+    assert float(answer.read_text().splitlines()[0].split()[-1]) == pytest.approx(optimum, abs=1e-5)
 
 
 @pytest.mark.parametrize("suffix", ["lp", "mps"])

@@ -2,6 +2,8 @@
 
 import json
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -84,6 +86,13 @@ def test_a_missing_library_gets_its_install_command(install):
     assert "pip install absent-solver" in listing()
     with pytest.raises(PluginError, match="pip install absent-solver"):
         fit("guest")
+
+
+@pytest.mark.parametrize("name", ["mip", "pulp", "pyomo"])
+def test_our_install_commands_put_the_extra_into_the_running_python(name):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    expected = [sys.executable, "-m", "pip", "install", *project["optional-dependencies"][name]]
+    assert registry().backends[name].install.replace('"', "") == " ".join(expected)
 
 
 def test_a_duplicate_name_names_both_packages(install):

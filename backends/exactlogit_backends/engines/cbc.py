@@ -2,11 +2,15 @@
 
 import time
 
-from exactlogit.plugin import ABSOLUTE_GAP, Settings
+from exactlogit.plugin import ABSOLUTE_GAP, DUAL_TOLERANCE, Settings
 from exactlogit_backends.engines.common import LARGEST_INT
 
-# Lift-and-project cuts abort the whole process when they meet a free column.
-ALWAYS_SET = {"timeMode": "elapsed", "increment": ABSOLUTE_GAP, "lift": "off"}
+ALWAYS_SET = {
+    "timeMode": "elapsed",
+    "increment": ABSOLUTE_GAP,
+    "dualTolerance": DUAL_TOLERANCE,
+    "lift": "off",  # these cuts abort the whole process when they meet a free column
+}
 
 
 def seed(settings: Settings) -> int:

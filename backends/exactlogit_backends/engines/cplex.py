@@ -9,6 +9,7 @@ import numpy as np
 
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
+    DUAL_TOLERANCE,
     Model,
     PluginError,
     Progress,
@@ -72,6 +73,7 @@ def _configure(cplex: Any, settings: Settings) -> None:
         "mip.tolerances.mipgap": settings.gap,
         "mip.tolerances.absmipgap": ABSOLUTE_GAP,
         "mip.tolerances.integrality": settings.tolerance,
+        "simplex.tolerances.optimality": DUAL_TOLERANCE,
         "threads": settings.threads,
         "randomseed": settings.seed % _LARGEST_SEED,
         **typed_options(settings.solver_options),

@@ -9,6 +9,7 @@ import numpy as np
 
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
+    DUAL_TOLERANCE,
     Model,
     PluginError,
     Progress,
@@ -65,6 +66,7 @@ def _configure(gurobi: Any, settings: Settings) -> None:
         "MIPGap": settings.gap,
         "MIPGapAbs": ABSOLUTE_GAP,
         "IntFeasTol": settings.tolerance,
+        "OptimalityTol": DUAL_TOLERANCE,
         "Threads": settings.threads,
         "Seed": settings.seed % _LARGEST_SEED,
         **typed_options(settings.solver_options),

@@ -11,6 +11,7 @@ import numpy as np
 
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
+    DUAL_TOLERANCE,
     Model,
     Progress,
     Settings,
@@ -80,6 +81,7 @@ def _configure(highs: Any, model: Model, settings: Settings) -> None:
         "mip_rel_gap": settings.gap,
         "mip_abs_gap": ABSOLUTE_GAP,
         "mip_feasibility_tolerance": settings.tolerance,
+        "dual_feasibility_tolerance": DUAL_TOLERANCE,
         "threads": settings.threads,
         "random_seed": settings.seed,
         # Neither of these steps looks at the clock, and on a large model each can take a minute.

@@ -8,6 +8,7 @@ import numpy as np
 
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
+    DUAL_TOLERANCE,
     Floats,
     Model,
     Progress,
@@ -57,6 +58,7 @@ def _configure(scip: Any, settings: Settings) -> None:
         "limits/gap": settings.gap,
         "limits/absgap": ABSOLUTE_GAP,
         "numerics/feastol": settings.tolerance,
+        "numerics/dualfeastol": DUAL_TOLERANCE,
         "randomization/randomseedshift": settings.seed,
         "misc/catchctrlc": False,  # SCIP's own handler writes to stdout
         **typed_options(settings.solver_options),

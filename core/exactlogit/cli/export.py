@@ -31,9 +31,9 @@ def export(
     """
     from exactlogit.api import state_problem
     from exactlogit.deploy.outputs import require_writable
-    from exactlogit.export import build_for, check_format
+    from exactlogit.export import build_for, format_of
 
-    check_format(output)
+    format_of(output)  # a bad name is refused before the table is read
     require_writable([output], [file])
     dataset, options = load_dataset(file, target, example, DEFAULTS | given, Options)
     model = build_for(state_problem(dataset, options), options).write(output)

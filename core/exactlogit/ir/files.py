@@ -1,4 +1,4 @@
-"""Writes a Model as LP or MPS text. Every library's own writer loses the offset or the sets."""
+"""Writes a Model as LP or MPS text. Every library's own writer loses the constant or the sets."""
 
 from collections.abc import Iterator, Sequence
 from math import inf
@@ -15,13 +15,14 @@ def lp_lines(model: Model, comments: Sequence[str] = ()) -> Iterator[str]:
     names = column_names(model)
     yield from (f"\\ {comment}" for comment in comments)
     yield "Minimize"
-    # Zero costs are written too: they declare every column, in the model's order.
-    offset = f" {model.constant:+}" if model.constant else ""
-    yield f" objective: {_sum(names, model.cost.tolist())}{offset}"
+    # Zero costs are written too: they declare every column, in the model's order. The constant is
+    # the cost of a fixed column, since Gurobi and CBC take a bare number for a column's name.
+    costs = _sum([*names, "Constant"], [*model.cost.tolist(), model.constant])
+    yield f" objective: {costs}"
     yield "Subject To"
     for row in one_sided_rows(model, names):
         yield f" {row.name}: {_sum(row.columns, row.values)} {row.sense} {row.limit}"
-    yield "Bounds"
+    yield from ("Bounds", " Constant = 1")
     for name, lower, upper in zip(names, model.lower.tolist(), model.upper.tolist(), strict=True):
         yield (
             f" {name} free" if (lower, upper) == (-inf, inf) else f" {lower} <= {name} <= {upper:+}"

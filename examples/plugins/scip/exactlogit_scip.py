@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from exactlogit.plugin import (
+    DUAL_TOLERANCE,
     Capability,
     Construct,
     InputError,
@@ -19,6 +20,7 @@ from exactlogit.plugin import (
     column_names,
     entries,
     hookimpl,
+    install_command,
     run_stoppably,
     stdout_to_stderr,
     typed_options,
@@ -27,7 +29,7 @@ from exactlogit.plugin import (
 ENDINGS = {
     Termination.SOLVED: ("optimal", "gaplimit"),
     Termination.TIME_LIMIT: ("timelimit",),
-    Termination.NODE_LIMIT: ("totalnodelimit",),
+    Termination.NODE_LIMIT: ("totalnodelimit", "nodelimit"),
     Termination.INTERRUPTED: ("userinterrupt",),
     Termination.INFEASIBLE: ("infeasible",),
     Termination.UNBOUNDED: ("unbounded", "inforunbd"),
@@ -40,7 +42,7 @@ class Scip(MilpBackend):
 
     name = "scip"
     requires = ("pyscipopt",)
-    install = "pip install pyscipopt"
+    install = install_command("pyscipopt")
     constructs = frozenset({Construct.LINK, Construct.SOS1, Construct.SOS2})
     capabilities = frozenset(
         {
@@ -102,6 +104,7 @@ def set_parameters(scip: Any, settings: Settings) -> None:
     scip.setParam("limits/time", min(settings.time_limit, HUGE))
     scip.setParam("limits/gap", settings.gap)
     scip.setParam("numerics/feastol", settings.tolerance)
+    scip.setParam("numerics/dualfeastol", DUAL_TOLERANCE)
     scip.setParam("randomization/randomseedshift", settings.seed)
     if settings.node_limit is not None:
         scip.setParam("limits/totalnodes", settings.node_limit)
