@@ -6,7 +6,8 @@
 The first call installs what it needs into `.venv`, beside this file.
 """
 
-import hashlib
+from __future__ import annotations
+
 import os
 import signal
 import subprocess
@@ -17,21 +18,21 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = ENVIRONMENT / "installed-from"
 OLDEST_PYTHON = (3, 11)
 
 
 def install(extras: str) -> None:
-    """Install the project, unless it was installed from this very pyproject.toml."""
-    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + extras.encode()).hexdigest()
-    stamp = ENVIRONMENT / f"installed-{digest[:16]}"
-    if stamp.exists():
+    """Install the project, unless it was installed from this very pyproject.toml, in this place."""
+    wanted = f"{ROOT}\n{(ROOT / 'pyproject.toml').read_text('utf-8')}{extras}"
+    if STAMP.exists() and STAMP.read_text("utf-8").startswith(wanted):
         return
     print(f"Installing exactlogit{extras} into {ENVIRONMENT} ...", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed: see pip's message above.")
-    stamp.touch()
+    STAMP.write_text(wanted, "utf-8")
 
 
 def main(words: list[str]) -> int:
@@ -43,7 +44,7 @@ def main(words: list[str]) -> int:
     signal.signal(signal.SIGINT, lambda *_: None)
     if testing:
         return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "2", *words[1:]], cwd=ROOT)
-    return subprocess.call([str(PYTHON), "-m", "exactlogit", *words])
+    return subprocess.call([str(PYTHON), "-P", "-m", "exactlogit", *words])
 
 
 if __name__ == "__main__":
