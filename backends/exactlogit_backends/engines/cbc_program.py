@@ -17,7 +17,6 @@ from exactlogit.plugin import (
     Floats,
     InputError,
     Model,
-    PluginError,
     Settings,
     Solution,
     Termination,
@@ -61,9 +60,7 @@ def run(job: Job, names: Sequence[str], model: Model, settings: Settings) -> Sol
     began = time.perf_counter()
     log, stop = _Process([*command, "-solve", "-solution", ANSWER], folder, settings).finish()
     if not (folder / ANSWER).exists() or "Total time" not in log:
-        if stop is None:
-            raise PluginError(f"CBC failed. Its last words: {log.strip()[-200:]!r}")
-        return Solution(stop)
+        return Solution(stop) if stop else gave_up("CBC", f"{log.strip()[-200:]!r} and died")
     headline, *values = (folder / ANSWER).read_text().splitlines()
     termination = _termination(headline, stop, cbc.is_late(began, settings))
     if termination is Termination.FAILED:
@@ -78,11 +75,9 @@ def _termination(headline: str, stop: Termination | None, late: bool) -> Termina
     """When CBC is stopped in preprocessing, it claims infeasibility."""
     meanings = (meaning for words, meaning in _TERMINATIONS.items() if headline.startswith(words))
     claimed = next(meanings, Termination.FAILED)
-    if claimed is Termination.SOLVED:
-        return claimed
-    return stop or (
-        Termination.TIME_LIMIT if late and claimed is Termination.INFEASIBLE else claimed
-    )
+    if stop is not None and claimed is not Termination.SOLVED:
+        return stop
+    return Termination.TIME_LIMIT if late and claimed is Termination.INFEASIBLE else claimed
 
 
 def _holds_a_point(headline: str, log: str) -> bool:
