@@ -1,7 +1,9 @@
 """Every back end, end to end: no stop, conflict or large M ends as a false `optimal`."""
 
 import gc
+import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -28,7 +30,9 @@ RAW_NODE_LIMITS = {
 def available(name, solver=None):
     if reason := why_unavailable(registry().backends[name], solver):
         pytest.skip(reason)
-    return registry().backends.create(name, {})
+    backend = registry().backends.create(name, {})
+    backend.prepare()
+    return backend
 
 
 @pytest.fixture(params=["highs", "pulp", "pyomo", "mip"])
@@ -99,6 +103,16 @@ def test_the_log_goes_to_stderr_when_asked(name, solver, capfd):
     loud = capfd.readouterr()
     assert quiet.out == loud.out == ""
     assert len(loud.err) > len(quiet.err) + 200
+
+
+def test_solves_in_threads_disturb_neither_each_other_nor_stdout(options, capfd):
+    backend = options["backend"]
+    models, optima = zip(*(cases.knapsack(seed) for seed in range(6)), strict=True)
+    with ThreadPoolExecutor(2) as pool:
+        solutions = list(pool.map(lambda m: solve_linear(m, backend, Settings(log=True)), models))
+    assert [solution.bound for solution in solutions] == pytest.approx(optima, abs=1e-4)
+    os.write(1, b"result")
+    assert capfd.readouterr().out == "result"
 
 
 @pytest.mark.parametrize("gap", [0.001, 0.02, 0.3])
