@@ -54,7 +54,8 @@ class Job(NamedTuple):
 def run(job: Job, names: Sequence[str], model: Model, settings: Settings) -> Solution:
     folder, command = job.file.parent, [job.program, job.file.name, *_options(settings)]
     if model.start is not None and model.integer.any():
-        lines = (f"{j} {names[j]} {model.start[j]}\n" for j in np.flatnonzero(model.integer))
+        integers = np.flatnonzero(model.integer).tolist()
+        lines = [f"{j} {names[j]} {model.start[j]}\n" for j in integers]
         (folder / START).write_text("".join(["Start\n", *lines]))
         command += ["-mips", START]
     began = time.perf_counter()

@@ -35,7 +35,7 @@ _TERMINATIONS = {
 def run(scip: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
     _configure(scip, settings)
     if model.start is not None:
-        _add_start(scip, columns, model.start, model.cost @ model.start)
+        _add_start(scip, columns, model.start, float(model.cost @ model.start))
     _report_progress(scip, settings)
     with stdout_to_stderr() if settings.log else nullcontext():
         try:
