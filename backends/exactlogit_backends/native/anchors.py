@@ -23,6 +23,7 @@ from exactlogit_backends.native.minorant import Minorant, build_minorant
 
 # Work is counted in nodes that need no pass over the rows.
 ROWS_A_NODE = 80  # a Gram product over this many rows takes about as long as such a node
+SAMPLING_GAIN = 4
 LEAST_ROWS = 1000  # with fewer, real fits are cheap enough
 EAGER_ROWS = 8000  # with more, a minorant is tried before any real fit
 PATIENCE = (4.0, 16.0)  # in minorants' worth of work, for a node without one and with one
@@ -36,7 +37,9 @@ class Anchors:
         rows = len(problem.design.weight)
         self.gram_work = rows / ROWS_A_NODE
         self._problem, self._tree, self._fitter, self._rows = problem, tree, fitter, rows
-        self._cost = 300 + 16 * self.gram_work if rows > LEAST_ROWS else np.inf
+        if len(problem.design.sample.row):
+            self.gram_work /= SAMPLING_GAIN
+        self._cost = 300 + 16 * rows / ROWS_A_NODE if rows > LEAST_ROWS else np.inf
         self._refusals = 0
         self._placed: dict[int, Minorant] = {}
 

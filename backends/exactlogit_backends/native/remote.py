@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
-from exactlogit.numerics import Design, SubsetProblem
+from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Settings
 from exactlogit_backends.native.errand import ERRANDS_A_THREAD, Errand, errand_size
 from exactlogit_backends.native.explorer import load_kernels
@@ -31,8 +31,7 @@ class Resident(WorkerPlugin):
         self.problem = problem
 
     def setup(self, worker: Any) -> None:
-        # The journey loses the alignment that the kernels' vector loads rely on for speed.
-        self.problem = replace(self.problem, design=Design.of(*self.problem.design[:4]))
+        self.problem = replace(self.problem, design=self.problem.design.realigned())
 
 
 def run_errand(resident: str, errand: Errand) -> Snapshot:

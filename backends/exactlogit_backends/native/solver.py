@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.numerics import Candidate, SubsetProblem, single_threaded_blas
+from exactlogit.numerics import Candidate, SubsetProblem, single_threaded_blas, with_sample
 from exactlogit.plugin import Bools, Floats, Ints, Model, Settings, Solution, Termination
 from exactlogit_backends.native.groups import merge_groups
 from exactlogit_backends.native.search import Search
@@ -24,6 +24,7 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
     if model.start is not None:
         start = np.bincount(group, model.start[model.integer] > 0.5) > 0
     with single_threaded_blas():
+        problem = replace(problem, design=with_sample(problem.design))
         whole = search = _searched(problem, settings, strategy, start)
         if search.depends_on_timing():
             search = _repeated_on_one_thread(search, settings)

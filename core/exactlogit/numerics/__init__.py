@@ -8,6 +8,7 @@ from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_g
 from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
+from exactlogit.numerics.sampling import with_sample
 from exactlogit.numerics.standardise import DEPENDENCE_TOLERANCE, Scaling, standardise
 from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
 
@@ -27,5 +28,6 @@ __all__ = [
     "single_threaded_blas",
     "standardise",
     "weighted_gram_of",
+    "with_sample",
     "wrong_label_probability",
 ]

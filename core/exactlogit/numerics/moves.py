@@ -7,6 +7,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.blas import weighted_gram_of
 from exactlogit.numerics.fitter import wrong_label_probability
+from exactlogit.numerics.kernels.design import Design, stiffness_share
 from exactlogit.numerics.subsets import Candidate, SubsetProblem
 
 SHORTLIST = 100  # columns outside the subset that the model covers
@@ -23,12 +24,12 @@ class MoveModel:
     def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
         design, fit = problem.design, anchor.fit
         miss = wrong_label_probability(fit.margin)
-        curvature = design.weight * np.maximum(miss * (1 - miss), STIFFNESS / (fit.margin**2 + 8))
+        x, curvature = _stiff_curvatures(design, fit.margin, miss)
         gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
         inside = problem.columns_of(anchor.selected)
-        columns = _shortlist(problem, inside, gradient, curvature)
+        columns = _shortlist(problem, inside, gradient, x, curvature)
         damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
-        hessian = weighted_gram_of(design.columns, curvature, columns)
+        hessian = weighted_gram_of(x, curvature, columns)
         hessian += np.diag(damping + 1e-10 * hessian.diagonal())
 
         self._problem, self._columns, self._owner = problem, columns, problem.owner[columns]
@@ -53,11 +54,8 @@ class MoveModel:
 
     def moves(self, swaps: bool = True) -> Iterator[tuple[float, Move]]:
         """Every move with its estimated change in the objective, best first."""
-        problem, vector, diagonal = (
-            self._problem,
-            self._vector,
-            np.abs(self._table.diagonal()) + 1e-12,
-        )
+        problem, vector = self._problem, self._vector
+        diagonal = np.abs(self._table.diagonal()) + 1e-12
         chosen = self.selected[self._variables]
         inside = np.flatnonzero(self._membership @ chosen)
         drops = np.append(self._variables[chosen], NOTHING)
@@ -76,8 +74,9 @@ class MoveModel:
         cost = np.append(problem.cost, 0)
         change = 0.5 * problem.multiplier * change + cost[adds] - cost[drops][:, None]
         change[-1, -1] = np.inf
-        change[self._worsens_rules(drops, -1.0), -1] = np.inf
-        change[-1, self._worsens_rules(adds, 1.0)] = np.inf
+        excess = problem.excess(self.selected)[problem.row_of_entries]
+        change[self._worsens_rules(drops, excess, -1.0), -1] = np.inf
+        change[-1, self._worsens_rules(adds, excess, 1.0)] = np.inf
         for cell in np.argsort(change, axis=None, kind="stable"):
             drop, add = divmod(int(cell), len(adds))
             if change[drop, add] < np.inf:
@@ -88,10 +87,9 @@ class MoveModel:
         upper, lower = self._problem.upper[self._columns], self._problem.lower[self._columns]
         return np.where(pull > 0, upper > 0, lower < 0)
 
-    def _worsens_rules(self, variables: Ints, sign: float) -> Bools:
+    def _worsens_rules(self, variables: Ints, excess: Floats, sign: float) -> Bools:
         """Whether dropping (sign -1) or adding (+1) each variable alone adds to the violation."""
-        rows, limit = self._problem.rows, self._problem.limit
-        excess = (rows.times(self.selected) - limit)[rows.row_of_entries()]
+        rows = self._problem.rows
         added = np.maximum(excess + sign * rows.data, 0) - np.maximum(excess, 0)
         return np.bincount(rows.indices, added, self._problem.n_variables + 1)[variables] > 0
 
@@ -103,11 +101,23 @@ class MoveModel:
         self._table[position, position] = -1 / pivot
 
 
-def _shortlist(problem: SubsetProblem, inside: Bools, gradient: Floats, curvature: Floats) -> Ints:
+def _stiff_curvatures(design: Design, margin: Floats, miss: Floats) -> tuple[Floats, Floats]:
+    """The columns and row weights of a steering Hessian: the sample's, if there is one."""
+    stiff = STIFFNESS * stiffness_share(design) / (margin**2 + 8)
+    curvature = design.weight * np.maximum(miss * (1 - miss), stiff)
+    matrix, rows, boost = design.sample
+    if len(rows):
+        return matrix.dense[:, : len(rows)], curvature[rows] * boost
+    return design.columns, curvature
+
+
+def _shortlist(
+    problem: SubsetProblem, inside: Bools, gradient: Floats, x: Floats, curvature: Floats
+) -> Ints:
     """The subset's columns, those of the variables that promise most, and any that a rule needs."""
     if np.count_nonzero(~inside) <= SHORTLIST:
         return np.arange(len(inside))
-    x, rows = problem.design.columns, problem.rows
+    rows = problem.rows
     spread = np.einsum("ji,ji,i->j", x, x, curvature)
     spread -= (x @ (x[0] * curvature)) ** 2 / (curvature.sum() + 1e-300)
     promise = np.where(inside, 0, gradient**2 / (spread + 1e-9 * curvature.sum() + 1e-300))

@@ -95,9 +95,18 @@ class SubsetProblem:
         """The design columns that a fit of these variables uses."""
         return np.append(selected, True)[self.owner]
 
+    @cached_property
+    def row_of_entries(self) -> Ints:
+        return self.rows.row_of_entries()
+
+    def excess(self, selected: Bools) -> Floats:
+        """By how much a subset takes each row past its limit."""
+        entries = self.rows.data * selected[self.rows.indices]
+        return np.bincount(self.row_of_entries, entries, len(self.limit)) - self.limit
+
     def violation(self, selected: Bools) -> float:
         """How far a subset is from satisfying the rows: 0 if it does."""
-        return float(np.maximum(self.rows.times(selected) - self.limit, 0).sum())
+        return float(np.maximum(self.excess(selected), 0).sum())
 
     def implied(self, forced: Bools, allowed: Bools) -> tuple[Bools, Bools] | None:
         """`forced` and `allowed`, once the rows have had their say. None if a row cannot hold."""

@@ -4,6 +4,8 @@ Sweeping the parent's tableau gives an estimate. Where that leaves a prune in re
 or a real fit is asked for a proof. Skipping a proof costs time at worst, and never a subset.
 """
 
+import math
+
 import numpy as np
 
 from exactlogit.numerics.kernels import (
@@ -16,7 +18,6 @@ from exactlogit.numerics.kernels import (
     kernel,
     load_columns,
     minimise,
-    place,
 )
 from exactlogit.plugin import Floats
 from exactlogit_backends.native.kernels.node import ALWAYS_FITTED, Space, flag_columns, set_bounds
@@ -28,6 +29,7 @@ from exactlogit_backends.native.kernels.survey import Survey
 from exactlogit_backends.native.kernels.tableau import (
     DRIFT,
     DROP_TRIAL,
+    LOSS,
     SWEEPS,
     TOTALS,
     Tableaus,
@@ -43,6 +45,7 @@ from exactlogit_backends.native.kernels.tableau import (
 BOUNDING_DOUBT = 0.35
 STEERING_DOUBT = 0.1
 HIDDEN_DOUBT = 10.0  # and by this multiple of the loss that ignoring the bounds hides
+LONG_DRIFT = 0.016  # of the loss; over a shorter one, the loss is nearer to quadratic
 ROUGHNESS = 0.22
 STIFFNESS = 0.5
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees
@@ -76,13 +79,13 @@ def assess(tree: Tree, kind: int, node: Survey) -> float:
     ):
         read_coefficients(tableaus, source != NO_MODEL, scratch.values[BETA])
         question = _question(node.is_leaf, source == NO_MODEL, cutoff, bounding)
-        bound = _prove(tree, minorant, question, node.is_leaf)
+        loss, bound = _prove(tree, minorant, question, node.is_leaf)
         if node.is_leaf or (bounding and bound > cutoff):
             return bound
         if minorant == models[UNION] == NO_MODEL and kind != UNION and free > ALWAYS_FITTED:
             shortlist(tree.design, tree.work, tree.space, labels, tree.chooser.gain, scratch.kept)
         if minorant == NO_MODEL or tree.space.bounded:
-            _rebuild(tree, minorant, own)
+            _rebuild(tree, minorant, own, loss)
             source = own
     if tableaus.lines[DROP_TRIAL, TOTALS, SWEEPS] > 0:
         commit(tableaus, source, DROP_TRIAL, own, scratch.kept)
@@ -104,7 +107,12 @@ def _doubt(tableaus: Tableaus, source: int, minorant: int, bounding: bool, value
     if minorant != NO_MODEL:
         return HIDDEN_DOUBT * hidden_loss(tableaus, DROP_TRIAL, values)
     share = BOUNDING_DOUBT if bounding else STEERING_DOUBT
-    return share * tableaus.lines[DROP_TRIAL, TOTALS, DRIFT]
+    totals = tableaus.lines[DROP_TRIAL, TOTALS]
+    return (
+        share
+        * totals[DRIFT]
+        * math.sqrt(min(totals[DRIFT] / (LONG_DRIFT * abs(totals[LOSS])), 1.0))
+    )
 
 
 @kernel
@@ -122,7 +130,7 @@ def _question(is_leaf: bool, is_first: bool, cutoff: float, bounding: bool) -> Q
 
 
 @flow_kernel
-def _prove(tree: Tree, minorant: int, question: Question, is_leaf: bool) -> float:
+def _prove(tree: Tree, minorant: int, question: Question, is_leaf: bool) -> tuple[float, float]:
     """Under a minorant, only a leaf that it cannot rule out is worth a pass over the rows."""
     design, work, scratch = tree.design, tree.work, tree.scratch
     if minorant != NO_MODEL:
@@ -131,19 +139,18 @@ def _prove(tree: Tree, minorant: int, question: Question, is_leaf: bool) -> floa
             design, work, tree.tableaus, minorant, scratch.position, scratch.values[BETA]
         )
         if bound > question.cutoff or not is_leaf:
-            return bound
-    return minimise(design, work, scratch.wanted, scratch.values, question)[1]
+            return bound, bound
+    return minimise(design, work, scratch.wanted, scratch.values, question)
 
 
 @flow_kernel
-def _rebuild(tree: Tree, minorant: int, number: int) -> None:
+def _rebuild(tree: Tree, minorant: int, number: int, loss: float) -> None:
     """Start a tableau afresh at the fit just made, and leave it swept in the trial."""
     design, work, scratch = tree.design, tree.work, tree.scratch
+    load_columns(design, work, scratch.kept, scratch.values)
     if minorant == NO_MODEL:
-        loss = place(design, work, scratch.kept, scratch.values)
-        expand(design, work, 0.0, STIFFNESS)
+        expand(design, work, 0.0, STIFFNESS, len(design.sample.row) > 0)
     else:
-        load_columns(design, work, scratch.kept, scratch.values)
         loss = expand_minorant(work, tree.tableaus, minorant, scratch.position)[0]
     fill(tree.tableaus, number, tree.work, loss)
     follow(tree.tableaus, number, DROP_TRIAL, tree.scratch.wanted)

@@ -28,7 +28,7 @@ def shortlist(
     """Of the free variables, keep those on which the last fit's residuals pull hardest."""
     pull = work.by_column[TARGET]
     size = choose_columns(design, kept, work.chosen)
-    correlate(design, work.chosen, work.by_row[PULL], pull)
+    correlate(design.matrix, work.chosen, work.by_row[PULL], pull)
     for variable, label in enumerate(labels):
         scores[variable] = 0.0 if label == FREE else -1.0
     for j in range(size):

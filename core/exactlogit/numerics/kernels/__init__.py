@@ -10,7 +10,6 @@ from exactlogit.numerics.kernels.newton import (
     expand,
     load_columns,
     minimise,
-    place,
 )
 from exactlogit.numerics.kernels.products import choose_columns, correlate, dot
 from exactlogit.numerics.kernels.propagation import INFEASIBLE, propagate
@@ -67,7 +66,6 @@ __all__ = [
     "minimise",
     "newton_step",
     "padded_width",
-    "place",
     "propagate",
     "subtract_rows",
 ]

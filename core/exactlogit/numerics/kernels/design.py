@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
@@ -14,22 +15,52 @@ ROW_PADDING = 32
 SPARSE_SHARE = 0.06  # below this share of nonzeros, visiting them beats a vectorised pass
 
 
+class Matrix(NamedTuple):
+    """Padded columns, and the sparse ones among them again, compressed."""
+
+    dense: Floats
+    start: Ints
+    row: NDArray[np.uint32]
+    value: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, sparse: Bools) -> Matrix:
+        rows = [np.flatnonzero(columns[j]) for j in np.flatnonzero(sparse)]
+        counts = np.zeros(len(columns), np.int64)
+        counts[sparse] = [len(each) for each in rows]
+        row = np.concatenate([np.empty(0, np.int64), *rows]).astype(np.uint32)
+        value = columns[np.repeat(np.arange(len(columns)), counts), row]
+        return cls(columns, starts_of(counts), row, value)
+
+
+class Sample(NamedTuple):
+    """Rows whose curvatures, each times its `boost`, stand in for those of all the rows."""
+
+    matrix: Matrix
+    row: Ints
+    boost: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, sparse: Bools, rows: Ints, boost: Floats) -> Sample:
+        return cls(Matrix.of(_padded(columns[:, rows]), sparse), rows, boost)
+
+
 class Design(NamedTuple):
     """The loss sum_i weight_i log(1 + exp(-margin_i)) + sum_j ridge_j beta_j^2.
 
     margin = offset + beta @ columns. Column 0 is the intercept, and every row is multiplied by
-    its label's sign. Rows of weight zero pad the end.
+    its label's sign. Rows of weight zero pad the end. The sample is empty unless one was drawn.
     """
 
-    columns: Floats
+    matrix: Matrix
     weight: Floats
     offset: Floats
     ridge: Floats
     total_weight: float
+    null_intercept: float  # the labels' log-odds, and the loss with that intercept alone
+    null_loss: float
     sparse: Bools
-    nonzero_start: Ints  # these three hold the sparse columns again, compressed
-    nonzero_row: NDArray[np.uint32]
-    nonzero_value: Floats
+    sample: Sample
 
     @classmethod
     def of(cls, columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
@@ -39,25 +70,47 @@ class Design(NamedTuple):
     @classmethod
     def of_padded(cls, columns: Floats, weight: Floats, offset: Floats, ridge: Floats) -> Design:
         """Index signed columns that were written into `padded_zeros`."""
-        counts = np.count_nonzero(columns, axis=1)
-        sparse = counts < SPARSE_SHARE * columns.shape[1]
-        sparse_columns = columns[sparse]
-        which, rows = np.nonzero(sparse_columns)
-        compressed = starts_of(counts * sparse), rows.astype(np.uint32), sparse_columns[which, rows]
+        sparse = np.count_nonzero(columns, axis=1) < SPARSE_SHARE * columns.shape[1]
+        weight, offset, sign = _padded(weight), _padded(offset), columns[0]
+        log_odds = float(np.log((weight @ (sign > 0) + 1e-9) / (weight @ (sign < 0) + 1e-9)))
         return cls(
-            columns,
-            _padded(weight),
-            _padded(offset),
+            Matrix.of(columns, sparse),
+            weight,
+            offset,
             np.array(ridge, float),
             float(np.sum(weight)),
+            log_odds,
+            float(weight @ np.logaddexp(0, -(offset + log_odds * sign))),
             sparse,
-            *compressed,
+            Sample.of(columns[:0], sparse[:0], np.empty(0, np.int64), np.empty(0)),
         )
+
+    @property
+    def columns(self) -> Floats:
+        return self.matrix.dense
 
     @property
     def n_rows(self) -> int:
         """The number of rows without the padding."""
         return int(np.count_nonzero(self.weight))
+
+    def realigned(self) -> Design:
+        """A copy for after pickling, which loses the alignment that makes vector loads fast."""
+        return Design.of(self.columns, self.weight, self.offset, self.ridge).sampled(
+            *self.sample[1:]
+        )
+
+    def sampled(self, rows: Ints, boost: Floats) -> Design:
+        return self._replace(sample=Sample.of(self.columns, self.sparse, rows, boost))
+
+
+@register_jitable
+def stiffness_share(design: Design) -> float:
+    """How far a steering model should stiffen rows that lie far on the right side.
+
+    Moves are short on a tall table, where stiffness would only swamp a rare event's curvature.
+    """
+    return min(3000 / len(design.weight) + design.null_loss / design.total_weight, 1.0)
 
 
 def padded_zeros(shape: tuple[int, ...]) -> Floats:

@@ -11,9 +11,11 @@ from numpy import uint64
 from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import inlined_kernel, kernel, summing_kernel
+from exactlogit.numerics.kernels.products import dot
 from exactlogit.numerics.kernels.workspace import (
     BETA,
     CURVATURE,
+    GRADIENT,
     LOSS,
     METRIC,
     MISS,
@@ -24,6 +26,7 @@ from exactlogit.numerics.kernels.workspace import (
 )
 
 MOST_STRAIN = 0.99  # of the way to the edge of [0, 1]; the rest absorbs rounding in the step
+RELIEVED_STRAIN = 0.9  # the rows of a separated level are all near 1, and should go in one round
 SAFETY = 1.01  # on the divergence, for the same rounding
 
 
@@ -67,7 +70,7 @@ def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> 
 
 @kernel
 def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: int) -> bool:
-    """Take the rows that leave [0, 1] out of the Gram matrix. False if there are too many.
+    """Take the rows that leave [0, 1] out of the step. False if there are too many.
 
     A row on its way to separation is left out (u' = 0). Any other stays as it is (u' = u).
     """
@@ -76,43 +79,49 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
         before[j] = work.gram[j, j]
     for i in range(len(shift)):
         move = rows[METRIC, i] * shift[i]
+        if move == 0:
+            continue
         relative = _relative_move(move, design.weight[i], rows[CURVATURE, i])
-        if not _strain(relative, rows[MISS, i]) <= MOST_STRAIN:
+        if not _strain(relative, rows[MISS, i]) <= RELIEVED_STRAIN:
             most -= 1
             if most < 0:
                 return False
-            _remove_from_gram(design, work, i)
-            if move > 0 and rows[MISS, i] < 0.5:
-                rows[PULL, i] = 0.0
+            _remove_row(design, work, i, move > 0 and rows[MISS, i] < 0.5)
     for j in range(size):
         if work.gram[j, j] < 1e-3 * before[j]:
-            _recompute_gram_line(design, work, j)
+            _recompute_line(design, work, j)
     return True
 
 
 @kernel
-def _remove_from_gram(design: Design, work: Workspace, i: int) -> None:
+def _remove_row(design: Design, work: Workspace, i: int, left_out: bool) -> None:
+    """Take a row out of the Gram matrix, and out of the gradient too if it is left out."""
     size, row = work.chosen.counts[0], work.by_column[TARGET]
+    pull = work.by_row[PULL, i] if left_out else 0.0
     for j in range(size):
-        row[j] = design.columns[work.chosen.column[j], i]
+        row[j] = design.matrix.dense[work.chosen.column[j], i]
+        work.by_column[GRADIENT, j] -= pull * row[j]
     for j in range(size):
         weighted = work.by_row[METRIC, i] * row[j]
         if weighted != 0:
             for k in range(uint64(j), uint64(size)):
                 work.gram[j, k] -= weighted * row[k]
     work.by_row[METRIC, i] = 0.0
+    work.by_row[PULL, i] -= pull
 
 
 @kernel
-def _recompute_gram_line(design: Design, work: Workspace, j: int) -> None:
+def _recompute_line(design: Design, work: Workspace, j: int) -> None:
     """Start again on a column that has lost most of its weight, since subtraction left noise."""
     size, index, metric = work.chosen.counts[0], work.chosen.column, work.by_row[METRIC]
-    column = design.columns[index[j]]
+    column, ridge = design.matrix.dense[index[j]], 2.0 * design.ridge[index[j]]
+    pull = dot(column, work.by_row[PULL], len(metric))
+    work.by_column[GRADIENT, j] = pull - ridge * work.by_column[BETA, j]
     for k in range(size):
         work.gram[min(j, k), max(j, k)] = 0.0
-    work.gram[j, j] = 2.0 * design.ridge[index[j]]
+    work.gram[j, j] = ridge
     for i in range(len(metric)):
         weighted = metric[i] * column[i]
         if weighted != 0:
             for k in range(size):
-                work.gram[min(j, k), max(j, k)] += weighted * design.columns[index[k], i]
+                work.gram[min(j, k), max(j, k)] += weighted * design.matrix.dense[index[k], i]

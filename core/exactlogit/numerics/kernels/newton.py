@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.design import Design, Sample, stiffness_share
 from exactlogit.numerics.kernels.dual import dual_value, relieve_strained_rows
 from exactlogit.numerics.kernels.jit import entry_kernel, flow_kernel, kernel
 from exactlogit.numerics.kernels.products import (
@@ -40,6 +40,7 @@ from exactlogit.numerics.kernels.workspace import (
 CONVERGED = 1e-8  # the usual tolerance on the loss
 MOST_STEPS = 300
 MOST_REPAIRS = 6
+SLOWEST_PROGRESS = 0.7  # a sample whose step leaves this share of the gain is given up
 LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
 
 
@@ -66,23 +67,29 @@ def minimise(
     work.tally[FITS] += 1
     loss, bound = _start(design, work, wanted, values), 0.0
     size, step, shift = work.chosen.counts[0], work.by_column[STEP], work.by_row[SHIFT]
-    caution = 1.0
+    caution, sampled, last_gain = 1.0, len(design.sample.row) > 0, np.inf
     for _ in range(MOST_STEPS):
         work.tally[STEPS] += 1
-        expand(design, work, caution * _negligible_loss(question, loss), 0.0)
-        exact = newton_step(design, work, step, loss, True)
+        expand(design, work, caution * _negligible_loss(question, loss), 0.0, sampled)
+        exact = newton_step(design, work, step, loss, not sampled)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
+        if sampled and not (exact and gain < SLOWEST_PROGRESS * last_gain):
+            sampled = False
+            continue
+        last_gain = gain
         excess = loss - gain - question.cutoff
         needs_no_proof = excess < -1e-3 or not question.wanted
         if work.halt[0] or (needs_no_proof and gain < question.roughness * abs(excess)):
             break
-        combine(design, work.chosen, step, shift)
         tolerance = question.tolerance + 5e-14 * loss
-        if exact and question.wanted and (excess > 0.1 * gain or gain < tolerance):
+        proving = exact and question.wanted and (excess > 0.1 * gain or gain < tolerance)
+        if proving:
             needed = min(question.cutoff, loss - tolerance)
-            bound = max(bound, _prove(design, work, loss, needed))
+            bound = max(bound, _prove(design, work, loss, needed, sampled))
             if bound > needed:
                 break
+        if sampled or not proving:
+            combine(design.matrix, work.chosen, step, shift)
         loss, length = _search_line(design, work, loss, gain)
         if loss < tolerance or (length == 0 and caution < 1e-30):
             break
@@ -95,14 +102,14 @@ def minimise(
 
 @flow_kernel
 def _start(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
-    """Begin at the given start, unless it is worse than a coin toss: then at zero."""
+    """Begin at the given start, unless it is much worse than the intercept alone: then there."""
     loss = np.inf
     for _ in range(2):
-        loss = place(design, work, wanted, values)
-        if loss <= 0.7 * design.total_weight:
+        loss = _place(design, work, wanted, values)
+        if loss <= 1.1 * design.null_loss:
             break
         for column in range(len(wanted)):
-            values[BETA, column] = 0.0
+            values[BETA, column] = 0.0 if column else design.null_intercept
     return loss
 
 
@@ -127,18 +134,18 @@ def load_columns(design: Design, work: Workspace, wanted: Bools, values: Floats)
 
 
 @kernel
-def place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
+def _place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
     """Load the wanted columns, and return the loss at their start."""
     columns, margin = work.by_column, work.by_row[MARGIN]
     load_columns(design, work, wanted, values)
-    combine(design, work.chosen, columns[BETA], margin)
+    combine(design.matrix, work.chosen, columns[BETA], margin)
     for i in range(len(margin)):
         margin[i] += design.offset[i]
     return _loss_along(design, work, margin, columns[BETA], 0.0)
 
 
 @kernel
-def expand(design: Design, work: Workspace, slack: float, stiffness: float) -> None:
+def expand(design: Design, work: Workspace, slack: float, stiffness: float, sampled: bool) -> None:
     """Set the gradient and Gram matrix, without rows whose losses sum to less than `slack`.
 
     Leaving out a row only lowers a loss, and it is how separated rows leave a fit. With
@@ -154,41 +161,68 @@ def expand(design: Design, work: Workspace, slack: float, stiffness: float) -> N
         pull[i] = kept * miss[i]
         metric[i] = kept * max(curvature[i], LEAST_CURVATURE * miss[i])
     if stiffness > 0:
-        margin = rows[MARGIN]
+        margin, stiffness = rows[MARGIN], stiffness * stiffness_share(design)
         for i in range(len(weight)):
             stiff = stiffness * weight[i] / (margin[i] * margin[i] + 8.0)
             metric[i] = max(metric[i], stiff)
     _set_gradient(design, work)
-    weighted_gram(design, work.chosen, metric, work.gram)
+    if sampled:
+        _concentrate(design.sample, metric, work.by_sampled_row)
+    matrix, weights = (
+        (design.sample.matrix, work.by_sampled_row) if sampled else (design.matrix, metric)
+    )
+    weighted_gram(matrix, work.chosen, weights, work.gram)
     for j in range(work.chosen.counts[0]):
         work.gram[j, j] += 2.0 * design.ridge[work.chosen.column[j]]
 
 
 @kernel
+def _concentrate(sample: Sample, metric: Floats, sampled_metric: Floats) -> None:
+    """Move the whole metric onto the sampled rows."""
+    for position, i in enumerate(sample.row):
+        sampled_metric[position] = metric[i] * sample.boost[position]
+    for i in range(len(metric)):
+        metric[i] = 0.0
+    for position, i in enumerate(sample.row):
+        metric[i] = sampled_metric[position]
+
+
+@kernel
 def _set_gradient(design: Design, work: Workspace) -> None:
     gradient = work.by_column[GRADIENT]
-    correlate(design, work.chosen, work.by_row[PULL], gradient)
+    correlate(design.matrix, work.chosen, work.by_row[PULL], gradient)
     for j in range(work.chosen.counts[0]):
         gradient[j] -= 2.0 * design.ridge[work.chosen.column[j]] * work.by_column[BETA, j]
 
 
 @flow_kernel
-def _prove(design: Design, work: Workspace, loss: float, needed: float) -> float:
+def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled: bool) -> float:
     """The dual bound of the current step, redone without strained rows while that may pay."""
-    bound, valid = dual_value(design, work, work.by_column[STEP], work.by_row[SHIFT])
-    step, shift = work.by_column[DUAL_STEP], work.by_row[SHIFT]
+    step, shift = work.by_column[STEP], work.by_row[SHIFT]
     converged = needed > loss - 1e-3  # then no further step will relieve any row
-    most = len(shift) if converged else 16 + len(shift) // 8
-    for _ in range(MOST_REPAIRS):
-        if valid or not relieve_strained_rows(design, work, shift, most):
-            break
-        _set_gradient(design, work)
-        if not newton_step(design, work, step, loss, converged):
-            break
-        shift = work.by_row[DUAL_SHIFT]
-        combine(design, work.chosen, step, shift)
+    most = len(shift) if converged and not sampled else 16 + len(shift) // (256 if sampled else 8)
+    for _ in range(MOST_REPAIRS + 1):
+        _set_shift(design, work, step, shift, sampled)
         bound, valid = dual_value(design, work, step, shift)
-    return bound if valid and bound > 0 else 0.0
+        if valid:
+            return max(bound, 0.0)
+        if not relieve_strained_rows(design, work, shift, most):
+            break
+        step, shift = work.by_column[DUAL_STEP], work.by_row[DUAL_SHIFT]
+        if not newton_step(design, work, step, loss, converged and not sampled):
+            break
+    return 0.0
+
+
+@kernel
+def _set_shift(design: Design, work: Workspace, step: Floats, shift: Floats, sampled: bool) -> None:
+    """What the step adds to the margins of the rows that have a metric."""
+    if not sampled:
+        combine(design.matrix, work.chosen, step, shift)
+        return
+    combine(design.sample.matrix, work.chosen, step, work.by_sampled_row)
+    for position, i in enumerate(design.sample.row):
+        shift[i] = work.by_sampled_row[position]
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from exactlogit.arrays import Floats, Ints
-from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.design import Design, Matrix
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
 
 ROW_BLOCK = 1024  # rows of a Gram product that stay in cache together
@@ -51,9 +51,9 @@ def dot(a: Floats, b: Floats, size: int) -> float:
 
 
 @kernel
-def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> None:
+def combine(matrix: Matrix, chosen: ColumnSet, factors: Floats, out: Floats) -> None:
     """out = the sum of the chosen columns, each times its factor."""
-    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = matrix.dense, chosen.column, chosen.counts[0], chosen.counts[1]
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(0, dense, GROUP):
@@ -66,14 +66,14 @@ def combine(design: Design, chosen: ColumnSet, factors: Floats, out: Floats) -> 
             out[i] = out[i] + fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i]
     for j in range(dense, size):
         factor = factors[j]
-        for e in _entries(design.nonzero_start, index[j]):
-            out[design.nonzero_row[e]] += factor * design.nonzero_value[e]
+        for e in _entries(matrix.start, index[j]):
+            out[matrix.row[e]] += factor * matrix.value[e]
 
 
 @summing_kernel
-def correlate(design: Design, chosen: ColumnSet, vector: Floats, out: Floats) -> None:
+def correlate(matrix: Matrix, chosen: ColumnSet, vector: Floats, out: Floats) -> None:
     """out[j] = chosen column j . vector. `out` needs room for a last, partial group."""
-    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = matrix.dense, chosen.column, chosen.counts[0], chosen.counts[1]
     for j in range(0, dense, GROUP):
         a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
         sa = sb = sc = sd = 0.0
@@ -85,15 +85,15 @@ def correlate(design: Design, chosen: ColumnSet, vector: Floats, out: Floats) ->
         out[j], out[j + 1], out[j + 2], out[j + 3] = sa, sb, sc, sd
     for j in range(dense, size):
         total = 0.0
-        for e in _entries(design.nonzero_start, index[j]):
-            total += design.nonzero_value[e] * vector[design.nonzero_row[e]]
+        for e in _entries(matrix.start, index[j]):
+            total += matrix.value[e] * vector[matrix.row[e]]
         out[j] = total
 
 
 @kernel
-def weighted_gram(design: Design, chosen: ColumnSet, weight: Floats, gram: Floats) -> None:
+def weighted_gram(matrix: Matrix, chosen: ColumnSet, weight: Floats, gram: Floats) -> None:
     """The upper triangle of columns diag(weight) columns'. `gram` needs a spare group each way."""
-    x, index, size, dense = design.columns, chosen.column, chosen.counts[0], chosen.counts[1]
+    x, index, size, dense = matrix.dense, chosen.column, chosen.counts[0], chosen.counts[1]
     for j in range(dense):
         for k in range(uint64(j), uint64(dense)):
             gram[j, k] = 0.0
@@ -103,7 +103,7 @@ def weighted_gram(design: Design, chosen: ColumnSet, weight: Floats, gram: Float
             for k in range(j, dense, GROUP):
                 _add_tile(x, index, j, k, weight, first, last, gram)
     for k in range(dense, size):
-        _sparse_products(design, index, k, weight, gram)
+        _sparse_products(matrix, index, k, weight, gram)
 
 
 @summing_kernel
@@ -133,15 +133,15 @@ def _times(a: float, b: float) -> float:
 
 
 @kernel
-def _sparse_products(design: Design, index: Ints, k: int, weight: Floats, gram: Floats) -> None:
+def _sparse_products(matrix: Matrix, index: Ints, k: int, weight: Floats, gram: Floats) -> None:
     """Column k of the Gram matrix, from the nonzeros of the chosen column k."""
-    x = design.columns
+    x = matrix.dense
     for j in range(0, k + 1, GROUP):
         a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
         sa = sb = sc = sd = 0.0
-        for e in _entries(design.nonzero_start, index[k]):
-            i = design.nonzero_row[e]
-            value = weight[i] * design.nonzero_value[e]
+        for e in _entries(matrix.start, index[k]):
+            i = matrix.row[e]
+            value = weight[i] * matrix.value[e]
             sa, sb, sc, sd = (
                 sa + value * a[i],
                 sb + value * b[i],

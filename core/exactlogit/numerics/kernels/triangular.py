@@ -68,7 +68,7 @@ def factor_rows(
     for i in range(len(weight)):
         if weight[i] > 0:
             for j in range(size):
-                incoming[j] = math.sqrt(weight[i]) * design.columns[chosen.column[j], i]
+                incoming[j] = math.sqrt(weight[i]) * design.matrix.dense[chosen.column[j], i]
                 reach[j] = math.sqrt(reach[j] * reach[j] + incoming[j] * incoming[j])
             _rotate_in(incoming, 0, size, factor)
     for j in range(size):

@@ -27,6 +27,7 @@ class Workspace(NamedTuple):
 
     chosen: ColumnSet
     by_row: Floats
+    by_sampled_row: Floats
     by_column: Floats
     gram: Floats
     factor: Floats
@@ -41,6 +42,7 @@ class Workspace(NamedTuple):
         return cls(
             ColumnSet.with_room_for(columns),
             aligned_zeros((8, len(design.weight))),
+            aligned_zeros(design.sample.matrix.dense.shape[1]),
             aligned_zeros((9, room)),
             aligned_zeros((room, room)),
             aligned_zeros((room, room)),
