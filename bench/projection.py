@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit_backends.native.errand import COLD_STARTS, ERRANDS_A_THREAD, errand_size
 from exactlogit_backends.native.explorer import Explorer
 from exactlogit_backends.native.ledger import Snapshot
+from exactlogit_backends.native.long_runs.errand import COLD_STARTS, ERRANDS_A_THREAD, errand_size
 from exactlogit_backends.native.strategy import Strategy
 
 # Assumed, not measured.

@@ -21,9 +21,9 @@ from exactlogit import select
 from exactlogit.cluster import connect
 from exactlogit.numerics import SubsetProblem, single_threaded_blas
 from exactlogit.plugin import Settings, exact_model
-from exactlogit_backends.native.estimate import TreeSize
-from exactlogit_backends.native.forecast import WAIT_RANGE, allowance, nodes_left
 from exactlogit_backends.native.ledger import Snapshot
+from exactlogit_backends.native.long_runs.estimate import TreeSize
+from exactlogit_backends.native.long_runs.forecast import WAIT_RANGE, allowance, nodes_left
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
 from harness import credit_table, fit, write_table

@@ -11,6 +11,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows, owners_of
 from exactlogit.data.dataset import Dataset
+from exactlogit.errors import InputError, listed
 from exactlogit.rules.base import CoefficientBound, Row, Rule, row_matrix
 
 if TYPE_CHECKING:
@@ -125,12 +126,15 @@ class Problem:
 
     @cached_property
     def _standardised(self) -> tuple[Design, Scaling]:
-        from exactlogit.numerics import standardise
+        from exactlogit.numerics import Swamped, standardise
 
         if self.reduction:
             return self.reduction.design, self.reduction.scaling
         data = self.dataset
-        return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
+        try:
+            return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
+        except Swamped as swamped:
+            raise _swamped_error(data, swamped.columns) from None
 
     @cached_property
     def restrictions(self) -> Restrictions:
@@ -153,3 +157,13 @@ class Problem:
             lower * self.scaling.scale,
             upper * self.scaling.scale,
         )
+
+
+def _swamped_error(data: Dataset, columns: Ints) -> InputError:
+    values = data.x[:, columns[0]]
+    return InputError(
+        f"The columns {listed(data.column_names[j] for j in columns)} share values such as "
+        f"{values[np.abs(values).argmax()]:.15g}, which leave no digits for the differences "
+        "between their other values. If these stand for 'unknown', list them in the option "
+        "`missing_marks`. Otherwise cap or transform the columns, or drop all but one."
+    )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactlogit.analysis.polish import polished
 from exactlogit.presolve.report import PresolveReport
 from exactlogit.problem import Problem
 from exactlogit.progress import Moment
@@ -84,7 +83,7 @@ class Result:
         ranking: Ranking | None = None,
     ) -> Result:
         data, best = problem.dataset, verdict.best
-        intercept, coefficients = problem.scaling.to_user_units(polished(problem, best.fit))
+        intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
         columns = np.flatnonzero(best.selected[problem.owner])
         separation = separating_columns(problem, best)
         return cls(

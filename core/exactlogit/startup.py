@@ -22,7 +22,7 @@ def start_up(backend: Backend, announce: bool) -> None:
 def _load(backend: Backend, announce: bool) -> None:
     from numba.core import event
 
-    from exactlogit.numerics import load_kernels
+    from exactlogit.numerics import load_kernels, load_propagation
 
     class Announcer(event.Listener):
         told = False
@@ -37,4 +37,6 @@ def _load(backend: Backend, announce: bool) -> None:
 
     with event.install_listener("numba:compile", Announcer()) if announce else nullcontext():
         load_kernels()
+        if not backend.takes_loss(None):  # presolve will run
+            load_propagation()
         backend.prepare()

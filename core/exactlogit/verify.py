@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import Bools
+from exactlogit.arrays import Bools, logistic
 from exactlogit.backend import Solution, Termination
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.formulation import Formulated, exact_model
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 
 PROOF_TOLERANCE = 1e-4
+EPSILON = 1.1e-16
 ROUNDING = 1e-8  # of the objective: how far two fits of nearly dependent columns can disagree
 
 Status = Literal["optimal", "gap_reached", "time_limit", "node_limit", "interrupted", "approximate"]
@@ -73,14 +74,27 @@ def verify(
     if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective)):
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
-            f"{best.objective:.6f}. Nothing that it proves can be trusted."
+            f"{best.objective:.6f}. Nothing that it proves can be trusted"
+            + ("." if formulated.exact else ", unless the formulation understates its `excess`.")
         )
     if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
         claimed = best.objective - ROUNDING * abs(best.objective)
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
+    if (rounding := _rounding(problem, best)) > PROOF_TOLERANCE / 10:
+        bound = max(bound - rounding, subsets.constant)
     notes = formulated.notes + solution.notes
     notes += () if solution.x is not None or known.searched else (NO_POINT,)
     return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
+
+
+def _rounding(problem: Problem, best: Candidate) -> float:
+    """What the last digit of the standardised columns is worth, through these coefficients."""
+    design, fit = problem.design, best.fit
+    pull = design.weight * logistic(-fit.margin)
+    terms = (
+        abs(fit.beta[j]) * (np.abs(design.columns[j]) @ pull) for j in np.flatnonzero(fit.beta)
+    )
+    return EPSILON * problem.multiplier * float(sum(terms))
 
 
 def _best_subset(

@@ -10,7 +10,7 @@ from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.cluster import connect
 from exactlogit.compare import compare
 from exactlogit_backends.native import frontier
-from exactlogit_backends.native.checkpoint import read_checkpoint
+from exactlogit_backends.native.long_runs.checkpoint import read_checkpoint
 from oracle import enumerate_subsets
 
 pytest.importorskip("distributed")

@@ -7,9 +7,9 @@ from exactlogit.plugin import Progress, Settings, exact_model
 from exactlogit.progress import describe, roughly
 from exactlogit_backends.native import frontier
 from exactlogit_backends.native.diver import Diver
-from exactlogit_backends.native.estimate import TreeSize
-from exactlogit_backends.native.forecast import allowance
 from exactlogit_backends.native.ledger import Ledger, Snapshot
+from exactlogit_backends.native.long_runs.estimate import TreeSize
+from exactlogit_backends.native.long_runs.forecast import allowance
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
 

@@ -1,5 +1,6 @@
 """What a modeller may count on."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -155,3 +156,15 @@ def test_a_third_party_rule_works_like_ours(loans):
     assert_same_fit(select(loans, rules=[Cautious(1)]), expected)
     with pytest.raises(el.RuleConflict, match=r"Cautious\(limit=1\)"):
         select(loans, rules=[Cautious(1)], include="region")
+
+
+@pytest.mark.parametrize(
+    ("labels", "asks"), [(("bad", "good"), True), (("no", "yes"), False), (("N", "Y"), False)]
+)
+def test_a_sign_is_not_applied_to_a_guessed_event(labels, asks):
+    x = np.random.default_rng(0).standard_normal((100, 2))
+    y = np.where(3 * x[:, 0] > x[::-1, 0], *labels)
+    assert select(x, y, k=1, sign={"x0": "+"}, event=labels[0]).coef["x0"] > 0
+    assert select(x, y, k=1, bounds=(-1, 1)).status == "optimal"
+    with pytest.raises(InputError, match="`event`") if asks else nullcontext():
+        select(x, y, k=1, sign={"x0": "+"})

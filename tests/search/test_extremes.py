@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from exactlogit import select
+from exactlogit import InputError, select
 from oracle import least_loss
 
 
@@ -22,6 +22,40 @@ def test_columns_that_share_a_sentinel_stay_different(sentinel):
     result = select(x, y, k=1)
     assert (result.status, result.selected, result.separating) == ("optimal", ["x1"], [])
     assert result.objective == pytest.approx(least_loss(x[1:, [1]], y[1:]), abs=1e-6)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.6])
+@pytest.mark.parametrize("flags", [False, True])
+@pytest.mark.parametrize("sentinel", [99999.0, 99999999.0, 999999999.0, 9999999999.0, 1e12, 1e30])
+def test_a_difference_under_a_common_sentinel_is_found_or_refused(sentinel, flags, share):
+    rng = np.random.default_rng(1)
+    x = 1.0 * (rng.random((1000, 2)) < 0.05) if flags else rng.standard_normal((1000, 2))
+    y = 2 * (x[:, 0] - x[:, 1]) + rng.logistic(size=1000) > 0
+    x[rng.random(1000) < share] = sentinel
+    expected = least_loss(np.column_stack([x[:, 0] / sentinel, x[:, 0] - x[:, 1]]), y)
+    try:
+        result = select(x, y, k=2)
+    except InputError as error:
+        assert sentinel > 1e8
+        assert "missing_marks" in str(error)  # noqa: PT017
+    else:
+        assert (result.bound, result.objective) == pytest.approx((expected, expected), abs=1e-3)
+
+
+def test_rounding_dust_in_a_total_is_no_sentinel():
+    rng = np.random.default_rng(0)
+    x, y = table(n=500)
+    x[:, :2] = rng.lognormal(size=(500, 2)) * (rng.random((500, 1)) < 0.3)
+    x[:, 2] = x[:, 0] + x[:, 1] + 1e-12 * (rng.random(500) < 0.1)
+    result = select(x, y, k=3)
+    assert (result.status, len(result.selected)) == ("optimal", 2)
+
+
+def test_no_proof_is_claimed_within_the_rounding_of_huge_coefficients():
+    x, y = table()
+    x[:, 1] = x[:, 0] + 1e-7 * x[:, 1]
+    assert select(x, y, k=2).status == "optimal"
+    assert select(x, y, k=2, weights=np.full(200, 1e6)).status == "approximate"
 
 
 @pytest.mark.parametrize("sentinel", [1e6, 1e9, 1e12])

@@ -7,7 +7,8 @@ import numpy as np
 from exactlogit.numerics import Design, Fitter, SubsetProblem
 from exactlogit.numerics.kernels import BETA, FITS, FREE, GRAMS
 from exactlogit.plugin import Bools, Floats, SparseRows
-from exactlogit_backends.native.anchors import Anchors
+from exactlogit_backends.native.bounds.anchors import Anchors
+from exactlogit_backends.native.bounds.screening import Screening
 from exactlogit_backends.native.frontier import Node, NodeTable
 from exactlogit_backends.native.kernels.blocks import Chooser
 from exactlogit_backends.native.kernels.stack import BOTTOM, NO_MODEL, NODES, TIE_NODES, TOP
@@ -20,7 +21,6 @@ from exactlogit_backends.native.kernels.tree import (
     Patience,
     explore,
 )
-from exactlogit_backends.native.screening import Screening
 from exactlogit_backends.native.strategy import Strategy
 
 TURN_FITS = 4000  # a dive of this many fits' work makes the cold start of the next one negligible

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactlogit.numerics.kernels import Labels
 from exactlogit.plugin import Floats
-from exactlogit_backends.native.minorant import Minorant
+from exactlogit_backends.native.bounds.minorant import Minorant
 
 MOST_BYTES = 200e6
 MOST_NODES = 50_000  # more would only make a checkpoint slow to write

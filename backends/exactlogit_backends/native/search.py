@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 from exactlogit.numerics import TIE, SubsetProblem
 from exactlogit.plugin import Bools, Progress, Settings, Termination
 from exactlogit_backends.native.diver import Diver, find_first_incumbents
-from exactlogit_backends.native.forecast import Forecast
 from exactlogit_backends.native.ledger import Ledger, Snapshot
+from exactlogit_backends.native.long_runs.forecast import Forecast
 from exactlogit_backends.native.strategy import Strategy
 
 if TYPE_CHECKING:
-    from exactlogit_backends.native.keeper import Keeper
+    from exactlogit_backends.native.long_runs.keeper import Keeper
 
 REPORT_SECONDS = 0.05
 
@@ -101,7 +101,7 @@ class Search:
             pause = REPORT_SECONDS
 
     def _work_on_cluster(self) -> None:
-        from exactlogit_backends.native.remote import Dispatcher
+        from exactlogit_backends.native.long_runs.remote import Dispatcher
 
         dispatcher = Dispatcher(self.ledger, self._settings, self.strategy, self._count_workers)
         self.notes += dispatcher.run()

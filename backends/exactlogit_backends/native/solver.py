@@ -48,7 +48,7 @@ def _searched(
 ) -> Search:
     if settings.checkpoint is None:
         return Search(problem, settings, strategy, start).run()
-    from exactlogit_backends.native.keeper import Keeper, sigterm_deferred
+    from exactlogit_backends.native.long_runs.keeper import Keeper, sigterm_deferred
 
     keeper = Keeper(problem, settings)
     with sigterm_deferred():

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -39,7 +39,7 @@ def simulate(
         raise InputError(f"{str(out)!r} exists, and would be replaced. Choose another name.")
     require_writable([out])
     given = {"n": n, "p": p, "support": _support(support, p), "rho": rho, "seed": seed}
-    table = simulate_loans(n, seed) if loans else Recipe.parse(given).table()
+    table: Any = simulate_loans(n, seed) if loans else Recipe.parse(given).table()
     text = to_csv([table, *zip(*(table[name].tolist() for name in table), strict=True)])
     if out:
         write_text(out, text)

@@ -37,6 +37,7 @@ class Dataset:
     non_event: object = False
     notes: tuple[str, ...] = ()
     encoder: Encoder | None = None  # turns another table into the same columns
+    event_is_a_guess: bool = False  # nobody named it, and the labels do not make it plain
 
     @cached_property
     def names(self) -> tuple[str, ...]:

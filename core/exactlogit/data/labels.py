@@ -9,6 +9,7 @@ from exactlogit.data.table import Cells, Coded, Table, Value, as_text, plain_tex
 from exactlogit.errors import InputError, listed
 
 _NEGATION = re.compile(r"(no|non|not|nein|nee|nej)(\b|_)", re.IGNORECASE)
+_PLAINLY_ABSENT = re.compile(r"n|f|false|neg(ative)?|absent", re.IGNORECASE)
 
 
 def choose_labels(table: Table, name: str, event: object) -> tuple[Value, Value]:
@@ -22,6 +23,13 @@ def choose_labels(table: Table, name: str, event: object) -> tuple[Value, Value]
     if position is None:
         raise InputError(f"The event {event!r} is not one of the labels {listed([low, high])}.")
     return (high, low) if position else (low, high)
+
+
+def is_a_guess(event: Value, non_event: Value) -> bool:
+    """Whether only the alphabet puts this event first, as it does 'good' beside 'bad'."""
+    if not (isinstance(event, str) and isinstance(non_event, str)):
+        return False
+    return not (_NEGATION.match(non_event) or _PLAINLY_ABSENT.fullmatch(non_event))
 
 
 def is_event(table: Table, name: str, event: Value, non_event: Value) -> Bools:

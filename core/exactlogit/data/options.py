@@ -122,11 +122,11 @@ def marks_of(column: str, missing_marks: Iterable[str]) -> tuple[str, ...]:
 
 def split_names(texts: Iterable[str], known: Collection[str]) -> list[str]:
     """The names in texts like "A,B". A known name that holds commas stays whole."""
-    names = []
+    names, longest = [], 1 + max((name.count(",") for name in known), default=0)
     for text in texts:
         parts = text.split(",")
         while parts:
-            runs = (n for n in range(len(parts), 0, -1) if ",".join(parts[:n]).strip() in known)
+            runs = (n for n in range(longest, 1, -1) if ",".join(parts[:n]).strip() in known)
             length = next(runs, 1)
             names.append(",".join(parts[:length]).strip())
             parts = parts[length:]

@@ -12,7 +12,7 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.data.design import Design, named_columns, plan
 from exactlogit.data.encoder import Encoder, Reader, Recipe, target_column
 from exactlogit.data.frames import as_table, attach, require_aligned
-from exactlogit.data.labels import choose_labels, is_event
+from exactlogit.data.labels import choose_labels, is_a_guess, is_event
 from exactlogit.data.options import DataOptions
 from exactlogit.data.redundancy import redundancy_notes
 from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
@@ -132,6 +132,7 @@ def _encode(
         weights=weights,
         offset=np.array(reader.column("offset", offset), float),
         variables=variables,
+        event_is_a_guess=options.event is None and is_a_guess(event, non_event),
         event=event,
         non_event=non_event,
         notes=(*table.notes, *redundancy_notes(x, names)),

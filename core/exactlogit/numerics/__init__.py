@@ -5,12 +5,13 @@ fit that a plugin's own kernels can call are in `exactlogit.numerics.kernels`.
 """
 
 from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_gram_of
+from exactlogit.numerics.dependence import DEPENDENCE_TOLERANCE, Swamped
 from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
 from exactlogit.numerics.sampling import with_sample
-from exactlogit.numerics.standardise import DEPENDENCE_TOLERANCE, Scaling, standardise
-from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
+from exactlogit.numerics.standardise import Scaling, standardise
+from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem, load_propagation
 
 __all__ = [
     "DEPENDENCE_TOLERANCE",
@@ -23,8 +24,10 @@ __all__ = [
     "LocalSearch",
     "Scaling",
     "SubsetProblem",
+    "Swamped",
     "best_by_local_search",
     "load_kernels",
+    "load_propagation",
     "single_threaded_blas",
     "standardise",
     "weighted_gram_of",

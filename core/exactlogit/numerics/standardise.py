@@ -5,13 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics.dependence import settle_dependence
 from exactlogit.numerics.kernels.design import Design, padded_zeros
 
-DEPENDENCE_TOLERANCE = 1e-8
-"""A unit combination of standardised columns with a smaller root mean square counts as zero."""
-
 MEDIAN_SAMPLE = 2048
-MOST_COLUMNS_CLEANED = 1000
 
 
 class Scaling(NamedTuple):
@@ -42,7 +39,7 @@ def standardise(
     scale = _divide_by_deviation(features, weights / weights.sum())
     features *= sign
     columns[0, :n] = sign
-    _remove_rounding_noise(columns[:, :n])
+    settle_dependence(columns[:, :n], x, scale, strict=not ridge)
     ridges = np.concatenate([[0.0], np.full(p, ridge)])
     design = Design.of_padded(columns, weights, sign * offset, ridges)
     return design, Scaling(centre, scale)
@@ -57,54 +54,3 @@ def _divide_by_deviation(features: Floats, shares: Floats) -> Floats:
     deviation = np.sqrt(np.where(variance > 0, variance, 1.0))
     features /= deviation[:, None]
     return reach * deviation
-
-
-def _remove_rounding_noise(columns: Floats) -> None:
-    """Make columns that are dependent within the tolerance exactly so.
-
-    Shares that sum to 1 up to the digits in the file would otherwise offer their rounding error
-    as a feature, and whether a fit saw it would depend on the other columns in that fit.
-    """
-    p, n = columns.shape
-    if p > min(n, MOST_COLUMNS_CLEANED):
-        return
-    for column, relation in _near_dependencies(columns):
-        residual = relation @ columns
-        size = np.sqrt(np.mean(residual**2) / (relation @ relation))
-        if 1e-13 < size < DEPENDENCE_TOLERANCE and _is_noise(residual, relation, columns):
-            cleaned = columns[column] - residual
-            columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
-
-
-def _is_noise(residual: Floats, relation: Floats, columns: Floats) -> bool:
-    """Whether the residual is small in every row, beside that row's terms or the usual ones.
-
-    Columns that share a wild row are close in root mean square, however much the others differ.
-    """
-    terms, usual = np.zeros(len(residual)), 0.0
-    for j in np.flatnonzero(relation):
-        sizes = np.abs(relation[j] * columns[j])
-        terms += sizes
-        usual += np.median(sizes[sizes > 0]) if sizes.any() else 0.0
-    return bool((np.abs(residual) <= 20 * DEPENDENCE_TOLERANCE * np.maximum(terms, usual)).all())
-
-
-def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
-    """Combinations that nearly vanish, each with a column of factor 1 that is in no other."""
-    values, vectors = np.linalg.eigh(columns @ columns.T)
-    small = values < 1e-12 * values[-1]
-    if not small.any():
-        return []
-    relations, others = vectors[:, small].T, vectors[:, ~small]
-    # The Gram matrix gave half the digits; one step of refinement on the columns gives the rest.
-    relations -= (relations @ columns @ columns.T @ others / values[~small]) @ others.T
-    # Dense columns absorb a correction best. The intercept takes none.
-    preference = np.append(0, 1 + np.count_nonzero(columns[1:], axis=1))
-    pivots = []
-    for position, relation in enumerate(relations):
-        pivots.append(int(np.argmax(np.abs(relation) * preference)))
-        scaled = relation / relation[pivots[-1]]
-        relations -= np.outer(relations[:, pivots[-1]], scaled)
-        relations[position] = scaled
-    relations[np.abs(relations) < 1e-7] = 0  # what the noise happens to share with other columns
-    return list(zip(pivots, relations, strict=True))

@@ -140,6 +140,12 @@ class SubsetProblem:
         return Candidate(selected, fit, objective, bound, int(np.count_nonzero(columns)))
 
 
+def load_propagation() -> None:
+    """Compile `SubsetProblem.implied`, or load it from the cache."""
+    rows, labels = SparseRows.stack([]), np.empty(0, np.int32)
+    is_feasible_once_propagated(rows, np.empty(0), labels, Slots.with_room_for(0))
+
+
 def _is_subset_selection(model: Model, beta: Ints, z: Ints) -> bool:
     return bool(
         len(beta) + len(z) == model.n_columns

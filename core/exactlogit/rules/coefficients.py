@@ -97,6 +97,16 @@ class SameSign(Rule):
         return f"{_subject(EVERY, self.but)} has the sign that the columns have when fitted alone"
 
 
+def require_known_event(dataset: Dataset, rules: Sequence[Rule]) -> None:
+    """With the other label as the event, a sign would demand the opposite of what was meant."""
+    for rule in rules if dataset.event_is_a_guess else ():
+        if isinstance(rule, Bounds) and rule.lower != -rule.upper:
+            raise InputError(
+                f"The rule that {rule} depends on which label is the event. Set the option "
+                f"`event` to {dataset.non_event!r} or {dataset.event!r}."
+            )
+
+
 def _covered(dataset: Dataset, name: str, but: Sequence[str]) -> list[int]:
     spared = {column for other in but for column in columns(dataset, other)}
     named = range(len(dataset.column_names)) if name == EVERY else columns(dataset, name)

@@ -66,7 +66,11 @@ class RuleOptions(OptionSet):
         stated = any(getattr(self, name) not in (None, (), {}) for name in RuleOptions.model_fields)
         if not stated and not any(variable.requires for variable in dataset.variables):
             return ()  # which spares most runs the imports below
-        return (*self._stated(dataset), *self.rules)
+        from exactlogit.rules.coefficients import require_known_event
+
+        rules = (*self._stated(dataset), *self.rules)
+        require_known_event(dataset, rules)
+        return rules
 
     def _stated(self, dataset: Dataset) -> Iterator[Rule]:
         from exactlogit.rules import selection

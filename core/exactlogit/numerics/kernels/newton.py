@@ -83,15 +83,16 @@ def minimise(
             break
         tolerance = question.tolerance + 5e-14 * loss
         proving = exact and question.wanted and (excess > 0.1 * gain or gain < tolerance)
+        needed = min(question.cutoff, loss - tolerance)
         if proving:
-            needed = min(question.cutoff, loss - tolerance)
             bound = max(bound, _prove(design, work, loss, needed, sampled))
-            if bound > needed:
+            if bound > question.cutoff:
                 break
+        # Even a converged fit takes the step, which doubles the digits of its coefficients.
         if sampled or not proving:
             combine(design.matrix, work.chosen, step, shift)
         loss, length = _search_line(design, work, loss, gain)
-        if loss < tolerance or (length == 0 and caution < 1e-30):
+        if bound > needed or loss < tolerance or (length == 0 and caution < 1e-30):
             break
         # A step cut this short ran into a wild row that was left out, so fewer are from now on.
         caution *= length if length < 1e-2 else 1.0

@@ -14,7 +14,9 @@ import numpy as np
 
 from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 from exactlogit.plugin import InputError, Settings, require_writable
-from exactlogit_backends.native.checkpoint import (
+from exactlogit_backends.native.frontier import NodeTable
+from exactlogit_backends.native.ledger import Counts, Snapshot
+from exactlogit_backends.native.long_runs.checkpoint import (
     Aim,
     Contents,
     PackedNodes,
@@ -23,8 +25,6 @@ from exactlogit_backends.native.checkpoint import (
     refusal,
     write_checkpoint,
 )
-from exactlogit_backends.native.frontier import NodeTable
-from exactlogit_backends.native.ledger import Counts, Snapshot
 
 INTERVAL_RANGE = (0.5, 30.0)  # seconds; in between, a tenth of the time so far
 MOST_TIME_SAVING = 0.01

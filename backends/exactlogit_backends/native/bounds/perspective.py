@@ -13,6 +13,7 @@ import numpy as np
 from exactlogit.numerics import Fit, Fitter, SubsetProblem, wrong_label_probability
 from exactlogit.numerics.kernels import BANNED, FREE, Labels
 from exactlogit.plugin import Floats
+from exactlogit_backends.native.kernels.node import ALWAYS_FITTED
 
 MOST_ROUNDS = 40
 ENTERING = 10  # variables that may join the relaxation in one round
@@ -50,6 +51,7 @@ class Perspective:
         degree = self._degree * (labels != BANNED)
         degree[labels > FREE] = np.maximum(degree[labels > FREE], LEAST_DEGREE)
         best = Relaxed(-np.inf, np.full(len(labels), -np.inf))
+        is_wide = np.count_nonzero(labels != BANNED) > ALWAYS_FITTED
         for round_ in range(MOST_ROUNDS):
             fit = self._fit(degree)
             entropy, worth = self._dual(fit)
@@ -58,9 +60,10 @@ class Perspective:
                 max(best.bound, found.bound), np.fmax(best.with_variable, found.with_variable)
             )
             relaxation = fit.loss + self._cost @ degree
-            if best.bound > cutoff or (
-                round_ and relaxation - best.bound < 0.3 * (cutoff - relaxation)
-            ):
+            # A relaxation under the cutoff cannot prune. Its bans are worth more rounds only
+            # where the union is too wide to fit.
+            left_to_gain = relaxation - best.bound if is_wide else 0.0
+            if best.bound > cutoff or (round_ and left_to_gain < 0.3 * (cutoff - relaxation)):
                 break
             degree = self._degrees(labels, self._sizes(labels, fit, degree, worth, threshold))
         self._degree = degree

@@ -3,9 +3,9 @@
 import time
 from concurrent.futures import Executor, Future
 
-from exactlogit_backends.native.estimate import TreeSize
 from exactlogit_backends.native.frontier import Node
 from exactlogit_backends.native.ledger import Ledger
+from exactlogit_backends.native.long_runs.estimate import TreeSize
 from exactlogit_backends.native.strategy import Strategy
 
 WAIT_RANGE = (2.0, 30.0)  # seconds before the first path; a large table's first fit is dear

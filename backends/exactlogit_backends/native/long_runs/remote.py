@@ -13,9 +13,9 @@ from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Settings
-from exactlogit_backends.native.errand import ERRANDS_A_THREAD, Errand, errand_size
 from exactlogit_backends.native.explorer import load_kernels
 from exactlogit_backends.native.ledger import Counts, Ledger, Snapshot, without_margins
+from exactlogit_backends.native.long_runs.errand import ERRANDS_A_THREAD, Errand, errand_size
 from exactlogit_backends.native.strategy import Strategy
 
 POLL_SECONDS = 0.05

@@ -5,6 +5,7 @@ import numpy as np
 from exactlogit.numerics import Fitter, SubsetProblem
 from exactlogit.numerics.kernels import BANNED
 from exactlogit.plugin import Floats
+from exactlogit_backends.native.bounds.minorant import Minorant, build_minorant
 from exactlogit_backends.native.kernels.stack import MINORANT, NO_MODEL, TOP, UNION
 from exactlogit_backends.native.kernels.state import Tree, tableau_at
 from exactlogit_backends.native.kernels.survey import CUTOFF
@@ -19,7 +20,6 @@ from exactlogit_backends.native.kernels.tableau import (
     TOTALS,
     VECTOR,
 )
-from exactlogit_backends.native.minorant import Minorant, build_minorant
 
 # Work is counted in nodes that need no pass over the rows.
 ROWS_A_NODE = 80  # a Gram product over this many rows takes about as long as such a node

@@ -5,10 +5,10 @@ import numpy as np
 from exactlogit.numerics import Fitter, SubsetProblem
 from exactlogit.numerics.kernels import BANNED
 from exactlogit.plugin import Bools
+from exactlogit_backends.native.bounds.perspective import Perspective
 from exactlogit_backends.native.kernels.stack import TOP
 from exactlogit_backends.native.kernels.state import Tree
 from exactlogit_backends.native.kernels.survey import CUTOFF
-from exactlogit_backends.native.perspective import Perspective
 
 LEAST_PATIENCE = 0.25  # in bounds' worth of work
 AFTER_SUCCESS, AFTER_FAILURE = 0.7, 1.1
