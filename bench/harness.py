@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from exactlogit.data.loans import simulate_loans
+
 RECORDED = (
     "status",
     "objective",
@@ -62,3 +64,21 @@ def credit_table(rows=200_000, seed=0):
     x = factors @ (0.35 * loadings) + random.standard_normal((rows, 80))
     effects = 0.5 * 0.85 ** np.arange(30) * random.choice([-1, 1], 30)
     return x.round(4), x[:, :30] @ effects + random.logistic(size=rows) > 3
+
+
+def application_table(rows, bureau=28, seed=7):
+    """The loans, with long-tailed bureau fields, rare levels, weights and a rarer default."""
+    random = np.random.default_rng(seed)
+    table = simulate_loans(rows, seed)
+    fields = random.standard_normal((rows, 4)) @ random.normal(0, 0.4, (4, bureau))
+    fields += random.standard_normal((rows, bureau))
+    risk = fields[:, :10] @ (0.45 * (-0.8) ** np.arange(10))[:bureau]
+    table["default"] &= risk + random.logistic(size=rows) > -0.5
+    fields[:, 1::3], fields[:, 2::5] = np.exp(0.6 * fields[:, 1::3]), fields[:, 2::5] > 2
+    shares = 1 / np.arange(1, bureau // 2 + 2) ** 2
+    branch = random.choice(len(shares), rows, p=shares / shares.sum())
+    return table.assign(
+        **{f"bureau{j}": fields[:, j].round(4) for j in range(bureau)},
+        branch=np.char.add("B", branch.astype(str)),
+        count=random.integers(1, 4, rows),
+    )

@@ -164,7 +164,7 @@ def test_a_third_party_rule_works_like_ours(loans):
 def test_a_sign_is_not_applied_to_a_guessed_event(labels, asks):
     x = np.random.default_rng(0).standard_normal((100, 2))
     y = np.where(3 * x[:, 0] > x[::-1, 0], *labels)
-    assert select(x, y, k=1, sign={"x0": "+"}, event=labels[0]).coef["x0"] > 0
-    assert select(x, y, k=1, bounds=(-1, 1)).status == "optimal"
-    with pytest.raises(InputError, match="`event`") if asks else nullcontext():
-        select(x, y, k=1, sign={"x0": "+"})
+    assert el.select(x, y, k=1, sign={"x0": "+"}, event=labels[0]).coef["x0"] > 0
+    assert el.select(x, y, k=1, bounds=(-1, 1)).status == "optimal"
+    with pytest.raises(el.InputError, match="`event`") if asks else nullcontext():
+        el.select(x, y, k=1, sign={"x0": "+"})

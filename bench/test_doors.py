@@ -1,0 +1,200 @@
+"""Every feature through every door that it has, on a small and a large table.
+
+Times are on the clock and on one thread. A command's include starting Python and reading its CSV
+file; a function's and an estimator's start from a data frame. Nothing was tuned on these tables.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import exactlogit
+from harness import application_table
+
+SIZES = {"small": (600, 6), "large": (60_000, 28)}  # rows, and bureau fields beside 15 variables
+RUN = {"k": 6, "threads": 1, "progress": False}
+SLOWEST_OPTION = 10  # times the plain fit
+SLOWEST_GROWTH = 15  # times as long, for ten times the rows
+
+BUREAU = [f"bureau{j}" for j in range(6)]
+OPTIONS = {
+    "plain": {},
+    "bic": {"criterion": "bic", "k": 100},
+    "include": {"include": ["term"]},
+    "exclude": {"exclude": ["bureau_score", "bureau0"]},
+    "together": {"together": [["income", "term"], BUREAU[:2]]},
+    "at_most_one": {"at_most_one": [BUREAU]},
+    "at_most": {"at_most": ["2:debt,income,bureau_score,late_payments,bureau0"]},
+    "at_least": {"at_least": ["2:term,amount,account,inquiries,region"]},
+    "requires": {"requires": ["late_payments:inquiries", "debt:amount"]},
+    "max_correlation": {"max_correlation": 0.25},
+    "min_size": {"criterion": "bic", "k": 100, "min_size": 16},
+    "budget": {"cost": ["bureau_score=4", "bureau0=3", "*=1"], "budget": 7},
+    "linear": {"linear": ["debt + income <= amount + 1"]},
+    "sign": {"sign": ["+"]},
+    "bounds": {"bounds": ["-0.15:0.15"]},
+    "weights": {"weights": "count"},
+    "ridge": {"ridge": 0.1},
+    "top": {"top": 20},
+    "formula": {"formula": "default ~ . + log(income) + debt:housing"},
+    "impute": {"missing": "impute", "missing_marks": ["18", "60"]},
+}
+FORMATS = {
+    "csv": lambda frame, path: frame.to_csv(path, index=False),
+    "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
+    "parquet": pd.DataFrame.to_parquet,
+    "xlsx": lambda frame, path: frame[:6000].to_excel(path, index=False),
+}
+
+
+@dataclass
+class Case:
+    """One table, as a frame and as a file, and the three doors to a fit of it."""
+
+    frame: pd.DataFrame
+    folder: Path
+
+    @cached_property
+    def file(self):
+        self.frame.to_csv(self.folder / "table.csv", index=False)
+        return self.folder / "table.csv"
+
+    @cached_property
+    def features(self):
+        return self.frame.drop(columns="default")
+
+    @cached_property
+    def fitted(self):
+        return self.estimator()
+
+    @cached_property
+    def saved(self):
+        self.fitted.result_.save(self.folder / "model.json")
+        return self.folder / "model.json"
+
+    def function(self, call=exactlogit.select, table=None, **options):
+        target = None if "formula" in options else "default"
+        return call(self.frame if table is None else table, target, **RUN | options)
+
+    def estimator(self, kind=exactlogit.BestSubsetLogit, weights=None, **options):
+        if "formula" in options:
+            options["formula"] = options["formula"].removeprefix("default ")
+        features = self.features.drop(columns=weights) if weights else self.features
+        return kind(**RUN | options).fit(features, self.frame.default, self.frame.get(weights))
+
+    def command(self, name="fit", table=None, **options):
+        settings = RUN | options | ({} if "formula" in options else {"target": "default"})
+        config = self.folder / "options.toml"
+        config.write_text("".join(f"{key} = {json.dumps(settings[key])}\n" for key in settings))
+        run_command(name, table or self.file, "--config", config)
+
+
+def run_command(*words):
+    command = [sys.executable, "-m", "exactlogit", *map(str, words)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture(scope="module", params=SIZES)
+def case(request, tmp_path_factory):
+    case = Case(application_table(*SIZES[request.param]), tmp_path_factory.mktemp(request.param))
+    assert case.file.exists()
+    assert case.saved.exists()  # and by now the kernels are loaded
+    return case
+
+
+def seconds_of(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def timed(benchmark, work):
+    """The least time of three runs, or of one if that is slow. A first run loads libraries."""
+    first = seconds_of(work)
+    if first < 5:
+        benchmark.pedantic(work, rounds=3 if first < 0.6 else 1)
+    else:
+        benchmark.pedantic(lambda: None)
+    benchmark.extra_info["seconds"] = min(first, benchmark.stats["min"] if first < 5 else first)
+    return benchmark.extra_info["seconds"]
+
+
+@pytest.mark.parametrize("door", ["function", "estimator", "command"])
+@pytest.mark.parametrize("name", OPTIONS)
+def test_fit(benchmark, case, name, door):
+    fit = getattr(case, door)
+    seconds = timed(benchmark, lambda: fit(time_limit=30, **OPTIONS[name]))
+    assert "criterion" in OPTIONS[name] or seconds < SLOWEST_OPTION * seconds_of(fit)
+
+
+@pytest.mark.parametrize("door", ["function", "command"])
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_reading(benchmark, case, suffix, door):
+    """With k = 0 there is nothing to do but read and encode."""
+    path = case.folder / f"copy.{suffix}"
+    if not path.exists():
+        FORMATS[suffix](case.frame, path)
+    timed(benchmark, lambda: getattr(case, door)(table=path, k=0))
+
+
+@pytest.mark.parametrize("door", ["function", "estimator", "command"])
+@pytest.mark.parametrize("backend", ["highs", "pulp", "pyomo", "mip"])
+@pytest.mark.parametrize("formulation", ["venter", "sato"])
+def test_presolve_and_solve(benchmark, case, formulation, backend, door):
+    fewer = Case(case.frame[:3000], case.folder / "fewer")
+    fewer.folder.mkdir(exist_ok=True)
+    milp = {"formulation": formulation, "backend": backend, "k": 3, "time_limit": 30}
+    timed(benchmark, lambda: getattr(fewer, door)(**milp))
+
+
+@pytest.mark.parametrize("backend", ["highs", "pulp", "pyomo", "mip"])
+def test_loading(benchmark, case, backend):
+    options = {"formulation": "sato", "backend": backend, "presolve": False}
+    built = case.function(exactlogit.build_model, case.frame[:3000], **options)
+    timed(benchmark, built.library_model)
+
+
+STEPS = {
+    "path-function": lambda case: case.function(exactlogit.path),
+    "path-command": lambda case: case.command("path"),
+    "cross_validation-estimator": lambda case: case.estimator(exactlogit.BestSubsetLogitCV),
+    "bootstrap-function": lambda case: case.function(exactlogit.stability, resamples=10),
+    "bootstrap-command": lambda case: case.command("stability", resamples=10),
+    "worth-function": lambda case: exactlogit.worth(case.fitted.result_, threads=1, progress=False),
+    "worth-command": lambda case: case.command(worth=True),
+    "firth-function": lambda case: case.function().summary(firth=True),
+    "firth-command": lambda case: case.command(firth=True),
+    "report-function": lambda case: case.function().report(case.folder / "report.html"),
+    "report-command": lambda case: case.command(report=str(case.folder / "report.html")),
+    "predict-function": lambda case: case.fitted.result_.predict_proba(case.features),
+    "predict-estimator": lambda case: case.fitted.predict_proba(case.features),
+    "predict-command": lambda case: run_command("predict", case.saved, case.file),
+    "sql-command": lambda case: run_command("sql", case.saved),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_step(benchmark, case, name):
+    timed(benchmark, lambda: STEPS[name](case))
+
+
+@pytest.fixture(scope="module")
+def tenfold(tmp_path_factory):
+    frame = application_table(200_000)
+    return [Case(frame[:rows], tmp_path_factory.mktemp("growth")) for rows in (20_000, 200_000)]
+
+
+@pytest.mark.parametrize("name", [name for name in STEPS if not name.endswith("command")])
+def test_growth(benchmark, tenfold, name):
+    STEPS[name](tenfold[0])
+    fewer = seconds_of(lambda: STEPS[name](tenfold[0]))
+    assert tenfold[1].fitted.status_ == "optimal"
+    benchmark.extra_info["growth"] = timed(benchmark, lambda: STEPS[name](tenfold[1])) / fewer
+    assert benchmark.extra_info["growth"] < SLOWEST_GROWTH
