@@ -47,9 +47,13 @@ def ranges(given: Any) -> Entries:
 
 
 def values_by_name(given: Any) -> Any:
-    if given is None:
-        return {}
-    return {str(name): value for name, value in given.items()} if is_mapping(given) else given
+    """A mapping, or texts such as "A=5"."""
+    if is_mapping(given):
+        return {str(name): value for name, value in given.items()}
+    texts = one_or_many(given)
+    if all(isinstance(text, str) and "=" in text for text in texts):
+        return dict(text.rsplit("=", 1) for text in texts)
+    return given
 
 
 def by_name(given: Any) -> Entries:

@@ -35,8 +35,8 @@ class Minorant:
 class _Anchor(NamedTuple):
     """The loss and its negated gradient at a point, without the rows that are separated there."""
 
-    x: Floats
     weight: Floats
+    ridge: Floats
     beta: Floats
     loss: float
     gradient: Floats
@@ -48,10 +48,34 @@ def build_minorant(
 ) -> Minorant | None:
     """A minorant within the box, anchored at a fit under the cap. None if it would be too loose."""
     anchor = _anchor(design, wanted, fit, box)
-    allowed, true_variances = np.zeros(len(anchor.weight)), None
+    sampled, rows, boost = design.sample
+    if len(rows):  # a rehearsal on the sample spares most attempts that would fail
+        x, weight = sampled.dense[wanted, : len(rows)], anchor.weight[rows] * boost
+        if _curvature(x, weight, fit.margin[rows], anchor, cap) is None:
+            return None
+    x = design.columns if wanted.all() else design.columns[wanted]
+    matrix = _curvature(x, anchor.weight, fit.margin, anchor, cap)
+    return None if matrix is None else _about_zero(np.flatnonzero(wanted), matrix, anchor, cap)
+
+
+def _anchor(design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats]) -> _Anchor:
+    ridge, beta = design.ridge[wanted], fit.beta[wanted]
+    pull = design.weight * wrong_label_probability(fit.margin)
+    kept = pull > NEGLIGIBLE_PULL
+    loss = fit.loss - float(design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept]))
+    gradient = (design.columns @ (pull * kept))[wanted] - 2 * ridge * beta
+    pressed = np.where(gradient > 0, beta >= box[1][wanted], beta <= box[0][wanted])
+    return _Anchor(design.weight * kept, ridge, beta, loss, gradient, gradient * ~pressed)
+
+
+def _curvature(
+    x: Floats, weight: Floats, margin: Floats, anchor: _Anchor, cap: float
+) -> Floats | None:
+    """The quadratic's matrix, once it agrees with its own radii."""
+    allowed, true_variances = np.zeros(len(weight)), None
     for _ in range(MOST_ROUNDS):
-        curvature = anchor.weight * _least_secant_curvature(fit.margin, allowed)
-        matrix = weighted_gram_of(anchor.x, curvature) + np.diag(2 * design.ridge[wanted])
+        curvature = weight * _least_secant_curvature(margin, allowed)
+        matrix = weighted_gram_of(x, curvature) + np.diag(2 * anchor.ridge)
         whitening, flat = _whitening(matrix)
         variances = (whitening**2).sum(axis=0) + 1e-300
         true_variances = variances if true_variances is None else true_variances
@@ -60,22 +84,12 @@ def build_minorant(
             return None
         off_centre = np.linalg.norm(whitening @ anchor.free_gradient)
         radius = off_centre + np.sqrt(2 * (cap - anchor.loss) + off_centre**2)
-        needed = 1.001 * radius * _reach_of_rows(anchor.x, whitening, flat)
+        needed = 1.001 * radius * _reach_of_rows(x, whitening, flat)
         if (needed <= allowed)[curvature > 0].all():
-            return _about_zero(np.flatnonzero(wanted), matrix, anchor, cap)
+            return matrix
         # Radii grow as curvatures shrink, and fastest for the rows that the fit leans on.
         allowed = np.where(1.05 * needed <= allowed, allowed, needed * (1.15 + 0.2 * needed))
     return None
-
-
-def _anchor(design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats]) -> _Anchor:
-    x, beta = design.columns if wanted.all() else design.columns[wanted], fit.beta[wanted]
-    pull = design.weight * wrong_label_probability(fit.margin)
-    kept = pull > NEGLIGIBLE_PULL
-    loss = fit.loss - float(design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept]))
-    gradient = x @ (pull * kept) - 2 * design.ridge[wanted] * beta
-    pressed = np.where(gradient > 0, beta >= box[1][wanted], beta <= box[0][wanted])
-    return _Anchor(x, design.weight * kept, beta, loss, gradient, gradient * ~pressed)
 
 
 def _least_secant_curvature(margin: Floats, radius: Floats) -> Floats:
