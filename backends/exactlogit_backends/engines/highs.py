@@ -53,7 +53,8 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     run_stoppably(lambda: _run(highs), stopped.set)
     termination = _TERMINATIONS.get(highs.getModelStatus().name)
     if termination is None:
-        return gave_up("HiGHS", repr(highs.modelStatusToString(highs.getModelStatus())))
+        words = highs.modelStatusToString(highs.getModelStatus())
+        return gave_up("HiGHS", f"{words!r}, which usually means numerical trouble")
     solution = _read(highs, order, termination, is_mip)
     if not doubted.is_set():
         return solution
