@@ -18,9 +18,9 @@ import exactlogit
 import exactlogit_backends
 import exactlogit_formulations
 from exactlogit import select
-from exactlogit.cluster import connect
 from exactlogit.numerics import SubsetProblem, single_threaded_blas
 from exactlogit.plugin import Settings, exact_model
+from exactlogit.runtime.cluster import connect
 from exactlogit_backends.native.ledger import Snapshot
 from exactlogit_backends.native.long_runs.estimate import TreeSize
 from exactlogit_backends.native.long_runs.forecast import WAIT_RANGE, allowance, nodes_left

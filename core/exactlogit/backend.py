@@ -13,7 +13,7 @@ from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError, unknown_name
 from exactlogit.ir.model import Construct, Model
 from exactlogit.optionset import OptionSet
-from exactlogit.running import collector_paused
+from exactlogit.runtime.solver_calls import collector_paused
 
 ABSOLUTE_GAP = 1e-6
 """A solver may stop this close to its bound whatever the relative gap: well inside a proof."""

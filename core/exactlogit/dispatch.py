@@ -83,7 +83,7 @@ def _checkpoint(
 ) -> Checkpoint | None:
     if options.checkpoint is None:
         return None
-    from exactlogit.fingerprint import data_fingerprint, problem_fingerprint
+    from exactlogit.runtime.fingerprint import data_fingerprint, problem_fingerprint
 
     fingerprints = data_fingerprint(problem.dataset), problem_fingerprint(problem, formulation)
     return Checkpoint(os.fspath(options.checkpoint), *fingerprints)
@@ -94,7 +94,7 @@ def cluster_for(options: SolveOptions, backend: Backend) -> Any:
     capable = Capability.CLUSTER in backend.solver(options.solver).capabilities
     if options.scheduler is None or not capable:
         return None
-    from exactlogit.cluster import connect, start_workers
+    from exactlogit.runtime.cluster import connect, start_workers
 
     client = connect(options.scheduler, options.threads)
     start_workers(client, backend)

@@ -20,7 +20,7 @@ from exactlogit.lowering.links import largest_big_m
 from exactlogit.options import Options
 from exactlogit.preparation import choose_plugins, formulate
 from exactlogit.problem import Problem
-from exactlogit.running import collector_paused
+from exactlogit.runtime.solver_calls import collector_paused
 
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})

@@ -34,7 +34,12 @@ from exactlogit.piecewise.function import Piecewise, Windows, margins
 from exactlogit.piecewise.size import require_room
 from exactlogit.problem import Problem
 from exactlogit.rules.base import CoefficientBound, Row, Rule
-from exactlogit.running import collector_paused, run_stoppably, stdout_to_stderr, typed_options
+from exactlogit.runtime.solver_calls import (
+    collector_paused,
+    run_stoppably,
+    stdout_to_stderr,
+    typed_options,
+)
 
 __all__ = [
     "ABSOLUTE_GAP",

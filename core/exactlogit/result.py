@@ -10,7 +10,7 @@ import numpy as np
 
 from exactlogit.presolve.report import PresolveReport
 from exactlogit.problem import Problem
-from exactlogit.progress import Moment
+from exactlogit.runtime.progress import Moment
 from exactlogit.separation import separating_columns, separation_note
 from exactlogit.summary import summarise
 from exactlogit.surrogate import Surrogate

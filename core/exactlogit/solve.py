@@ -12,7 +12,6 @@ from exactlogit.backend import (
     Capability,
     Solution,
 )
-from exactlogit.cores import share_of_cores
 from exactlogit.dispatch import cluster_for, run_model, settings_for
 from exactlogit.errors import PluginError
 from exactlogit.formulation import Formulation
@@ -20,9 +19,10 @@ from exactlogit.ir.model import Model
 from exactlogit.options import SolveOptions
 from exactlogit.preparation import Prepared, choose_plugins, prepare_model
 from exactlogit.problem import Problem
-from exactlogit.progress import ProgressDisplay
 from exactlogit.result import Result, Run
-from exactlogit.startup import start_up
+from exactlogit.runtime.cores import share_of_cores
+from exactlogit.runtime.progress import ProgressDisplay
+from exactlogit.runtime.startup import start_up
 from exactlogit.surrogate import Surrogate
 from exactlogit.verify import Verdict, verify
 

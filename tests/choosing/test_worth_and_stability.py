@@ -9,9 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from awkward import plain
-from exactlogit import InputError, parallel, select, stability, worth
+from exactlogit import InputError, select, stability, worth
 from exactlogit.cli import app
 from exactlogit.options import SolveOptions
+from exactlogit.runtime import parallel
 from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from exactlogit import BestSubsetLogitCV, InputError, select, stability
-from exactlogit.cluster import connect
 from exactlogit.compare import compare
+from exactlogit.runtime.cluster import connect
 from exactlogit_backends.native import frontier
 from exactlogit_backends.native.long_runs.checkpoint import read_checkpoint
 from oracle import enumerate_subsets
@@ -131,7 +131,7 @@ def test_a_lost_cluster_leaves_the_work_to_this_machine(medium, whole):
 
 
 def test_a_bad_scheduler_is_refused(small, monkeypatch):
-    monkeypatch.setattr("exactlogit.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("exactlogit.runtime.cluster.CONNECT_SECONDS", 0.2)
     with pytest.raises(InputError, match="Give a Dask scheduler's address"):
         select(*small, scheduler=8786)
     with socket.socket() as unused:

@@ -4,7 +4,7 @@ import pytest
 from exactlogit import InputError, select
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Progress, Settings, exact_model
-from exactlogit.progress import describe, roughly
+from exactlogit.runtime.progress import describe, roughly
 from exactlogit_backends.native import frontier
 from exactlogit_backends.native.diver import Diver
 from exactlogit_backends.native.ledger import Ledger, Snapshot

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from joblib import Parallel, cpu_count, delayed
 
 from exactlogit import select
-from exactlogit.cores import share_of_cores, usable_cores
+from exactlogit.runtime.cores import share_of_cores, usable_cores
 
 
 def test_calls_from_threads_agree_with_calls_in_turn(medium):

@@ -42,6 +42,13 @@ def test_a_difference_under_a_common_sentinel_is_found_or_refused(sentinel, flag
         assert (result.bound, result.objective) == pytest.approx((expected, expected), abs=1e-3)
 
 
+def test_a_wide_table_names_its_swamped_columns():
+    x, y = table(n=40, p=60)
+    x[:12, [7, 31]] = 1e12
+    with pytest.raises(InputError, match=r"'x7'.*'x31' share values such as 1000000000000"):
+        select(x, y, k=2)
+
+
 def test_rounding_dust_in_a_total_is_no_sentinel():
     rng = np.random.default_rng(0)
     x, y = table(n=500)

@@ -12,7 +12,7 @@ from exactlogit.data.prepare import prepare
 from exactlogit.data.table import Table
 from exactlogit.errors import InputError
 from exactlogit.options import Options
-from exactlogit.parallel import finished
+from exactlogit.runtime.parallel import finished
 
 
 class Trial(NamedTuple):

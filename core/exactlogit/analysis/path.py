@@ -17,8 +17,8 @@ from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 from exactlogit.options import LONGEST_PATH, PathOptions
-from exactlogit.parallel import gather
 from exactlogit.result import Result
+from exactlogit.runtime.parallel import gather
 from exactlogit.verify import PROOF_TOLERANCE
 
 OFF_THE_PATH = (

@@ -19,8 +19,8 @@ from exactlogit.data.rows import weights_of
 from exactlogit.data.table import WEIGHTS, Table, counted
 from exactlogit.errors import InputError
 from exactlogit.options import StabilityOptions
-from exactlogit.parallel import finished, run_all
 from exactlogit.result import Result
+from exactlogit.runtime.parallel import finished, run_all
 from exactlogit.solve import solve
 
 

@@ -10,12 +10,12 @@ from exactlogit.analysis.display import worth_text
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError
 from exactlogit.options import SolveOptions
-from exactlogit.parallel import finished, run_all
 from exactlogit.problem import Problem
 from exactlogit.result import Result
 from exactlogit.rules.base import Rule
 from exactlogit.rules.conflict import rules_can_hold
 from exactlogit.rules.selection import Exclude
+from exactlogit.runtime.parallel import finished, run_all
 from exactlogit.solve import solve
 
 

@@ -25,9 +25,9 @@ from exactlogit.preparation import formulate
 from exactlogit.problem import Problem
 from exactlogit.registry import registry
 from exactlogit.result import Result
+from exactlogit.runtime.startup import start_up
 from exactlogit.simulate import simulate
 from exactlogit.solve import solve
-from exactlogit.startup import start_up
 
 RUN_FIELDS = (
     *("rows", "columns", "nonzeros", "nodes"),

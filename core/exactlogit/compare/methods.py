@@ -13,7 +13,7 @@ from exactlogit.errors import InputError, unknown_name
 from exactlogit.formulation import Formulation
 from exactlogit.options import SolveOptions
 from exactlogit.registry import Catalogue, Plugin, registry
-from exactlogit.running import typed_options
+from exactlogit.runtime.solver_calls import typed_options
 
 SHARED = ("time_limit", "node_limit", "gap", "threads", "lookahead", "log", "solver_options")
 

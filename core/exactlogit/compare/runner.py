@@ -76,7 +76,7 @@ def _place(study: StudyOptions) -> tuple[Callable[[Job, Any], Row], Any, int]:
     """How to run a job, the event that stops it, and the cores: here or on a cluster."""
     if study.scheduler is None:
         return run_isolated, threading.Event(), cpu_count()
-    from exactlogit.cluster import call_on_worker, connect, shared_event, thread_count
+    from exactlogit.runtime.cluster import call_on_worker, connect, shared_event, thread_count
 
     client = connect(study.scheduler, study.workers)
     return partial(call_on_worker, client, run_isolated), shared_event(client), thread_count(client)

@@ -23,9 +23,9 @@ from exactlogit.errors import InputError
 from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.estimator.parameters import store_options, with_options
 from exactlogit.options import LONGEST_PATH, Options
-from exactlogit.parallel import run_all
 from exactlogit.result import Result
 from exactlogit.rules.conflict import check_rules
+from exactlogit.runtime.parallel import run_all
 from exactlogit.solve import solve
 
 FOLDS_SHARE = 0.8  # of a time limit; the last fit has the rest

@@ -28,8 +28,10 @@ def settle_dependence(columns: Floats, x: Floats, scale: Floats, strict: bool) -
     as a feature, and whether a fit saw it would depend on the other columns in that fit. Columns
     that only share wild values are left apart, and `strict` refuses them if no fit could tell.
     """
-    p, n = columns.shape
-    if p > min(n, MOST_COLUMNS):
+    most = min(columns.shape[1], MOST_COLUMNS)
+    if len(columns) > most:
+        if strict:
+            _refuse_swamped(columns, x, scale, most)
         return
     for column, relation in _near_dependencies(columns):
         residual = relation @ columns
@@ -44,6 +46,19 @@ def settle_dependence(columns: Floats, x: Floats, scale: Floats, strict: bool) -
                 columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
         elif strict and size < RESOLVED and _pull_both_ways(x[wild, involved[0]], columns[0, wild]):
             raise Swamped(involved)
+
+
+def _refuse_swamped(columns: Floats, x: Floats, scale: Floats, most: int) -> None:
+    """A wide table has countless relations, so only columns with wild values are examined."""
+    sizes = np.abs(x)
+    has_tiny = ((sizes > 0) & (sizes < DEPENDENCE_TOLERANCE * sizes.max(axis=0))).any(axis=0)
+    examined = np.flatnonzero(has_tiny)[: (most - 1) // 2]
+    try:
+        settle_dependence(
+            columns[np.append(0, examined + 1)], x[:, examined], scale[examined], True
+        )
+    except Swamped as swamped:
+        raise Swamped(examined[swamped.columns]) from None
 
 
 def _rows_that_swamp(terms: Floats) -> Bools:

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows
 from exactlogit.rules.base import Row, row_matrix
-from exactlogit.running import run_stoppably
+from exactlogit.runtime.solver_calls import run_stoppably
 
 _HIGHS_OPTIONS = {
     "output_flag": False,

@@ -14,7 +14,7 @@ import numpy as np
 from exactlogit.backend import Backend, Capability, Progress, Solution, Termination
 from exactlogit.formulation import exact_model
 from exactlogit.registry import registry, why_unavailable
-from exactlogit.running import stdout_to
+from exactlogit.runtime.solver_calls import stdout_to
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.checks import PRECISION, Check, require, require_close
 from exactlogit.testing.linear_cases import Case

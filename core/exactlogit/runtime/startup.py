@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from exactlogit.backend import Backend
-from exactlogit.running import collector_paused
+from exactlogit.runtime.solver_calls import collector_paused
 
 NOTICE = "exactlogit is compiling its kernels for this machine. This happens once."
 

@@ -14,10 +14,10 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactlogit.backend import Backend
-from exactlogit.cores import usable_cores
 from exactlogit.errors import InputError, PluginError
 from exactlogit.installing import install_command
-from exactlogit.startup import start_up
+from exactlogit.runtime.cores import usable_cores
+from exactlogit.runtime.startup import start_up
 
 if TYPE_CHECKING:
     from distributed import Client, Event

@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from exactlogit.cores import usable_cores
 from exactlogit.options import SolveOptions
-from exactlogit.progress import QUIET_SECONDS
 from exactlogit.result import Result
+from exactlogit.runtime.cores import usable_cores
+from exactlogit.runtime.progress import QUIET_SECONDS
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -75,7 +75,7 @@ def _on_this_machine(
 def _on_cluster(
     function: Callable[[Task, Given], Outcome], tasks: Sequence[Task], options: Given
 ) -> Iterator[Outcome]:
-    from exactlogit.cluster import connect, map_in_order, thread_count
+    from exactlogit.runtime.cluster import connect, map_in_order, thread_count
 
     client = connect(options.scheduler, options.threads)
     share = _share(options, 1, 0.0, turns=max(-(-len(tasks) // thread_count(client)), 1))
