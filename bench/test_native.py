@@ -6,7 +6,7 @@ import pytest
 
 from exactlogit.data.examples import load_example
 from exactlogit.simulate import simulate
-from harness import credit_table, fit, measured, write_table
+from harness import application_table, credit_table, fit, measured, write_table
 
 
 def long(*case):
@@ -53,6 +53,18 @@ def test_tall_table(benchmark, credit_file, k, target):
     assert result["status"] == "optimal"
     assert result["seconds"] < target
     assert result["peak_mb"] < 1500
+
+
+@pytest.mark.parametrize("goal", [12, "bic"])
+def test_scorecard(benchmark, tmp_path, goal):
+    """A rare event, rare levels and long tails leave the minorant too loose to use at the root."""
+    table = application_table(200_000, bureau=40).rename(columns={"default": "y"})
+    table.to_parquet(tmp_path / "applications.parquet")
+    policy = "--weights count --include age --sign income:- --sign debt:+ --max-correlation 0.8"
+    flags = [*policy.split(), "--time-limit", 120]
+    assert (
+        measured(benchmark, tmp_path / "applications.parquet", goal, *flags)["status"] == "optimal"
+    )
 
 
 def test_two_threads_against_one(benchmark, tables):

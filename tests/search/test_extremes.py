@@ -42,6 +42,46 @@ def test_a_difference_under_a_common_sentinel_is_found_or_refused(sentinel, flag
         assert (result.bound, result.objective) == pytest.approx((expected, expected), abs=1e-3)
 
 
+def found_or_refused(a, b, y, *others):
+    """No bound may pass the fit on a and b - a, in which the sentinel cancels."""
+    try:
+        result = select(np.column_stack([a, b, *others]), y, k=2)
+    except InputError:
+        return "refused"
+    assert result.bound < least_loss(np.column_stack([a, b - a]), y) + 1e-3
+    return "found"
+
+
+@pytest.mark.parametrize(
+    ("sentinel", "centre", "spread", "change"),
+    [(99999999, 80, 15, 0.1), (9999999999, 600, 500, 10), (253402300799, 1.7e9, 1e7, 300)],
+    ids=["weights", "balances", "timestamps"],
+)
+def test_close_columns_that_share_a_sentinel_stay_different(sentinel, centre, spread, change):
+    x, y = table(n=1000)
+    a = (centre + spread * x[:, 0]).round(1)
+    b = a + (change * x[:, 1]).round(1)
+    a[:100] = b[:100] = sentinel
+    assert found_or_refused(a, b, y, x[:, 2]) == "found"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_mixture_of_scales_and_sentinels_gives_a_false_bound(seed):
+    rng, (x, _) = np.random.default_rng(seed), table(seed, n=400)
+    wild = rng.random(400) < [0.05, 0.3, 0.7][seed % 3]
+    y = (2 * (x[:, 0] - x[:, 1]) + rng.logistic(size=400) > 0) & ~(wild & (seed % 2 > 0))
+    x *= [0.01, 0.01, 100]
+    x[wild] = [99999999, 9999999999][seed // 6]
+    found_or_refused(x[:, 0], x[:, 1], y, x[:, 2])
+
+
+def test_a_fee_beside_what_rounding_left_of_it_is_no_sentinel():
+    rng, (_, y) = np.random.default_rng(0), table()
+    principal, fee = rng.uniform(100, 900, 200).round(2), 25.0 * (rng.random(200) < 0.2)
+    other = (principal + 0.1 + fee).round(2) - principal - 0.1
+    assert select(np.column_stack([fee, other]), y, k=2).status == "optimal"
+
+
 def test_a_wide_table_names_its_swamped_columns():
     x, y = table(n=40, p=60)
     x[:12, [7, 31]] = 1e12

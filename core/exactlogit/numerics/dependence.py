@@ -9,7 +9,9 @@ DEPENDENCE_TOLERANCE = 1e-8
 
 EXACT = 1e-13
 RESOLVED = 1e-9  # the faintest combination that a fit can use while wild rows hold it in place
-ORDINARY = 1e-5  # of the largest row
+ORDINARY = 1e-2  # of the largest row
+DUST = 1e-9  # values under this, in the user's units, are what rounding left of a zero
+NEGLIGIBLE_FACTOR = 1e-7  # what the noise happens to share with other columns
 MOST_COLUMNS = 1000
 MOST_SENTINELS = 20
 
@@ -29,63 +31,74 @@ def settle_dependence(columns: Floats, x: Floats, scale: Floats, strict: bool) -
     that only share wild values are left apart, and `strict` refuses them if no fit could tell.
     """
     most = min(columns.shape[1], MOST_COLUMNS)
-    if len(columns) > most:
-        if strict:
-            _refuse_swamped(columns, x, scale, most)
-        return
-    for column, relation in _near_dependencies(columns):
-        residual = relation @ columns
-        size = np.sqrt(np.mean(residual**2) / (relation @ relation))
-        involved = np.flatnonzero(relation[1:])
-        if size >= DEPENDENCE_TOLERANCE or len(involved) < 2:
-            continue
-        wild = _rows_that_swamp(x[:, involved] * (relation[1:] / scale)[involved])
-        if not wild.any():
-            if size > EXACT:
-                cleaned = columns[column] - residual
-                columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
-        elif strict and size < RESOLVED and _pull_both_ways(x[wild, involved[0]], columns[0, wild]):
+    is_wide = len(columns) > most
+    if is_wide:  # its relations are countless, so only columns with wild values are examined
+        examined = np.append(0, 1 + _wild_columns(x)[: (most - 1) // 2])
+        pivots, found = _near_dependencies(columns[examined])
+        relations = found @ (examined[:, None] == np.arange(len(columns)))
+    else:
+        pivots, relations = _near_dependencies(columns)
+    if strict and len(relations):
+        for relation in (*relations, *_by_size(relations, columns)):
+            if _size(relation, columns) < RESOLVED:
+                _refuse_if_swamped(x, relation[1:] / scale, columns[0])
+    for column, relation in zip(pivots, relations, strict=True) if not is_wide else ():
+        is_inexact = EXACT < _size(relation, columns) < DEPENDENCE_TOLERANCE
+        if is_inexact and not _rows_that_swamp(x, relation[1:] / scale).any():
+            cleaned = columns[column] - relation @ columns
+            columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
+
+
+def _size(relation: Floats, columns: Floats) -> float:
+    """The root mean square of a combination, at unit length."""
+    used = np.flatnonzero(relation)
+    return float(np.sqrt(np.mean((relation[used] @ columns[used]) ** 2) / (relation @ relation)))
+
+
+def _wild_columns(x: Floats) -> Ints:
+    """Those with nothing between their largest values and a thousandth of them."""
+    sizes = np.abs(x)
+    shares = sizes / np.maximum(sizes.max(axis=0), 1e-300)
+    small = shares < 1e-3
+    return np.flatnonzero((small | (shares > 0.5)).all(axis=0) & (small & (sizes > 0)).any(axis=0))
+
+
+def _by_size(relations: Floats, columns: Floats) -> Floats:
+    """The same relations mixed so that none hides a fainter one."""
+    basis = np.linalg.qr(relations.T)[0].T
+    mixed = np.linalg.svd(np.linalg.qr((basis @ columns).T, mode="r"))[2] @ basis
+    return np.where(np.abs(mixed) < NEGLIGIBLE_FACTOR, 0.0, mixed)
+
+
+def _refuse_if_swamped(x: Floats, factors: Floats, signs: Floats) -> None:
+    """A minority of wild rows that all pull one way can leave a fit, as separated ones do."""
+    wild = _rows_that_swamp(x, factors)
+    if wild.any():
+        involved = np.flatnonzero(factors)
+        pulls = np.sign(x[wild, involved[0]]) * signs[wild]
+        if np.ptp(pulls) > 0 or wild.mean() >= 0.5:
             raise Swamped(involved)
 
 
-def _refuse_swamped(columns: Floats, x: Floats, scale: Floats, most: int) -> None:
-    """A wide table has countless relations, so only columns with wild values are examined."""
-    sizes = np.abs(x)
-    has_tiny = ((sizes > 0) & (sizes < DEPENDENCE_TOLERANCE * sizes.max(axis=0))).any(axis=0)
-    examined = np.flatnonzero(has_tiny)[: (most - 1) // 2]
-    try:
-        settle_dependence(
-            columns[np.append(0, examined + 1)], x[:, examined], scale[examined], True
-        )
-    except Swamped as swamped:
-        raise Swamped(examined[swamped.columns]) from None
-
-
-def _rows_that_swamp(terms: Floats) -> Bools:
-    """The wild rows, if the relation among these terms holds only because of them.
-
-    Tiny values that break a relation among many large ones are not data but rounding's dust.
-    """
+def _rows_that_swamp(x: Floats, factors: Floats) -> Bools:
+    """The wild rows, if the relation with these factors holds only because of them."""
+    values = x[:, factors != 0]
+    terms = values * factors[factors != 0]
     sizes = np.abs(terms).sum(axis=1)
     wild = sizes > ORDINARY * sizes.max()
-    ordinary = terms[~wild]
-    if not len(ordinary) or np.ptp(ordinary.sum(axis=1)) <= 0.01 * np.ptp(ordinary, axis=0).max():
+    if np.abs(values[~wild]).max(initial=0) < DUST:
         return np.zeros_like(wild)
-    is_dust = len(np.unique(sizes[wild])) > max(len(np.unique(sizes[~wild])), MOST_SENTINELS)
-    return wild & (not is_dust)
+    is_broken = np.ptp(terms[~wild].sum(axis=1)) > 1e-6 * np.ptp(terms[~wild], axis=0).max()
+    are_few = len(np.unique(sizes[wild])) <= max(len(np.unique(sizes[~wild])), MOST_SENTINELS)
+    return wild & (is_broken and are_few)
 
 
-def _pull_both_ways(values: Floats, signs: Floats) -> bool:
-    """Wild rows that all pull one way can leave a fit, as separated ones do."""
-    return bool(np.ptp(np.sign(values) * signs) > 0)
-
-
-def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
+def _near_dependencies(columns: Floats) -> tuple[list[int], Floats]:
     """Combinations that nearly vanish, each with a column of factor 1 that is in no other."""
     values, vectors = np.linalg.eigh(columns @ columns.T)
     small = values < 1e-12 * values[-1]
     if not small.any():
-        return []
+        return [], vectors[:0]
     relations, others = vectors[:, small].T, vectors[:, ~small]
     # The Gram matrix gave half the digits; one step of refinement on the columns gives the rest.
     relations -= (relations @ columns @ columns.T @ others / values[~small]) @ others.T
@@ -97,5 +110,5 @@ def _near_dependencies(columns: Floats) -> list[tuple[int, Floats]]:
         scaled = relation / relation[pivots[-1]]
         relations -= np.outer(relations[:, pivots[-1]], scaled)
         relations[position] = scaled
-    relations[np.abs(relations) < 1e-7] = 0  # what the noise happens to share with other columns
-    return list(zip(pivots, relations, strict=True))
+    relations[np.abs(relations) < NEGLIGIBLE_FACTOR] = 0
+    return pivots, relations

@@ -7,7 +7,7 @@ from typing import Any
 from exactlogit.backend import Backend
 from exactlogit.runtime.solver_calls import collector_paused
 
-NOTICE = "exactlogit is compiling its kernels for this machine. This happens once."
+NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."
 
 _ready: set[type[Backend]] = set()
 
