@@ -116,14 +116,11 @@ def seconds_of(work):
 
 
 def timed(benchmark, work):
-    """The least time of three runs, or of one if that is slow. A first run loads libraries."""
-    first = seconds_of(work)
-    if first < 5:
-        benchmark.pedantic(work, rounds=3 if first < 0.6 else 1)
-    else:
-        benchmark.pedantic(lambda: None)
-    benchmark.extra_info["seconds"] = min(first, benchmark.stats["min"] if first < 5 else first)
-    return benchmark.extra_info["seconds"]
+    """The least time of up to four runs, since the first may have to load libraries."""
+    times = [benchmark.pedantic(seconds_of, (work,))]
+    times += [seconds_of(work) for _ in range(3 if times[0] < 0.6 else int(times[0] < 5))]
+    benchmark.extra_info["seconds"] = min(times)
+    return min(times)
 
 
 @pytest.mark.parametrize("door", ["function", "estimator", "command"])

@@ -22,6 +22,8 @@ from exactlogit.preparation import choose_plugins, formulate
 from exactlogit.problem import Problem
 from exactlogit.runtime.solver_calls import collector_paused
 
+# The default of `select` is no MILP, and lookahead would leave the model's solver nothing to decide.
+DEFAULTS: dict[str, Any] = {"formulation": "sato", "lookahead": 0}
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})
 
@@ -70,8 +72,8 @@ class BuiltModel:
 
 
 def build_model(X: Any, y: Any = None, **options: Any) -> BuiltModel:
-    """Take what `select` takes, and stop before solving."""
-    parsed = Options.parse(options)
+    """Take what `select` takes, and stop before solving. The defaults are those of `export`."""
+    parsed = Options.parse(DEFAULTS | options)
     return build_for(state_problem(prepare(X, y, parsed), parsed), parsed)
 
 

@@ -114,7 +114,7 @@ def test_the_library_s_own_object_solves_to_the_same_optimum(table, surrogate_op
 
 def test_what_cannot_be_exported_is_refused_by_name(table, tmp_path):
     with pytest.raises(InputError, match="logistic loss"):
-        build_model(table, "y", k=1).write(tmp_path / "model.lp")
+        build_model(table, "y", k=1, formulation="exact").write(tmp_path / "model.lp")
     with pytest.raises(InputError, match=r"\.lp or \.mps"):
         build_model(table, "y", **ASKED).write(tmp_path / "model.txt")
     with pytest.raises(PluginError, match="beta_age_ans"):

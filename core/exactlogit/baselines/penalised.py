@@ -1,6 +1,5 @@
 """Other libraries' sparse fits. Each gives a path of supports, and the best refit wins."""
 
-import inspect
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,12 +23,13 @@ def elastic_net(l1_share: float, task: Task) -> Bools:
     model = LogisticRegression(
         solver="saga", l1_ratio=l1_share, warm_start=True, max_iter=500, random_state=task.seed
     )
-    penalty = inspect.signature(LogisticRegression).parameters.get("penalty")
-    if penalty and penalty.default == "l2":  # before version 1.8, the ratio alone is not enough
+    defaults = model.get_params()
+    if defaults.get("penalty") == "l2":  # before version 1.8, the ratio alone is not enough
         model.set_params(penalty="elasticnet")
 
     def fit_at(strength: float) -> Floats:
-        model.set_params(C=l1_share / (strength * data.weights.sum()))
+        alpha = strength * data.weights.sum() / l1_share  # version 1.10 retires C for it
+        model.set_params(**{"alpha": alpha} if "alpha" in defaults else {"C": 1 / alpha})
         return model.fit(x, data.y, sample_weight=data.weights).coef_[0]
 
     return _best_on_path(task, x, fit_at)

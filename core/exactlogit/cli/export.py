@@ -13,9 +13,6 @@ Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="FILE", help="The .lp or .mps file to write.")
 ]
 
-# The default of `fit` is no MILP, and lookahead would leave the file's solver nothing to decide.
-DEFAULTS = {"formulation": "sato", "lookahead": 0}
-
 
 @with_flags(Options)
 def export(
@@ -31,7 +28,7 @@ def export(
     """
     from exactlogit.api import state_problem
     from exactlogit.deploy.outputs import require_writable
-    from exactlogit.export import build_for, format_of
+    from exactlogit.export import DEFAULTS, build_for, format_of
 
     format_of(output)  # a bad name is refused before the table is read
     require_writable([output], [file])
