@@ -22,7 +22,7 @@ from exactlogit.preparation import choose_plugins, formulate
 from exactlogit.problem import Problem
 from exactlogit.runtime.solver_calls import collector_paused
 
-# The default of `select` is no MILP, and lookahead would leave the model's solver nothing to decide.
+# The default of `select` is no MILP, and lookahead would leave a solver nothing to decide.
 DEFAULTS: dict[str, Any] = {"formulation": "sato", "lookahead": 0}
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})

@@ -9,6 +9,8 @@ from exactlogit.runtime.solver_calls import collector_paused
 
 NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."
 
+ROOMY_FRAME = 2**16  # slots; the block that holds such a frame has as many to spare
+
 _ready: set[type[Backend]] = set()
 
 
@@ -40,3 +42,8 @@ def _load(backend: Backend, announce: bool) -> None:
         if not backend.takes_loss(None):  # presolve will run
             load_propagation()
         backend.prepare()
+
+
+# CPython keeps frames in blocks of 16 kB, and maps and unmaps one each time that a call crosses
+# an edge. The compiler's recursion would spend seconds on that, unless it starts in a large block.
+_load.__code__ = _load.__code__.replace(co_stacksize=ROOMY_FRAME)
