@@ -86,6 +86,21 @@ def test_the_rounding_error_of_shares_is_not_a_feature():
     assert np.abs(fit.beta).max() < 100
 
 
+@pytest.mark.parametrize("strength", [1, 20])
+def test_several_nearly_dependent_columns_hide_none_of_their_differences(strength):
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        basis = rng.standard_normal((120, 7))
+        y = strength * basis @ rng.standard_normal(7) + rng.logistic(size=120) > 0
+        common, faint = basis[:, :4], basis[:, 4:] * 10 ** rng.uniform(-7.2, -6.5, 3)
+        close = common[:, rng.integers(2, size=3)] + faint
+        x = np.column_stack([common, close, common[:, 0] + common[:, 3]])[:, rng.permutation(8)]
+        design, expected = design_of(x, y)[0], least_loss(basis, y)
+        fit = fit_all(design)
+        assert (fit.loss, fit.bound) == pytest.approx((expected, expected), abs=2e-5)
+        assert fit_all(design, cutoff=expected + 0.01).bound < expected + 2e-5
+
+
 @pytest.mark.parametrize(
     ("name", "loglik"),
     [
@@ -111,3 +126,10 @@ def test_a_direction_near_the_dependence_tolerance_is_not_lost_at_a_tiny_loss(ta
     for extra in range(20):
         fit = fitter.fit(separating | (np.arange(20) == extra), cutoff=1e-6)
         assert fit.bound <= fit.loss < 1e-7
+
+
+def test_columns_that_separate_only_through_their_rounding_reach_zero(tables):
+    table = np.loadtxt(tables / "segmentation.csv", delimiter=",", skiprows=1)
+    design, _ = design_of(table[:, [0, 1, 10, 12, 13, 14, 15, 16, 17]], table[:, -1] > 0)
+    assert fit_all(design).loss < 1e-7
+    assert fit_all(design, cutoff=1.0).bound < 1e-7

@@ -11,7 +11,6 @@ from exactlogit.numerics.kernels.workspace import (
     BETA,
     GRADIENT,
     LOWER,
-    METRIC,
     PRESSURE,
     REACH,
     ROTATIONS,
@@ -23,6 +22,9 @@ from exactlogit.numerics.kernels.workspace import (
 # An unmet equation this small, on columns at the dependence tolerance, is a gain under 1e-7.
 ROUNDING_RESIDUAL = 4e-12
 DEPENDENT_RESIDUAL = 1e-8  # what a column that the rotations call dependent can still leave
+DEPENDENT_PIVOT = 1e-10  # of the reach; well under the tolerance at which columns are dependent
+ORDINARY_TERM = 1e3  # times the root of the loss; larger terms come from nearly dependent columns
+LEAST_LEEWAY = 1e-3  # with less, exactly dependent columns would offer their rounding as a feature
 
 
 @kernel
@@ -34,8 +36,9 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
     """
     size, beta, gradient = work.chosen.counts[0], work.by_column[BETA], work.by_column[GRADIENT]
     lower, upper, reach = work.by_column[LOWER], work.by_column[UPPER], work.by_column[REACH]
+    leeway = _leeway(work, loss)
     # Rounding in the gradient grows with the loss, and so does a gain that it could hide.
-    noise = min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
+    noise = leeway * min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
     for j in range(size):
         step[j] = 0.0
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]
@@ -50,11 +53,20 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
             and unmet**2 > 1e-20 * dot(gradient, work.by_column[TARGET], size)
         ):
             work.tally[ROTATIONS] += 1
-            factor_rows(design, work.chosen, work.by_row[METRIC], work.held, work.factor, reach)
+            factor_rows(design, work, leeway * DEPENDENT_PIVOT)
             exact = _aim_free_columns(work, step) <= DEPENDENT_RESIDUAL * noise
         if _advance(work, step) and not _release_one(work, step, ROUNDING_RESIDUAL * noise):
             return exact
     return False
+
+
+@kernel
+def _leeway(work: Workspace, loss: float) -> float:
+    """The share of the tolerances that holds here: huge coefficients magnify what they let by."""
+    ordinary = largest = ORDINARY_TERM**2 * loss + 1e-300
+    for j in range(work.chosen.counts[0]):
+        largest = max(largest, work.by_column[BETA, j] ** 2 * work.gram[j, j])
+    return max(ordinary / largest, LEAST_LEEWAY)
 
 
 @kernel

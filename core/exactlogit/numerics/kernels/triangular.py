@@ -1,8 +1,9 @@
 """Solves H d = g through an upper triangle R with R'R = H, where H may be singular.
 
 A column that is held, or that depends on earlier ones, gets a zero row in R and a zero in d.
-A pivot is judged against its column's `reach`: the largest norm that was cancelled to obtain it,
-which is what its rounding error is proportional to.
+A pivot is judged against its column's `reach`: the norm that was cancelled to obtain it, which is
+what its rounding error is proportional to. A running estimate of the reach can be far too high
+after nearly dependent columns, so it may accept a pivot, but only the true reach rejects one.
 """
 
 import math
@@ -12,10 +13,9 @@ from numpy import uint64
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
-from exactlogit.numerics.kernels.products import ColumnSet
+from exactlogit.numerics.kernels.workspace import METRIC, REACH, Workspace
 
 SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
-SMALLEST_ROTATED_PIVOT = 1e-10  # well under the tolerance at which columns count as dependent
 
 
 @kernel
@@ -28,12 +28,27 @@ def factor_gram(gram: Floats, held: Bools, size: int, factor: Floats, reach: Flo
         for k in rest:
             row[k] = gram[j, k]
         subtract_rows(factor, factor[:, j], j, j, size, row)
+        if not held[j] and row[j] <= (SMALLEST_GRAM_PIVOT * reach[j]) ** 2:
+            reach[j] = _true_reach(gram, factor, j)
         usable = not held[j] and row[j] > (SMALLEST_GRAM_PIVOT * reach[j]) ** 2
         scale = 1.0 / math.sqrt(row[j]) if usable else 0.0
         carried = reach[j] * scale
         for k in rest:
             row[k] *= scale
             reach[k] = max(reach[k], abs(row[k]) * carried)
+
+
+@summing_kernel
+def _true_reach(gram: Floats, factor: Floats, j: int) -> float:
+    """The length of the combination that leaves column j's pivot, solved for below the diagonal."""
+    shares, squares = factor[j], abs(gram[j, j])
+    for i in range(j - 1, -1, -1):
+        left = factor[i, j]
+        for k in range(uint64(i + 1), uint64(j)):
+            left -= factor[i, k] * shares[k]
+        shares[i] = left / factor[i, i] if factor[i, i] > 0 else 0.0
+        squares += shares[i] * shares[i] * abs(gram[i, i])
+    return math.sqrt(squares)
 
 
 @kernel
@@ -55,30 +70,26 @@ def subtract_rows(
 
 
 @kernel
-def factor_rows(
-    design: Design, chosen: ColumnSet, weight: Floats, held: Bools, factor: Floats, reach: Floats
-) -> None:
+def factor_rows(design: Design, work: Workspace, least_pivot: float) -> None:
     """The same triangle by Givens rotations of the rows: slow, but good to twice the digits."""
-    size = chosen.counts[0]
+    chosen, weight, factor = work.chosen, work.by_row[METRIC], work.factor
+    size, reach = chosen.counts[0], work.by_column[REACH]
     incoming = factor[size]
     for j in range(size):
         for k in range(size):
             factor[j, k] = 0.0
-        factor[j, j] = reach[j] = math.sqrt(2.0 * design.ridge[chosen.column[j]])
+        factor[j, j] = math.sqrt(2.0 * design.ridge[chosen.column[j]])
     for i in range(len(weight)):
         if weight[i] > 0:
             for j in range(size):
                 incoming[j] = math.sqrt(weight[i]) * design.matrix.dense[chosen.column[j], i]
-                reach[j] = math.sqrt(reach[j] * reach[j] + incoming[j] * incoming[j])
             _rotate_in(incoming, 0, size, factor)
     for j in range(size):
-        if held[j] or factor[j, j] <= SMALLEST_ROTATED_PIVOT * reach[j]:
+        reach[j] = _true_reach(work.gram, factor, j)
+        if work.held[j] or factor[j, j] <= least_pivot * reach[j]:
             for k in range(j, size):
                 incoming[k], factor[j, k] = factor[j, k], 0.0
             _rotate_in(incoming, j + 1, size, factor)
-        else:
-            for k in range(j + 1, size):
-                reach[k] = max(reach[k], reach[j] * abs(factor[j, k]) / factor[j, j])
 
 
 @kernel
