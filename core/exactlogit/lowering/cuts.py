@@ -21,7 +21,7 @@ from exactlogit.piecewise.function import Piecewise, margins
 from exactlogit.piecewise.size import require_room
 
 FIRST_TANGENTS = 17
-CLOSED = 5e-5  # half of what a proof may leave
+CLOSED = 9e-5  # nearly all that a proof may leave, since one more round costs as much as the last
 
 
 class CutLoop:
