@@ -65,6 +65,15 @@ def outliers(rng):
     return x, y
 
 
+def rounded_totals(rng, n=200):
+    """Two totals stored in single precision, whose rounding errors carry signal."""
+    parts = rng.standard_normal((n, 3))
+    totals = parts @ (rng.standard_normal((3, 2)) * (rng.random((3, 2)) < 0.6) + np.eye(3, 2))
+    errors = totals.astype(np.float32) - totals
+    predictor = np.hstack([parts, errors / errors.std(axis=0)]) @ rng.normal(0, 0.5, 5)
+    return np.hstack([parts, totals + errors])[:, rng.permutation(5)], _labels(rng, predictor)
+
+
 KINDS = [
     plain,
     separated,

@@ -71,7 +71,8 @@ def verify(
     subsets = SubsetProblem.from_model(exact_model(problem))
     best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
-    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective)):
+    rounding = _rounding(problem, best)
+    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective), rounding):
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
             f"{best.objective:.6f}. Nothing that it proves can be trusted"
@@ -80,7 +81,7 @@ def verify(
     if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
         claimed = best.objective - ROUNDING * abs(best.objective)
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
-    if (rounding := _rounding(problem, best)) > PROOF_TOLERANCE / 10:
+    if rounding > PROOF_TOLERANCE / 10:
         bound = max(bound - rounding, subsets.constant)
     notes = formulated.notes + solution.notes
     notes += () if solution.x is not None or known.searched else (NO_POINT,)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import awkward
 from exactlogit import InputError, select
 from oracle import least_loss
 
@@ -139,3 +140,14 @@ def test_a_light_row_can_be_separated(weight):
     x[:, 0] = np.arange(200) == 0
     result = select(x, y, k=2, weights=np.append(weight, np.ones(199)), include="x0")
     assert result.separating == ["x0"]
+
+
+@pytest.mark.parametrize("seed", [14, 31, 48])
+def test_rounding_under_huge_coefficients_is_a_gap_and_not_an_error(seed):
+    rng = np.random.default_rng(seed)
+    x, y = awkward.rounded_totals(rng)
+    weights = np.where(rng.random(len(y)) < 0.1, 1e4, 1.0)
+    result, expected = select(x, y, k=5, weights=weights), least_loss(x, y, weights)
+    assert result.status == "approximate"
+    assert expected - 0.1 < result.bound < expected
+    assert result.objective == pytest.approx(expected, abs=0.01)

@@ -101,6 +101,45 @@ def test_several_nearly_dependent_columns_hide_none_of_their_differences(strengt
         assert fit_all(design, cutoff=expected + 0.01).bound < expected + 2e-5
 
 
+def highest_warm_bound(design, cutoff, **box):
+    """Start as a search does: from each fit that lacks one column."""
+    fitter, columns = Fitter(design), np.arange(len(design.columns))
+    starts = [fitter.fit(columns != j, **box).beta for j in columns[1:]]
+    return max(fit_all(design, start=start, cutoff=cutoff, **box).bound for start in starts)
+
+
+def test_a_chain_of_columns_that_is_nearly_dependent_only_as_a_whole():
+    chain = np.eye(9) - 0.9 * np.triu(np.ones((9, 9)), 1)
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        basis = rng.standard_normal((200, 9))
+        y = basis @ rng.normal(0, 0.5, 9) + rng.logistic(size=200) > 0
+        design, _ = design_of(basis * np.logspace(0, -5.2, 9) @ chain, y)
+        expected = least_loss(basis, y)
+        assert highest_warm_bound(design, expected + 1e-3) < expected + 1e-5
+
+
+def test_a_sign_holds_a_nearly_dependent_column_only_where_it_must():
+    for seed in range(400):
+        rng = np.random.default_rng(seed)
+        design, _ = design_of(*awkward.rounded_totals(rng))
+        signs = np.append(0, rng.integers(-1, 2, 5))
+        box = {"lower": np.where(signs > 0, 0, -np.inf), "upper": np.where(signs < 0, 0, np.inf)}
+        beta = fit_all(design, **box).beta
+        assert (signs * beta >= 0).all()
+        reached = design.weight @ np.logaddexp(0, -beta @ design.columns)
+        assert highest_warm_bound(design, reached + 1e-3, **box) < reached + 1e-5
+
+
+def test_weights_decide_what_is_dependent_as_repeated_rows_do():
+    rng = np.random.default_rng(0)
+    basis, weights = rng.standard_normal((2000, 2)), np.where(np.arange(2000) < 20, 200.0, 1.0)
+    basis[20:, 1] = 0
+    y = basis.sum(axis=1) + rng.logistic(size=2000) > 0
+    fit = fit_all(design_of(basis @ [[1, 1], [0, 1e-7]], y, weights)[0])
+    assert fit.loss == pytest.approx(least_loss(basis, y, weights), abs=1e-4)
+
+
 @pytest.mark.parametrize(
     ("name", "loglik"),
     [

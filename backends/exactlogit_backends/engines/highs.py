@@ -56,10 +56,11 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
         words = highs.modelStatusToString(highs.getModelStatus())
         return gave_up("HiGHS", f"{words!r}, which usually means numerical trouble")
     solution = _read(highs, order, termination, is_mip)
-    if not doubted.is_set():
+    lost_its_point = termination is Termination.SOLVED and solution.x is None
+    if not (doubted.is_set() or lost_its_point):
         return solution
     failure = gave_up("HiGHS", "numerical trouble")
-    if termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
+    if lost_its_point or termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
         return failure
     return replace(solution, bound=-np.inf, notes=failure.notes)
 

@@ -23,27 +23,30 @@ class Swamped(Exception):
         self.columns = columns
 
 
-def settle_dependence(columns: Floats, x: Floats, scale: Floats, strict: bool) -> None:
+def settle_dependence(
+    columns: Floats, x: Floats, scale: Floats, weights: Floats, strict: bool
+) -> None:
     """Make signed, standardised columns that are dependent within the tolerance exactly so.
 
     Shares that sum to 1 up to the digits in the file would otherwise offer their rounding error
     as a feature, and whether a fit saw it would depend on the other columns in that fit. Columns
     that only share wild values are left apart, and `strict` refuses them if no fit could tell.
     """
+    weighted = columns * np.sqrt(weights / weights.mean()) if np.ptp(weights) else columns
     most = min(columns.shape[1], MOST_COLUMNS)
     is_wide = len(columns) > most
     if is_wide:  # its relations are countless, so only columns with wild values are examined
         examined = np.append(0, 1 + _wild_columns(x)[: (most - 1) // 2])
-        pivots, found = _near_dependencies(columns[examined])
+        pivots, found = _near_dependencies(weighted[examined])
         relations = found @ (examined[:, None] == np.arange(len(columns)))
     else:
-        pivots, relations = _near_dependencies(columns)
+        pivots, relations = _near_dependencies(weighted)
     if strict and len(relations):
-        for relation in (*relations, *_by_size(relations, columns)):
-            if _size(relation, columns) < RESOLVED:
+        for relation in (*relations, *_by_size(relations, weighted)):
+            if _size(relation, weighted) < RESOLVED:
                 _refuse_if_swamped(x, relation[1:] / scale, columns[0])
     for column, relation in zip(pivots, relations, strict=True) if not is_wide else ():
-        is_inexact = EXACT < _size(relation, columns) < DEPENDENCE_TOLERANCE
+        is_inexact = EXACT < _size(relation, weighted) < DEPENDENCE_TOLERANCE
         if is_inexact and not _rows_that_swamp(x, relation[1:] / scale).any():
             cleaned = columns[column] - relation @ columns
             columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)

@@ -39,7 +39,7 @@ def standardise(
     scale = _divide_by_deviation(features, weights / weights.sum())
     features *= sign
     columns[0, :n] = sign
-    settle_dependence(columns[:, :n], x, scale, strict=not ridge)
+    settle_dependence(columns[:, :n], x, scale, weights, strict=not ridge)
     ridges = np.concatenate([[0.0], np.full(p, ridge)])
     design = Design.of_padded(columns, weights, sign * offset, ridges)
     return design, Scaling(centre, scale)

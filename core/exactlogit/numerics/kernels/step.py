@@ -4,16 +4,19 @@ import math
 
 from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.kernels.jit import kernel
-from exactlogit.numerics.kernels.products import dot
+from exactlogit.numerics.kernels.jit import flow_kernel, kernel
+from exactlogit.numerics.kernels.products import combine, correlate, dot
 from exactlogit.numerics.kernels.triangular import factor_gram, factor_rows, substitute
 from exactlogit.numerics.kernels.workspace import (
     BETA,
+    DUAL_SHIFT,
     GRADIENT,
     LOWER,
+    METRIC,
     PRESSURE,
     REACH,
     ROTATIONS,
+    SLOPE,
     TARGET,
     UPPER,
     Workspace,
@@ -40,11 +43,12 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
     # Rounding in the gradient grows with the loss, and so does a gain that it could hide.
     noise = leeway * min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
     for j in range(size):
-        step[j] = 0.0
+        step[j], work.by_column[SLOPE, j], work.by_column[PRESSURE, j] = 0.0, gradient[j], 0.0
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]
+    rotated = False
     for _ in range(4 * size + 4):
         factor_gram(work.gram, work.held, size, work.factor, reach)
-        unmet = _aim_free_columns(work, step)
+        unmet = max(_aim_free_columns(work), _unmet_at_target(work))
         exact = unmet <= ROUNDING_RESIDUAL * noise
         # A long step leaves more rounding, and the next one will leave less.
         if (
@@ -54,9 +58,18 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
         ):
             work.tally[ROTATIONS] += 1
             factor_rows(design, work, leeway * DEPENDENT_PIVOT)
-            exact = _aim_free_columns(work, step) <= DEPENDENT_RESIDUAL * noise
-        if _advance(work, step) and not _release_one(work, step, ROUNDING_RESIDUAL * noise):
+            exact, rotated = _aim_free_columns(work) <= DEPENDENT_RESIDUAL * noise, True
+        arrived = _advance(work, step)
+        if not _holds_any(work):
             return exact
+        if rotated:
+            _set_slope_by_rows(design, work, step)
+        else:
+            _set_slope(work, step)
+        if arrived:
+            _set_pressure(work, rotated)
+            if not _release_one(work, step, ROUNDING_RESIDUAL * noise):
+                return exact
     return False
 
 
@@ -70,16 +83,31 @@ def _leeway(work: Workspace, loss: float) -> float:
 
 
 @kernel
-def _aim_free_columns(work: Workspace, step: Floats) -> float:
+def _aim_free_columns(work: Workspace) -> float:
     """TARGET = the further step that is best for the columns not held."""
     size, target = work.chosen.counts[0], work.by_column[TARGET]
     for j in range(size):
-        target[j] = work.by_column[GRADIENT, j]
-    for j in range(size):
-        if step[j] != 0:
-            for k in range(size):
-                target[k] -= work.gram[min(j, k), max(j, k)] * step[j]
+        target[j] = work.by_column[SLOPE, j]
     return substitute(work.factor, work.by_column[REACH], work.held, size, target)
+
+
+@kernel
+def _unmet_at_target(work: Workspace) -> float:
+    """A skipped column's equation must also survive the moves of the columns after it."""
+    columns, unmet = work.by_column, 0.0
+    for j in range(work.chosen.counts[0]):
+        if work.factor[j, j] == 0 and not work.held[j] and columns[REACH, j] > 0:
+            left = columns[SLOPE, j] - _gram_times(work, j, columns[TARGET])
+            unmet = max(unmet, abs(left) / columns[REACH, j])
+    return unmet
+
+
+@kernel
+def _gram_times(work: Workspace, j: int, vector: Floats) -> float:
+    total = 0.0
+    for k in range(work.chosen.counts[0]):
+        total += work.gram[min(j, k), max(j, k)] * vector[k]
+    return total
 
 
 @kernel
@@ -99,20 +127,56 @@ def _advance(work: Workspace, step: Floats) -> bool:
 
 
 @kernel
-def _release_one(work: Workspace, step: Floats, tolerance: float) -> bool:
-    """Set PRESSURE, and free the held column that is pressed inwards hardest, if there is one."""
-    size, columns = work.chosen.counts[0], work.by_column
-    hardest, released = tolerance, -1
-    for j in range(size):
-        pressure = 0.0
+def _holds_any(work: Workspace) -> bool:
+    held = False
+    for j in range(work.chosen.counts[0]):
+        held |= work.held[j]
+    return held
+
+
+@kernel
+def _set_slope(work: Workspace, step: Floats) -> None:
+    for j in range(work.chosen.counts[0]):
+        work.by_column[SLOPE, j] = work.by_column[GRADIENT, j] - _gram_times(work, j, step)
+
+
+@flow_kernel
+def _set_slope_by_rows(design: Design, work: Workspace, step: Floats) -> None:
+    """A step that took rotations is too long for the Gram matrix's digits."""
+    slope, shift = work.by_column[SLOPE], work.by_row[DUAL_SHIFT]
+    combine(design.matrix, work.chosen, step, shift)
+    for i in range(len(shift)):
+        shift[i] *= work.by_row[METRIC, i]
+    correlate(design.matrix, work.chosen, shift, slope)
+    for j in range(work.chosen.counts[0]):
+        ridge = 2.0 * design.ridge[work.chosen.column[j]]
+        slope[j] = work.by_column[GRADIENT, j] - slope[j] - ridge * step[j]
+
+
+@kernel
+def _set_pressure(work: Workspace, rotated: bool) -> None:
+    """The held columns' slopes, less what a rotated step's rounding put there.
+
+    The free columns show that rounding, since their slopes should be zero.
+    """
+    columns = work.by_column
+    if rotated:
+        _aim_free_columns(work)
+    for j in range(work.chosen.counts[0]):
         if work.held[j]:
-            pressure = columns[GRADIENT, j]
-            for k in range(size):
-                pressure -= work.gram[min(j, k), max(j, k)] * step[k]
-            room = columns[UPPER if pressure > 0 else LOWER, j] - columns[BETA, j]
-            if room != step[j] and abs(pressure) > hardest * columns[REACH, j]:
-                hardest, released = abs(pressure) / columns[REACH, j], j
-        columns[PRESSURE, j] = pressure
+            rounding = _gram_times(work, j, columns[TARGET]) if rotated else 0.0
+            columns[PRESSURE, j] = columns[SLOPE, j] - rounding
+
+
+@kernel
+def _release_one(work: Workspace, step: Floats, tolerance: float) -> bool:
+    """Free the held column that is pressed inwards hardest, if there is one."""
+    columns, hardest, released = work.by_column, tolerance, -1
+    for j in range(work.chosen.counts[0]):
+        pressure, norm = columns[PRESSURE, j], math.sqrt(abs(work.gram[j, j]))
+        room = columns[UPPER if pressure > 0 else LOWER, j] - columns[BETA, j]
+        if room != step[j] and abs(pressure) > hardest * norm:
+            hardest, released = abs(pressure) / norm, j
     if released >= 0:
-        work.held[released] = False
+        work.held[released], columns[PRESSURE, released] = False, 0.0
     return released >= 0

@@ -2,8 +2,8 @@
 
 A column that is held, or that depends on earlier ones, gets a zero row in R and a zero in d.
 A pivot is judged against its column's `reach`: the norm that was cancelled to obtain it, which is
-what its rounding error is proportional to. A running estimate of the reach can be far too high
-after nearly dependent columns, so it may accept a pivot, but only the true reach rejects one.
+what its rounding error is proportional to. A running upper bound on the reach may accept a pivot.
+It can be far too high, so only the true reach rejects one.
 """
 
 import math
@@ -35,7 +35,7 @@ def factor_gram(gram: Floats, held: Bools, size: int, factor: Floats, reach: Flo
         carried = reach[j] * scale
         for k in rest:
             row[k] *= scale
-            reach[k] = max(reach[k], abs(row[k]) * carried)
+            reach[k] += abs(row[k]) * carried
 
 
 @summing_kernel

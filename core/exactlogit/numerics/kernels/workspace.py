@@ -14,7 +14,7 @@ from exactlogit.numerics.kernels.products import GROUP, ColumnSet
 # Rows of `Workspace.by_row`. The first three are what `evaluate_rows` writes.
 LOSS, MISS, CURVATURE, MARGIN, PULL, METRIC, SHIFT, DUAL_SHIFT = range(8)
 # Rows of `Workspace.by_column`, which follow the order of `Workspace.chosen`.
-BETA, LOWER, UPPER, GRADIENT, STEP, DUAL_STEP, TARGET, PRESSURE, REACH = range(9)
+BETA, LOWER, UPPER, GRADIENT, STEP, DUAL_STEP, TARGET, PRESSURE, REACH, SLOPE = range(10)
 # Entries of `Workspace.tally`.
 FITS, GRAMS, STEPS, ROTATIONS = range(4)
 
@@ -22,7 +22,8 @@ FITS, GRAMS, STEPS, ROTATIONS = range(4)
 class Workspace(NamedTuple):
     """MISS is a row's probability of the wrong label. PULL and METRIC are its weighted shares of
     GRADIENT (the loss's, negated) and of `gram`; both are 0 for a row that is left out. SHIFT is
-    the change in the margins that STEP makes, and PRESSURE the gradient left on a held column.
+    the change in the margins that STEP makes, SLOPE the gradient that is left after it, and
+    PRESSURE the slope of a held column.
     """
 
     chosen: ColumnSet
@@ -43,7 +44,7 @@ class Workspace(NamedTuple):
             ColumnSet.with_room_for(columns),
             aligned_zeros((8, len(design.weight))),
             aligned_zeros(design.sample.matrix.dense.shape[1]),
-            aligned_zeros((9, room)),
+            aligned_zeros((10, room)),
             aligned_zeros((room, room)),
             aligned_zeros((room, room)),
             np.zeros(room, bool),
