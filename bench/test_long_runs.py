@@ -120,7 +120,7 @@ def test_two_workers_against_one(record, myocardial):
 @pytest.mark.long
 def test_memory_over_20_minutes(record, myocardial, tmp_path):
     def measure():
-        flags = "-k", 14, "--time-limit", 1260, "--checkpoint", tmp_path / "file"
+        flags = "-k", 18, "--time-limit", 1260, "--checkpoint", tmp_path / "file"
         with started(myocardial, *flags) as process:
             megabytes = {}
             for minute in range(1, 21):
