@@ -5,11 +5,11 @@ import time
 import pytest
 
 from exactlogit import Options, select
-from exactlogit.api import state_problem
+from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.plugin import Settings
-from exactlogit.registry import registry
+from exactlogit.plugins.registry import registry
 from exactlogit.simulate import simulate
 from exactlogit_formulations.venter import Venter
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from exactlogit import Options, select
-from exactlogit.api import state_problem
+from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.registry import registry, why_unavailable
+from exactlogit.plugins.registry import registry, why_unavailable
 from exactlogit.simulate import simulate
 from oracle import enumerate_subsets
 

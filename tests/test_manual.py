@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import exactlogit
+from exactlogit.api.options import FitOptions
 from exactlogit.cli import app
-from exactlogit.options import FitOptions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from exactlogit.analysis.path import path as path
     from exactlogit.analysis.stability import stability as stability
     from exactlogit.analysis.worth import worth as worth
-    from exactlogit.api import select as select
+    from exactlogit.api.export import build_model as build_model
+    from exactlogit.api.options import Options as Options
+    from exactlogit.api.result import Result as Result
+    from exactlogit.api.select import select as select
     from exactlogit.deploy.model import ScoringModel as ScoringModel
     from exactlogit.deploy.saved import load_model as load_model
     from exactlogit.errors import ExactLogitError as ExactLogitError
@@ -19,29 +22,26 @@ if TYPE_CHECKING:
     from exactlogit.errors import RuleConflict as RuleConflict
     from exactlogit.estimator import BestSubsetLogit as BestSubsetLogit
     from exactlogit.estimator import BestSubsetLogitCV as BestSubsetLogitCV
-    from exactlogit.export import build_model as build_model
-    from exactlogit.options import Options as Options
-    from exactlogit.result import Result as Result
-    from exactlogit.rules.base import Rule as Rule
-    from exactlogit.rules.coefficients import Bounds as Bounds
-    from exactlogit.rules.coefficients import SameSign as SameSign
-    from exactlogit.rules.coefficients import Sign as Sign
-    from exactlogit.rules.correlation import MaxCorrelation as MaxCorrelation
-    from exactlogit.rules.selection import AtLeast as AtLeast
-    from exactlogit.rules.selection import AtMost as AtMost
-    from exactlogit.rules.selection import AtMostOne as AtMostOne
-    from exactlogit.rules.selection import Budget as Budget
-    from exactlogit.rules.selection import Exclude as Exclude
-    from exactlogit.rules.selection import Include as Include
-    from exactlogit.rules.selection import Linear as Linear
-    from exactlogit.rules.selection import MinSize as MinSize
-    from exactlogit.rules.selection import Requires as Requires
-    from exactlogit.rules.selection import Together as Together
+    from exactlogit.problem.rules.base import Rule as Rule
+    from exactlogit.problem.rules.coefficients import Bounds as Bounds
+    from exactlogit.problem.rules.coefficients import SameSign as SameSign
+    from exactlogit.problem.rules.coefficients import Sign as Sign
+    from exactlogit.problem.rules.correlation import MaxCorrelation as MaxCorrelation
+    from exactlogit.problem.rules.selection import AtLeast as AtLeast
+    from exactlogit.problem.rules.selection import AtMost as AtMost
+    from exactlogit.problem.rules.selection import AtMostOne as AtMostOne
+    from exactlogit.problem.rules.selection import Budget as Budget
+    from exactlogit.problem.rules.selection import Exclude as Exclude
+    from exactlogit.problem.rules.selection import Include as Include
+    from exactlogit.problem.rules.selection import Linear as Linear
+    from exactlogit.problem.rules.selection import MinSize as MinSize
+    from exactlogit.problem.rules.selection import Requires as Requires
+    from exactlogit.problem.rules.selection import Together as Together
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
-    "select": "api",
-    "build_model": "export",
+    "select": "api.select",
+    "build_model": "api.export",
     "path": "analysis.path",
     "stability": "analysis.stability",
     "worth": "analysis.worth",
@@ -53,23 +53,23 @@ _HOMES = {
     "InputError": "errors",
     "PluginError": "errors",
     "RuleConflict": "errors",
-    "Options": "options",
-    "Result": "result",
-    "Rule": "rules.base",
-    "Bounds": "rules.coefficients",
-    "SameSign": "rules.coefficients",
-    "Sign": "rules.coefficients",
-    "MaxCorrelation": "rules.correlation",
-    "AtLeast": "rules.selection",
-    "AtMost": "rules.selection",
-    "AtMostOne": "rules.selection",
-    "Budget": "rules.selection",
-    "Exclude": "rules.selection",
-    "Include": "rules.selection",
-    "Linear": "rules.selection",
-    "MinSize": "rules.selection",
-    "Requires": "rules.selection",
-    "Together": "rules.selection",
+    "Options": "api.options",
+    "Result": "api.result",
+    "Rule": "problem.rules.base",
+    "Bounds": "problem.rules.coefficients",
+    "SameSign": "problem.rules.coefficients",
+    "Sign": "problem.rules.coefficients",
+    "MaxCorrelation": "problem.rules.correlation",
+    "AtLeast": "problem.rules.selection",
+    "AtMost": "problem.rules.selection",
+    "AtMostOne": "problem.rules.selection",
+    "Budget": "problem.rules.selection",
+    "Exclude": "problem.rules.selection",
+    "Include": "problem.rules.selection",
+    "Linear": "problem.rules.selection",
+    "MinSize": "problem.rules.selection",
+    "Requires": "problem.rules.selection",
+    "Together": "problem.rules.selection",
 }
 
 __all__ = list(_HOMES)

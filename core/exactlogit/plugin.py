@@ -1,7 +1,13 @@
 """Everything that a plugin needs from the core. The fit itself is in `exactlogit.numerics`."""
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
-from exactlogit.backend import (
+from exactlogit.data.dataset import Dataset
+from exactlogit.errors import InputError, PluginError
+from exactlogit.ir.builder import ModelBuilder
+from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
+from exactlogit.ir.names import column_names
+from exactlogit.ir.rows import entries, one_sided_rows
+from exactlogit.plugins.backend import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
     Backend,
@@ -13,27 +19,21 @@ from exactlogit.backend import (
     Solver,
     Termination,
 )
-from exactlogit.data.dataset import Dataset
-from exactlogit.deploy.outputs import require_writable, write_text
-from exactlogit.errors import InputError, PluginError
-from exactlogit.formulation import (
+from exactlogit.plugins.formulation import (
     Formulated,
     Formulation,
     exact_model,
     selection_model,
 )
-from exactlogit.hooks import hookimpl
-from exactlogit.installing import install_command
-from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
-from exactlogit.ir.names import column_names
-from exactlogit.ir.rows import entries, one_sided_rows
-from exactlogit.piecewise import curve
-from exactlogit.piecewise.formulation import PiecewiseFormulation, split_commas
-from exactlogit.piecewise.function import Piecewise, Windows, margins
-from exactlogit.piecewise.size import require_room
-from exactlogit.problem import Problem
-from exactlogit.rules.base import CoefficientBound, Row, Rule
+from exactlogit.plugins.hooks import hookimpl
+from exactlogit.plugins.piecewise import curve
+from exactlogit.plugins.piecewise.formulation import PiecewiseFormulation, split_commas
+from exactlogit.plugins.piecewise.function import Piecewise, Windows, margins
+from exactlogit.plugins.piecewise.size import require_room
+from exactlogit.problem.problem import Problem
+from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
+from exactlogit.runtime.installing import install_command
+from exactlogit.runtime.outputs import require_writable, write_text
 from exactlogit.runtime.solver_calls import (
     collector_paused,
     run_stoppably,

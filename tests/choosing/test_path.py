@@ -14,7 +14,7 @@ from awkward import KINDS, plain, separated
 from exactlogit import InputError, RuleConflict, path, select
 from exactlogit.analysis import sizes
 from exactlogit.cli import app
-from exactlogit.solve import solve
+from exactlogit.solve.pipeline import solve
 from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from awkward import plain
 from exactlogit import InputError, select, stability, worth
+from exactlogit.api.options import SolveOptions
 from exactlogit.cli import app
-from exactlogit.options import SolveOptions
 from exactlogit.runtime import parallel
 from oracle import enumerate_subsets
 

@@ -7,9 +7,9 @@ import pytest
 from scipy.stats import chi2
 
 from exactlogit import Options
-from exactlogit.api import state_problem
-from exactlogit.baselines import BASELINES
-from exactlogit.baselines.base import Task
+from exactlogit.api.select import state_problem
+from exactlogit.compare.baselines import BASELINES
+from exactlogit.compare.baselines.base import Task
 from exactlogit.data.prepare import prepare
 from exactlogit.simulate import simulate
 from oracle import enumerate_subsets, least_loss

@@ -9,10 +9,10 @@ import pytest
 
 from exactlogit import select
 from exactlogit.numerics import Fitter
-from exactlogit.piecewise.function import margins
+from exactlogit.plugins.piecewise.function import margins
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.reduce import merged_rows, presolve
-from exactlogit.rules.conflict import check_rules
+from exactlogit.problem.rules.conflict import check_rules
 from exactlogit.simulate import simulate
 from milp_cases import KINDS, NAMES, Case, make_case
 from oracle import enumerate_subsets, least_loss

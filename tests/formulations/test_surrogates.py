@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from exactlogit import InputError, Options, select
 from exactlogit.ir.check import violation
-from exactlogit.preparation import formulate
 from exactlogit.simulate import simulate
+from exactlogit.solve.preparation import formulate
 from exactlogit_formulations.grids import knots_by_curvature
 from exactlogit_formulations.sato import Sato
 from milp_cases import BACKENDS, KINDS, NAMES, make_case, optimum, require

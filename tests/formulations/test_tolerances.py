@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from exactlogit.numerics import Fitter
-from exactlogit.piecewise.curve import row_loss
-from exactlogit.piecewise.function import margins
 from exactlogit.plugin import Solution, Termination
+from exactlogit.plugins.piecewise.curve import row_loss
+from exactlogit.plugins.piecewise.function import margins
 from exactlogit.presolve.conditioning import is_beyond_solvers
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit_backends.engines import highs

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from exactlogit import InputError, PluginError, select
-from exactlogit.backend import Checkpoint
 from exactlogit.plugin import Settings, Termination, exact_model
+from exactlogit.plugins.backend import Checkpoint
 from exactlogit_backends.native import Native
 from exactlogit_backends.native.long_runs.checkpoint import read_checkpoint
 from oracle import enumerate_subsets

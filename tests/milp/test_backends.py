@@ -12,7 +12,7 @@ import pytest
 from exactlogit import InputError, RuleConflict, select
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.plugin import ModelBuilder, Settings, SparseRows, Termination
-from exactlogit.registry import registry, why_unavailable
+from exactlogit.plugins.registry import registry, why_unavailable
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.logistic_cases import Question
 from oracle import enumerate_subsets

@@ -2,7 +2,7 @@
 
 import pytest
 
-from exactlogit.registry import registry
+from exactlogit.plugins.registry import registry
 from exactlogit.testing import backend_checks
 
 CHECKS = [

@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from exactlogit import InputError, PluginError, build_model, select
+from exactlogit.api.export import write_model
 from exactlogit.cli import app
-from exactlogit.export import write_model
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.logistic_cases import Question
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from exactlogit import PluginError, select
 from exactlogit.cli import app
-from exactlogit.registry import registry
+from exactlogit.plugins.registry import registry
 from exactlogit.testing.logistic_cases import Question
 
 BACKEND = """

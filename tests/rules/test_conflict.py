@@ -10,8 +10,8 @@ import pytest
 import exactlogit as el
 from exactlogit.data.prepare import prepare
 from exactlogit.plugin import Row
-from exactlogit.problem import Problem
-from exactlogit.rules.conflict import check_rules
+from exactlogit.problem.problem import Problem
+from exactlogit.problem.rules.conflict import check_rules
 from rules.cases import QUIET, random_rule, random_table, subsets_of
 
 
@@ -147,7 +147,7 @@ LIGHT = """
 import sys, numpy as np, exactlogit as el
 from exactlogit.plugin import Dataset, Problem
 from exactlogit.data.dataset import Variable
-from exactlogit.rules.conflict import check_rules
+from exactlogit.problem.rules.conflict import check_rules
 variables = tuple(Variable(name, (name,)) for name in "ab")
 data = Dataset(np.eye(2), np.array([True, False]), np.ones(2), np.zeros(2), variables)
 assert check_rules(Problem(data, 1, rules=(el.Exclude("a"), el.Sign("b", "+")))) is None

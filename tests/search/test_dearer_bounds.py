@@ -5,10 +5,10 @@ import pytest
 
 import awkward
 from exactlogit import Options, select
-from exactlogit.api import state_problem
+from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.formulation import exact_model
 from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.plugins.formulation import exact_model
 from exactlogit_backends.native.bounds.minorant import build_minorant
 from exactlogit_backends.native.bounds.perspective import Perspective
 from oracle import enumerate_subsets

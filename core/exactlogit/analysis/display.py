@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from exactlogit.data.table import counted
-from exactlogit.summary import aligned, printable
+from exactlogit.report.summary import aligned, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

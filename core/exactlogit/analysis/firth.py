@@ -18,8 +18,8 @@ from exactlogit.errors import ExactLogitError
 from exactlogit.tall import weighted_root
 
 if TYPE_CHECKING:
+    from exactlogit.api.result import Result
     from exactlogit.deploy.model import ScoringModel
-    from exactlogit.result import Result
 
 MOST_STEPS = 2000
 MOST_HALVINGS = 50

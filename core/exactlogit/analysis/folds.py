@@ -6,12 +6,12 @@ import numpy as np
 
 from exactlogit.analysis.samples import canonical, log_odds, sample_problem
 from exactlogit.analysis.sizes import solve_sizes
+from exactlogit.api.options import Options
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.data.table import Table
 from exactlogit.errors import InputError
-from exactlogit.options import Options
 from exactlogit.runtime.parallel import finished
 
 

@@ -15,12 +15,12 @@ import numpy as np
 from exactlogit.analysis.metrics import Metrics, score
 from exactlogit.analysis.submodel import Span, Submodel, inverse_within
 from exactlogit.arrays import Bools, Floats, logistic
-from exactlogit.formulation import INTERCEPT
-from exactlogit.separation import CERTAIN_MARGIN
+from exactlogit.plugins.formulation import INTERCEPT
+from exactlogit.solve.separation import CERTAIN_MARGIN
 from exactlogit.tall import split_space, weighted_root
 
 if TYPE_CHECKING:
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 Z_95 = 1.959963984540054
 

@@ -10,16 +10,16 @@ from exactlogit.analysis.metrics import Metrics, score
 from exactlogit.analysis.samples import log_odds
 from exactlogit.analysis.sizes import largest_size, solve_sizes
 from exactlogit.analysis.steps import SizePath, Step
-from exactlogit.api import state_problem
+from exactlogit.api.options import LONGEST_PATH, PathOptions
+from exactlogit.api.result import Result
+from exactlogit.api.select import state_problem
 from exactlogit.arrays import logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
-from exactlogit.options import LONGEST_PATH, PathOptions
-from exactlogit.result import Result
 from exactlogit.runtime.parallel import gather
-from exactlogit.verify import PROOF_TOLERANCE
+from exactlogit.solve.verify import PROOF_TOLERANCE
 
 OFF_THE_PATH = (
     "Some variables have several coefficients, so a subset off the path may have a lower AIC or "

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.analysis.metrics import linear_predictor
-from exactlogit.api import state_problem
+from exactlogit.api.options import Options
+from exactlogit.api.result import Result
+from exactlogit.api.select import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.dataset import Dataset
-from exactlogit.options import Options
-from exactlogit.problem import Problem
-from exactlogit.result import Result
+from exactlogit.problem.problem import Problem
 
 
 def sample_problem(sample: Dataset, options: Options) -> Problem:

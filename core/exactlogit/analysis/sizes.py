@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from exactlogit.api.options import SolveOptions
+from exactlogit.api.result import Result
 from exactlogit.numerics import TIE
-from exactlogit.options import SolveOptions
-from exactlogit.problem import Problem
-from exactlogit.result import Result
-from exactlogit.rules.conflict import check_rules, rules_can_hold
-from exactlogit.solve import solve
+from exactlogit.problem.problem import Problem
+from exactlogit.problem.rules.conflict import check_rules, rules_can_hold
+from exactlogit.solve.pipeline import solve
 
 KEPT_SHARE = 0.5  # of a time limit, divided among the sizes; a hard size may use all the rest
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from exactlogit.analysis.display import stability_text
 from exactlogit.analysis.samples import sample_problem
-from exactlogit.api import state_problem
+from exactlogit.api.options import StabilityOptions
+from exactlogit.api.result import Result
+from exactlogit.api.select import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.cells import tidied
 from exactlogit.data.dataset import Dataset
@@ -18,10 +20,8 @@ from exactlogit.data.prepare import prepare
 from exactlogit.data.rows import weights_of
 from exactlogit.data.table import WEIGHTS, Table, counted
 from exactlogit.errors import InputError
-from exactlogit.options import StabilityOptions
-from exactlogit.result import Result
 from exactlogit.runtime.parallel import finished, run_all
-from exactlogit.solve import solve
+from exactlogit.solve.pipeline import solve
 
 
 class Choice(NamedTuple):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from exactlogit.analysis.display import path_plot, path_text
 from exactlogit.analysis.metrics import Metrics
+from exactlogit.api.result import Result
 from exactlogit.errors import InputError
-from exactlogit.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd

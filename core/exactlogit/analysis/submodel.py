@@ -11,11 +11,11 @@ import numpy as np
 from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
-from exactlogit.formulation import INTERCEPT
+from exactlogit.plugins.formulation import INTERCEPT
 from exactlogit.tall import split_space, weighted_root
 
 if TYPE_CHECKING:
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 NEGLIGIBLE = 1e-7
 

@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from exactlogit.analysis.display import worth_text
+from exactlogit.api.options import SolveOptions
+from exactlogit.api.result import Result
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError
-from exactlogit.options import SolveOptions
-from exactlogit.problem import Problem
-from exactlogit.result import Result
-from exactlogit.rules.base import Rule
-from exactlogit.rules.conflict import rules_can_hold
-from exactlogit.rules.selection import Exclude
+from exactlogit.problem.problem import Problem
+from exactlogit.problem.rules.base import Rule
+from exactlogit.problem.rules.conflict import rules_can_hold
+from exactlogit.problem.rules.selection import Exclude
 from exactlogit.runtime.parallel import finished, run_all
-from exactlogit.solve import solve
+from exactlogit.solve.pipeline import solve
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from exactlogit.cli.predict import predict, sql
 from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
-from exactlogit.summary import printable
+from exactlogit.report.summary import printable
 
 BAD_INPUT = 2
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from exactlogit.api.options import Options
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError
-from exactlogit.options import Options
 
 Parsed = TypeVar("Parsed", bound=Options)
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from exactlogit.api.options import Options
 from exactlogit.cli.arguments import Example, File, Target, load_dataset
 from exactlogit.cli.flags import with_flags
-from exactlogit.options import Options
 
 Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="FILE", help="The .lp or .mps file to write.")
@@ -26,9 +26,9 @@ def export(
 
     Here the defaults are --formulation sato and --lookahead 0.
     """
-    from exactlogit.api import state_problem
-    from exactlogit.deploy.outputs import require_writable
-    from exactlogit.export import DEFAULTS, build_for, format_of
+    from exactlogit.api.export import DEFAULTS, build_for, format_of
+    from exactlogit.api.select import state_problem
+    from exactlogit.runtime.outputs import require_writable
 
     format_of(output)  # a bad name is refused before the table is read
     require_writable([output], [file])

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 import exactlogit
+from exactlogit.api.options import FitOptions
 from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
 from exactlogit.cli.flags import with_flags
 from exactlogit.deploy.delivery import check_outputs, deliver
-from exactlogit.options import FitOptions
 
 
 @with_flags(FitOptions)
@@ -21,8 +21,8 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Find the best subset of a table's columns, and prove it."""
-    from exactlogit.api import state_problem
-    from exactlogit.solve import solve
+    from exactlogit.api.select import state_problem
+    from exactlogit.solve.pipeline import solve
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
     dataset, options = load_dataset(file, target, example, given, FitOptions)

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from exactlogit.config import read_config
+from exactlogit.api.config import read_config
+from exactlogit.api.options import Options
 from exactlogit.errors import InputError
-from exactlogit.options import Options
-from exactlogit.optionset import Flag, OptionSet
-from exactlogit.rules.options import RuleOptions
+from exactlogit.problem.rules.options import RuleOptions
+from exactlogit.runtime.optionset import Flag, OptionSet
 
 # One more --exclude must not let in what a policy file bans.
 ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks"}

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from exactlogit.api.options import PathOptions
 from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
 from exactlogit.cli.flags import with_flags
-from exactlogit.options import PathOptions
 
 Test = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table to score each model on, not to fit.")

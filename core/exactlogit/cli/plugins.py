@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from exactlogit.backend import Backend
 from exactlogit.cli.arguments import AsJson
-from exactlogit.registry import Catalogue, registry, why_unavailable
+from exactlogit.plugins.backend import Backend
+from exactlogit.plugins.registry import Catalogue, registry, why_unavailable
 
 Entry = dict[str, Any]
 

@@ -15,9 +15,9 @@ from exactlogit.data.cells import as_levels
 from exactlogit.data.options import split_names
 from exactlogit.data.table import Table
 from exactlogit.deploy.model import ScoringOptions, event_phrase
-from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.errors import InputError
-from exactlogit.summary import printable
+from exactlogit.report.summary import printable
+from exactlogit.runtime.outputs import require_writable, write_text
 
 PROBABILITY = "probability"
 

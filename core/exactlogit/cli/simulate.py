@@ -32,8 +32,8 @@ def simulate(
     """Draw a table with a known true model, as in Venter (2020)."""
     from exactlogit.compare.sources import Recipe
     from exactlogit.data.loans import simulate_loans
-    from exactlogit.deploy.outputs import require_writable, write_text
     from exactlogit.deploy.sheet import to_csv
+    from exactlogit.runtime.outputs import require_writable, write_text
 
     if out and out.expanduser().is_file():
         raise InputError(f"{str(out)!r} exists, and would be replaced. Choose another name.")

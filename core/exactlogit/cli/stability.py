@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from exactlogit.api.options import StabilityOptions
 from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
 from exactlogit.cli.flags import with_flags
 from exactlogit.data.examples import load_example
-from exactlogit.options import StabilityOptions
 
 
 @with_flags(StabilityOptions)

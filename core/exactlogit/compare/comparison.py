@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row, grouped
 from exactlogit.compare.tables import OUTCOME, grid, limits_of, remarks_on
-from exactlogit.summary import aligned, printable
-from exactlogit.verify import PROOF_TOLERANCE
+from exactlogit.report.summary import aligned, printable
+from exactlogit.solve.verify import PROOF_TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from exactlogit.compare.identity import DIGEST_LENGTH
 from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row
-from exactlogit.deploy.outputs import require_writable, write_text
 from exactlogit.deploy.sheet import to_csv
 from exactlogit.errors import InputError
+from exactlogit.runtime.outputs import require_writable, write_text
 
 KEY_CELLS = rf"(?<![\w.])[0-9a-f]{{{DIGEST_LENGTH}}}\b"  # whatever a spreadsheet did to the rest
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from joblib.externals.loky.backend import reduction
 
 from exactlogit.data.dataset import Dataset
-from exactlogit.optionset import OptionSet
-from exactlogit.runtime.fingerprint import data_fingerprint
+from exactlogit.runtime.optionset import OptionSet
+from exactlogit.solve.fingerprint import data_fingerprint
 
 ALWAYS_USED = ("exactlogit", "numpy", "numba")
 DIGEST_LENGTH = 20

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from exactlogit.analysis.metrics import linear_predictor, score
+from exactlogit.api.options import SolveOptions
+from exactlogit.api.result import Result
 from exactlogit.arrays import logistic
-from exactlogit.backend import Settings, Termination
-from exactlogit.baselines.base import Task
+from exactlogit.compare.baselines.base import Task
 from exactlogit.compare.methods import Heuristic, Pairing
 from exactlogit.compare.plan import Job
 from exactlogit.compare.row import Row
@@ -20,14 +21,13 @@ from exactlogit.ir.check import linear_objective
 from exactlogit.ir.model import Construct
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.lowering.links import links_to_big_m
-from exactlogit.options import SolveOptions
-from exactlogit.preparation import formulate
-from exactlogit.problem import Problem
-from exactlogit.registry import registry
-from exactlogit.result import Result
+from exactlogit.plugins.backend import Settings, Termination
+from exactlogit.plugins.registry import registry
+from exactlogit.problem.problem import Problem
 from exactlogit.runtime.startup import start_up
 from exactlogit.simulate import simulate
-from exactlogit.solve import solve
+from exactlogit.solve.pipeline import solve
+from exactlogit.solve.preparation import formulate
 
 RUN_FIELDS = (
     *("rows", "columns", "nonzeros", "nodes"),

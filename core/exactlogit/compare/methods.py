@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactlogit.backend import Backend, Solver
-from exactlogit.baselines import BASELINES, baseline_named
-from exactlogit.baselines.base import Baseline
+from exactlogit.api.options import SolveOptions
+from exactlogit.compare.baselines import BASELINES, baseline_named
+from exactlogit.compare.baselines.base import Baseline
 from exactlogit.compare.options import DEFAULT_FORMULATIONS, StudyOptions, alternatives, crossed
 from exactlogit.errors import InputError, unknown_name
-from exactlogit.formulation import Formulation
-from exactlogit.options import SolveOptions
-from exactlogit.registry import Catalogue, Plugin, registry
+from exactlogit.plugins.backend import Backend, Solver
+from exactlogit.plugins.formulation import Formulation
+from exactlogit.plugins.registry import Catalogue, Plugin, registry
 from exactlogit.runtime.solver_calls import typed_options
 
 SHARED = ("time_limit", "node_limit", "gap", "threads", "lookahead", "log", "solver_options")

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from exactlogit.config import read_config
+from exactlogit.api.config import read_config
+from exactlogit.api.options import GoalOptions, RepeatedOptions
 from exactlogit.data.options import DataOptions
 from exactlogit.errors import InputError
-from exactlogit.options import GoalOptions, RepeatedOptions
-from exactlogit.optionset import Flag, OptionSet
-from exactlogit.rules.options import RuleOptions
+from exactlogit.problem.rules.options import RuleOptions
+from exactlogit.runtime.optionset import Flag, OptionSet
 
 DEFAULT_FORMULATIONS = ("exact", "venter", "sato")
 OVERRUN, GRACE_SECONDS = 1.5, 10.0

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exactlogit.api import state_problem
-from exactlogit.backend import Capability
+from exactlogit.api.options import Options
+from exactlogit.api.select import state_problem
 from exactlogit.compare import identity, sources
 from exactlogit.compare.methods import Heuristic, Method, Pairing, methods_of, option_names
 from exactlogit.compare.options import DATA_KEYS, METHOD_KEYS, PROBLEM_KEYS, StudyOptions, crossed
 from exactlogit.compare.row import Row
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, InputError, unknown_name
-from exactlogit.options import Options
-from exactlogit.preparation import choose_plugins
-from exactlogit.problem import Problem
-from exactlogit.registry import registry
-from exactlogit.rules.conflict import check_rules
+from exactlogit.plugins.backend import Capability
+from exactlogit.plugins.registry import registry
+from exactlogit.problem.problem import Problem
+from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.solve.preparation import choose_plugins
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactlogit.compare.row import Row, grouped
-from exactlogit.piecewise import curve
+from exactlogit.plugins.piecewise import curve
 from exactlogit.report.figures import BLUE, GREY, ORANGE, SIZE, label, page_axes, styled_axes
-from exactlogit.summary import printable
-from exactlogit.verify import PROOF_TOLERANCE, relative_gap
+from exactlogit.report.summary import printable
+from exactlogit.solve.verify import PROOF_TOLERANCE, relative_gap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,8 +10,8 @@ from exactlogit.compare import plots
 from exactlogit.compare.comparison import Comparison
 from exactlogit.compare.row import Row, grouped
 from exactlogit.compare.tables import EFFORT, OUTCOME, SURROGATE, grid, limits_of, remarks_on
-from exactlogit.deploy.outputs import write_text
 from exactlogit.report.page import render
+from exactlogit.runtime.outputs import write_text
 
 
 def write_report(path: Path, title: str, comparison: Comparison) -> None:

@@ -17,7 +17,7 @@ from exactlogit.compare.options import StudyOptions
 from exactlogit.compare.plan import Job, plan
 from exactlogit.compare.report import write_report
 from exactlogit.compare.row import FAILURES, Row
-from exactlogit.summary import printable
+from exactlogit.report.summary import printable
 
 TABLE_UPDATES = 50  # at most, while a study runs: each one writes every row again
 

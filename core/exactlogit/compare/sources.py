@@ -16,7 +16,7 @@ from exactlogit.data.frames import as_table
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
-from exactlogit.optionset import OptionSet
+from exactlogit.runtime.optionset import OptionSet
 from exactlogit.simulate import simulate
 
 TEST_SEED_SHIFT = 2**32  # keeps a test sample apart from the samples of the other seeds

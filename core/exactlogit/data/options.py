@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from exactlogit.optionset import Flag, OptionSet
+from exactlogit.runtime.optionset import Flag, OptionSet
 
 MISSING_MARKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "null", "?", ".")
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from exactlogit.deploy.outputs import require_writable
-from exactlogit.optionset import Flag, OptionSet
+from exactlogit.runtime.optionset import Flag, OptionSet
+from exactlogit.runtime.outputs import require_writable
 
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 
 class OutputOptions(OptionSet):

@@ -13,13 +13,13 @@ from exactlogit.data.encoder import Encoder, is_plain
 from exactlogit.data.expressions import Expression, columns_read
 from exactlogit.data.options import DataOptions, FileOptions
 from exactlogit.data.table import TARGET
-from exactlogit.deploy.outputs import PathLike, write_text
 from exactlogit.errors import InputError
-from exactlogit.optionset import Flag
+from exactlogit.runtime.optionset import Flag
+from exactlogit.runtime.outputs import PathLike, write_text
 
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 
 class ScoringOptions(FileOptions):

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from exactlogit.data.encoder import Encoder
 from exactlogit.deploy.model import ScoringModel
-from exactlogit.deploy.outputs import PathLike
 from exactlogit.errors import InputError
+from exactlogit.runtime.outputs import PathLike
 
 FORMAT = "exactlogit model"
 VERSION = 1

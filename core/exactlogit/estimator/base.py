@@ -15,6 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from exactlogit.analysis.samples import canonical
+from exactlogit.api.options import Options
+from exactlogit.api.result import Result
 from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.expressions import columns_read
@@ -22,8 +24,6 @@ from exactlogit.data.frames import as_value, require_aligned
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.parameters import stated_options
-from exactlogit.options import Options
-from exactlogit.result import Result
 
 Unseen = Literal["error", "reference"]
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from exactlogit.options import Options
+from exactlogit.api.options import Options
 
 Constructor = TypeVar("Constructor", bound=Callable[..., None])
 

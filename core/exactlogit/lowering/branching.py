@@ -10,10 +10,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from exactlogit.arrays import Floats, Ints
-from exactlogit.backend import ABSOLUTE_GAP, Backend, Progress, Settings, Solution, Termination
 from exactlogit.ir.check import broken_links, linear_objective, violation
 from exactlogit.ir.model import Links, Model
 from exactlogit.lowering.checked import solve_checked, with_known_point
+from exactlogit.plugins.backend import (
+    ABSOLUTE_GAP,
+    Backend,
+    Progress,
+    Settings,
+    Solution,
+    Termination,
+)
 
 _STOPS = (Termination.TIME_LIMIT, Termination.NODE_LIMIT, Termination.INTERRUPTED)
 

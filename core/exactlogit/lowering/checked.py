@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.backend import Backend, Settings, Solution, Termination
 from exactlogit.errors import PluginError
 from exactlogit.ir.check import linear_objective, violation
 from exactlogit.ir.model import Model
+from exactlogit.plugins.backend import Backend, Settings, Solution, Termination
 
 BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's objective
 HUGE = 1e6  # a value this large magnifies a solver's rounding beyond any tolerance

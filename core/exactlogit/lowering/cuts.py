@@ -10,15 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.arrays import Floats, SparseRows
-from exactlogit.backend import Backend, Progress, Settings, Solution, Termination
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.model import LogisticLoss, Model
 from exactlogit.lowering.linear import solve_linear
 from exactlogit.numerics import Candidate, Fitter, SubsetProblem
-from exactlogit.piecewise import curve
-from exactlogit.piecewise.encodings import with_piecewise_loss
-from exactlogit.piecewise.function import Piecewise, margins
-from exactlogit.piecewise.size import require_room
+from exactlogit.plugins.backend import Backend, Progress, Settings, Solution, Termination
+from exactlogit.plugins.piecewise import curve
+from exactlogit.plugins.piecewise.encodings import with_piecewise_loss
+from exactlogit.plugins.piecewise.function import Piecewise, margins
+from exactlogit.plugins.piecewise.size import require_room
 
 FIRST_TANGENTS = 17
 CLOSED = 9e-5  # nearly all that a proof may leave, since one more round costs as much as the last

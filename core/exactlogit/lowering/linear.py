@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.backend import Backend, Settings, Solution
 from exactlogit.errors import PluginError
 from exactlogit.ir.check import violation
 from exactlogit.ir.model import Construct, Model
@@ -14,7 +13,8 @@ from exactlogit.lowering.branching import LinkBranching
 from exactlogit.lowering.checked import believed, solve_checked, with_known_point, withheld
 from exactlogit.lowering.links import LARGEST_BIG_M, largest_big_m, links_to_big_m, links_to_sos1
 from exactlogit.lowering.sos import sos_to_binaries
-from exactlogit.registry import require_available
+from exactlogit.plugins.backend import Backend, Settings, Solution
+from exactlogit.plugins.registry import require_available
 
 TIGHTEST_TOLERANCE = 1e-9
 LEAK = LARGEST_BIG_M * TIGHTEST_TOLERANCE  # the most that a "zero" z may leave to its beta

@@ -7,10 +7,10 @@ moderate, but a coefficient with no proven limit can be large enough to turn it 
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.formulation import proven_box
 from exactlogit.lowering.links import LARGEST_BIG_M
 from exactlogit.numerics import Fitter
-from exactlogit.problem import Problem
+from exactlogit.plugins.formulation import proven_box
+from exactlogit.problem.problem import Problem
 
 NULL = 1e-13  # a difference below this share is rounding
 RESOLVED = 1e-6  # the least singular value, as a share of the largest, that a solver can see

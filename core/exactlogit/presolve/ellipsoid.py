@@ -9,9 +9,9 @@ import numpy as np
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.numerics import Design, Fit
-from exactlogit.piecewise.curve import miss, row_loss
+from exactlogit.plugins.piecewise.curve import miss, row_loss
 from exactlogit.presolve.conditioning import NULL, SEPARATED, is_squeezed
-from exactlogit.problem import Region
+from exactlogit.problem.problem import Region
 
 LEAST_REACH, RUNAWAY_REACH = 1e-3, 1e30
 INFLATION = 1.05

@@ -10,7 +10,7 @@ from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.probing import ROUGH, Prober, warm
 from exactlogit.presolve.quadratic import Quadratic
-from exactlogit.problem import Region
+from exactlogit.problem.problem import Region
 
 # The ranges also hold models a little worse than the incumbent, so that a surrogate's own optimum
 # is not pressed onto the true one.

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
-from exactlogit.formulation import exact_model, proven_box
 from exactlogit.numerics import Design, Fitter, SubsetProblem
+from exactlogit.plugins.formulation import exact_model, proven_box
 from exactlogit.presolve.budget import Budget
 from exactlogit.presolve.covers import find_covers
 from exactlogit.presolve.incumbent import improved
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.ranges import proven_region
 from exactlogit.presolve.report import PresolveReport
-from exactlogit.problem import Problem, Reduction, Region
-from exactlogit.verify import Known
+from exactlogit.problem.problem import Problem, Reduction, Region
+from exactlogit.solve.verify import Known
 
 STEP_EFFORT = 0.1  # for each step but the lookahead
 PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit

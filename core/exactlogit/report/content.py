@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactlogit.analysis.inference import ChiSquare, Coefficient, Withheld
 from exactlogit.deploy.model import event_phrase
 from exactlogit.errors import listed
-from exactlogit.formulation import INTERCEPT
+from exactlogit.plugins.formulation import INTERCEPT
 
 if TYPE_CHECKING:
-    from exactlogit.result import Result
-    from exactlogit.surrogate import Surrogate
+    from exactlogit.api.result import Result
+    from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
 SMALLEST_P = 1e-4

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from exactlogit.errors import InputError
-from exactlogit.installing import install_command
-from exactlogit.summary import printable
+from exactlogit.report.summary import printable
+from exactlogit.runtime.installing import install_command
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

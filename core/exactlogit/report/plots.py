@@ -16,7 +16,7 @@ from exactlogit.report.figures import BLUE, GREY, ORANGE, label, styled_axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 
 def plot_proof(result: Result, *, ax: Axes | None = None) -> Axes:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from exactlogit.data.notation import is_number
 from exactlogit.errors import ExactLogitError
-from exactlogit.registry import registry
+from exactlogit.plugins.registry import registry
 
 if TYPE_CHECKING:
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 _SECRET = re.compile("secret|pass|token|key|licen[cs]e|access", re.IGNORECASE)
 _SWITCHES = ("on", "off", "true", "false")

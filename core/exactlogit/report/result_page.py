@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from exactlogit.deploy.outputs import PathLike, write_text
 from exactlogit.report import content, plots, record
 from exactlogit.report.figures import page_axes
 from exactlogit.report.page import render
+from exactlogit.runtime.outputs import PathLike, write_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from exactlogit.result import Result
+    from exactlogit.api.result import Result
 
 
 def write_report(result: Result, path: PathLike, firth: bool, options: Mapping[str, Any]) -> None:

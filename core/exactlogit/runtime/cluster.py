@@ -13,10 +13,10 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from exactlogit.backend import Backend
 from exactlogit.errors import InputError, PluginError
-from exactlogit.installing import install_command
+from exactlogit.plugins.backend import Backend
 from exactlogit.runtime.cores import usable_cores
+from exactlogit.runtime.installing import install_command
 from exactlogit.runtime.startup import start_up
 
 if TYPE_CHECKING:

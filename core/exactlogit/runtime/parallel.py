@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from exactlogit.options import SolveOptions
-from exactlogit.result import Result
+from exactlogit.api.options import SolveOptions
+from exactlogit.api.result import Result
 from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.progress import QUIET_SECONDS
 

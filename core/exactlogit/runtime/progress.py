@@ -6,8 +6,8 @@ import threading
 import time
 from typing import NamedTuple, Self
 
-from exactlogit.backend import Progress
-from exactlogit.verify import relative_gap
+from exactlogit.plugins.backend import Progress
+from exactlogit.solve.verify import relative_gap
 
 QUIET_SECONDS = 2.0
 LIVE_INTERVAL = 0.25

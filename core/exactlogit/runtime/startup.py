@@ -4,7 +4,7 @@ import sys
 from contextlib import nullcontext
 from typing import Any
 
-from exactlogit.backend import Backend
+from exactlogit.plugins.backend import Backend
 from exactlogit.runtime.solver_calls import collector_paused
 
 NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."

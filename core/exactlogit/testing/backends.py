@@ -11,9 +11,9 @@ from unittest import SkipTest
 
 import numpy as np
 
-from exactlogit.backend import Backend, Capability, Progress, Solution, Termination
-from exactlogit.formulation import exact_model
-from exactlogit.registry import registry, why_unavailable
+from exactlogit.plugins.backend import Backend, Capability, Progress, Solution, Termination
+from exactlogit.plugins.formulation import exact_model
+from exactlogit.plugins.registry import registry, why_unavailable
 from exactlogit.runtime.solver_calls import stdout_to
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.checks import PRECISION, Check, require, require_close

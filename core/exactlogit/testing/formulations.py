@@ -6,12 +6,12 @@ from unittest import SkipTest
 
 import numpy as np
 
-from exactlogit.backend import Settings, Termination
-from exactlogit.formulation import Formulation
 from exactlogit.ir.check import linear_objective, violation
 from exactlogit.ir.model import Model
 from exactlogit.lowering.linear import solve_linear
-from exactlogit.registry import registry
+from exactlogit.plugins.backend import Settings, Termination
+from exactlogit.plugins.formulation import Formulation
+from exactlogit.plugins.registry import registry
 from exactlogit.testing.checks import PRECISION, Check, require, require_close
 from exactlogit.testing.logistic_cases import QUESTIONS, Question, enumerated, require_honest
 

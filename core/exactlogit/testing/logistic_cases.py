@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from exactlogit.api import state_problem
+from exactlogit.api.options import Options
+from exactlogit.api.result import Result
+from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.prepare import prepare
-from exactlogit.options import Options
-from exactlogit.problem import Criterion, Problem
-from exactlogit.result import Result
-from exactlogit.solve import solve
+from exactlogit.problem.problem import Criterion, Problem
+from exactlogit.solve.pipeline import solve
 from exactlogit.testing.checks import PRECISION, require, require_close
 
 

@@ -11,11 +11,11 @@ from unittest import SkipTest
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.backend import Backend, Capability, Settings, Solution, Termination
-from exactlogit.formulation import exact_model
 from exactlogit.ir.check import linear_objective, violation
 from exactlogit.ir.model import Construct, Model
 from exactlogit.lowering.linear import solve_linear
+from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
+from exactlogit.plugins.formulation import exact_model
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.checks import PRECISION, require, require_close
 from exactlogit.testing.linear_cases import Case

@@ -1,0 +1,107 @@
+"""Builds a model without solving it, for a file or for a library's own tools."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exactlogit.api.options import Options
+from exactlogit.api.select import state_problem
+from exactlogit.data.prepare import prepare
+from exactlogit.errors import InputError, PluginError, listed
+from exactlogit.ir.files import lp_lines, mps_lines
+from exactlogit.ir.model import Construct, Model
+from exactlogit.ir.names import column_names
+from exactlogit.lowering.linear import LEAK, lower
+from exactlogit.lowering.links import largest_big_m
+from exactlogit.plugins.backend import Settings
+from exactlogit.plugins.formulation import Formulated
+from exactlogit.problem.problem import Problem
+from exactlogit.runtime.outputs import write_text
+from exactlogit.runtime.solver_calls import collector_paused
+from exactlogit.solve.preparation import choose_plugins, formulate
+
+# The default of `select` is no MILP, and lookahead would leave a solver nothing to decide.
+DEFAULTS: dict[str, Any] = {"formulation": "sato", "lookahead": 0}
+_FORMATS = {".lp": lp_lines, ".mps": mps_lines}
+_IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltModel:
+    """A problem's model, presolved unless the options said otherwise.
+
+    Its `beta` is on standardised columns: `problem.scaling.to_user_units` converts it.
+    """
+
+    problem: Problem
+    formulated: Formulated
+    options: Options
+
+    @property
+    def model(self) -> Model:
+        return self.formulated.model
+
+    def write(self, path: str | PathLike[str]) -> Model:
+        """Write an .lp or .mps file, and return the model that it holds."""
+        return write_model(self.model, path, self._units())
+
+    def library_model(self) -> Any:
+        """The back end's own object, such as a `highspy.Highs` or a `pulp.LpProblem`."""
+        backend, solver = choose_plugins(self.options)[1], self.options.solver
+        takes = backend.solver(solver).constructs
+        model = lower(_linear(self.model), takes).model
+        if model.links is not None and Construct.LINK not in takes:
+            names = column_names(model)
+            raise PluginError(
+                f"The back end {backend.name!r} takes no SOS1, and no usable big-M is known for "
+                f"{listed(names[j] for j in model.links.beta)}. Give the formulation a big_m."
+            )
+        backend.prepare()
+        with collector_paused():
+            return backend.load(model, Settings(solver=solver))
+
+    def _units(self) -> list[str]:
+        names = column_names(self.model)[self.model.columns["beta"].span][1:]
+        scaling = zip(names, *(part.tolist() for part in self.problem.scaling), strict=True)
+        return [
+            "Written by exactlogit. The coefficients are those of standardised columns:",
+            *(f"{name} multiplies (x - {centre}) / {scale}" for name, centre, scale in scaling),
+        ]
+
+
+def build_model(X: Any, y: Any = None, **options: Any) -> BuiltModel:
+    """Take what `select` takes, and stop before solving. The defaults are those of `export`."""
+    parsed = Options.parse(DEFAULTS | options)
+    return build_for(state_problem(prepare(X, y, parsed), parsed), parsed)
+
+
+def build_for(problem: Problem, options: Options) -> BuiltModel:
+    return BuiltModel(problem, formulate(problem, options), options)
+
+
+def write_model(model: Model, path: str | PathLike[str], comments: Sequence[str] = ()) -> Model:
+    """Write any linear model. Links become big-M rows, or SOS1 where they have no usable M."""
+    lines, written = format_of(path), lower(_linear(model), _IN_FILES).model
+    if big_m := largest_big_m(written):  # no format can set the solver's tolerance
+        comments = [*comments, f"Set the integrality tolerance to {LEAK / big_m:.1e} or less."]
+    with collector_paused():
+        write_text(path, "\n".join(lines(written, comments)) + "\n")
+    return written
+
+
+def format_of(path: str | PathLike[str]) -> Callable[[Model, Sequence[str]], Iterator[str]]:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise InputError(f"Cannot tell the format of {str(path)!r}. End its name in .lp or .mps.")
+    return _FORMATS[suffix]
+
+
+def _linear(model: Model) -> Model:
+    if model.loss is not None:
+        raise InputError(
+            "This model holds the logistic loss itself, which no MILP can. "
+            "Choose the formulation 'venter' or 'sato'."
+        )
+    return model

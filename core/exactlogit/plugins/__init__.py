@@ -1,0 +1,1 @@
+"""The contracts of plugins, their hooks, and the registry that finds them."""

@@ -1,0 +1,122 @@
+"""What a formulation is, and the part of the model that all formulations share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from exactlogit.arrays import Floats
+from exactlogit.ir.builder import ModelBuilder
+from exactlogit.ir.model import Links, LogisticLoss, Model
+from exactlogit.problem.problem import Problem
+from exactlogit.runtime.optionset import OptionSet
+
+INTERCEPT = "(intercept)"
+
+Box = tuple[Floats, Floats]  # a lower and an upper standardised value for each dataset column
+
+
+@dataclass(frozen=True, eq=False)
+class Formulated:
+    """A model, and how its optimum relates to the problem's.
+
+    The model's optimum is at most `excess` above the true one: 0 if it is equal or below, and
+    infinite if nothing is proven, as when a guessed big-M may cut off the best model.
+    """
+
+    model: Model
+    excess: float
+    exact: bool = False  # the model's objective is the true one, and not a surrogate
+    grid_range: tuple[float, float] = (-np.inf, np.inf)  # it confines every linear predictor
+    big_m: Box | None = None  # the bounds on the coefficients, to tell the user which ones bind
+    lowerings: tuple[str, ...] = ()  # those that the formulation applied itself
+    notes: tuple[str, ...] = ()
+
+
+class Formulation(OptionSet):
+    """Turns a Problem into a Model. Its fields are its options."""
+
+    name: ClassVar[str]
+    default_backend: ClassVar[str] = "highs"
+
+    @property
+    def selects(self) -> bool:
+        """False if the model fits every variable, which leaves presolve nothing to decide."""
+        return True
+
+    def check(self, problem: Problem) -> None:
+        """Raise InputError if the options do not suit the problem. It runs before presolve."""
+
+    @abstractmethod
+    def build(self, problem: Problem) -> Formulated:
+        """Start from `selection_model(problem)`, and add the loss."""
+
+
+def proven_box(problem: Problem) -> Box:
+    """The bounds that the rules and presolve put on the coefficients of selected variables."""
+    limits, region = problem.restrictions, problem.region
+    return (
+        np.maximum(limits.beta_lower, region.beta_lower[1:]),
+        np.minimum(limits.beta_upper, region.beta_upper[1:]),
+    )
+
+
+def selection_model(
+    problem: Problem, big_m: Box | None = None, *, select: bool = True
+) -> ModelBuilder:
+    """Everything but the loss: the blocks `beta` and `z`, their links, the penalty and the rules.
+
+    beta[0] is the intercept. The coefficients are those of the standardised `problem.design`, and
+    `big_m` replaces their proven bounds. Without `select`, z is fixed at 1 and the model is an LP.
+    """
+    data, limits, builder = problem.dataset, problem.restrictions, ModelBuilder()
+    reduction, region, owner = problem.reduction, problem.region, problem.owner
+    lower, upper = big_m or proven_box(problem)
+    forced = reduction.forced if reduction else np.full(len(data.variables), not select)
+    allowed = reduction.allowed if reduction else np.ones(len(data.variables), bool)
+    linked = (allowed & ~forced)[owner]
+    states = [forced[owner], linked]
+    beta = builder.add_columns(
+        "beta",
+        1 + len(data.column_names),
+        lower=np.append(region.beta_lower[0], np.select(states, [lower, np.minimum(lower, 0)])),
+        upper=np.append(region.beta_upper[0], np.select(states, [upper, np.maximum(upper, 0)])),
+        labels=(INTERCEPT, *data.column_names),
+    )
+    z = builder.add_columns(
+        "z",
+        len(data.variables),
+        lower=forced,
+        upper=allowed,
+        cost=problem.penalty * np.diff(data.starts),
+        integer=select,
+        labels=data.names,
+    )
+    builder.constant = problem.penalty
+    if linked.any():
+        builder.links = Links(beta[1:][linked], z[owner][linked], lower[linked], upper[linked])
+    rules = limits.rows._replace(indices=z[limits.rows.indices])
+    builder.add_rows("rules", rules, lower=limits.row_lower, upper=limits.row_upper)
+    if reduction and reduction.covers.n_rows:
+        covers = reduction.covers._replace(indices=z[reduction.covers.indices])
+        builder.add_rows("covers", covers, lower=1)
+    return builder
+
+
+def selection_start(problem: Problem) -> Floats | None:
+    """Presolve's best model as values for the columns of `selection_model`."""
+    reduction = problem.reduction
+    return np.append(reduction.start_beta, reduction.start_selected) if reduction else None
+
+
+def loss_term(problem: Problem) -> LogisticLoss:
+    """The problem's loss, over the block `beta` of `selection_model`."""
+    return LogisticLoss(np.arange(len(problem.design.columns)), problem.design, problem.multiplier)
+
+
+def exact_model(problem: Problem) -> Model:
+    """The problem itself in the IR: the selection model with the logistic loss as a term."""
+    builder = selection_model(problem)
+    builder.loss = loss_term(problem)
+    return builder.build(selection_start(problem))

@@ -1,0 +1,1 @@
+"""The question being asked: data, a goal and rules. It calls no solver."""

@@ -1,0 +1,1 @@
+"""The one pipeline, from a Problem to a verified answer."""

@@ -1,0 +1,138 @@
+"""The best subsets in order, with a bound on all the others, and their weights of evidence."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from functools import cmp_to_key
+from typing import Any
+
+import numpy as np
+
+from exactlogit.api.options import SolveOptions
+from exactlogit.arrays import Bools
+from exactlogit.errors import PluginError
+from exactlogit.numerics import TIE, Candidate, Fitter, SubsetProblem
+from exactlogit.plugins.backend import Solution
+from exactlogit.plugins.formulation import Formulated, exact_model
+from exactlogit.problem.problem import Problem
+from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
+
+TOO_MANY = (
+    "The list stops at the best {:,} subsets, and more may lie within the margin. "
+    "Narrow the margin, or set the option `top` to a larger number."
+)
+UNPROVEN = (
+    "The list of best subsets is not proven: {:,} of its {:,} places are, and a subset outside it "
+    "may reach {:.4f}."
+)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One subset of the list."""
+
+    selected: list[str]
+    objective: float
+    weight: float  # its Akaike weight among the listed subsets
+    proven: bool  # no subset outside the list is better
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`bound` is a lower bound on every subset that is not listed: infinite if there is none."""
+
+    models: list[Ranked]
+    bound: float
+    complete: bool  # the list is proven to be the one that was asked for
+    notes: tuple[str, ...] = ()
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """For each variable, the summed weight of the subsets that hold it, largest first."""
+        total: dict[str, float] = defaultdict(float)
+        for model in self.models:
+            for name in model.selected:
+                total[name] += model.weight
+        return {name: min(total[name], 1.0) for name in sorted(total, key=lambda n: -total[n])}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "top": [asdict(model) for model in self.models],
+            "top_bound": self.bound if math.isfinite(self.bound) else None,
+            "top_complete": self.complete,
+            "shares": self.shares,
+        }
+
+
+def rank_solution(
+    problem: Problem,
+    formulated: Formulated,
+    solution: Solution,
+    verdict: Verdict,
+    options: SolveOptions,
+) -> tuple[Verdict, Ranking]:
+    """Refit a back end's own list. If it was stopped in mid-fit, that may change the best."""
+    points = (point for point in (solution.x, *solution.runners_up) if point is not None)
+    others = [formulated.model.values("z", point) > 0.5 for point in points]
+    claimed = solution.outside_bound - formulated.excess if formulated.excess < np.inf else -np.inf
+    outside = max(claimed, verdict.bound)
+    best, ranking = rank(problem, [verdict.best.selected, *others], outside, options)
+    return replace(verdict, best=best, bound=min(verdict.bound, best.objective)), ranking
+
+
+def rank(
+    problem: Problem, subsets: Iterable[Bools], outside: float, options: SolveOptions
+) -> tuple[Candidate, Ranking]:
+    """The best of the subsets, and their list. `outside` is a lower bound on all other subsets."""
+    best, found = _refitted(problem, subsets)
+    reach = best.objective + (np.inf if options.margin is None else options.margin)
+    listed = [each for each in found if each.objective <= reach + TIE][: options.most_listed]
+    outside = float(min([outside, *(each.bound for each in set(found).difference(listed))]))
+    models = [
+        Ranked(
+            [problem.dataset.names[v] for v in np.flatnonzero(each.selected)],
+            each.objective,
+            weight,
+            proven=bool(each.objective <= outside + PROOF_TOLERANCE),
+        )
+        for each, weight in zip(listed, _akaike_weights(problem, listed), strict=True)
+    ]
+    notes = _why_incomplete(models, outside, reach, options)
+    return best, Ranking(models, outside, not notes, notes)
+
+
+def _refitted(problem: Problem, subsets: Iterable[Bools]) -> tuple[Candidate, list[Candidate]]:
+    """The best fit, and the distinct subsets in order, without their values for each row."""
+    exact, fitter = SubsetProblem.from_model(exact_model(problem)), Fitter(problem.design)
+    found = []
+    for selected in {selected.tobytes(): selected for selected in subsets}.values():
+        if exact.violation(selected):
+            raise PluginError("The back end listed a subset that breaks the rules.")
+        each = exact.evaluate(fitter, selected)
+        found.append(replace(each, fit=replace(each.fit, margin=np.empty(0))))
+    found.sort(key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
+    return exact.evaluate(fitter, found[0].selected), found
+
+
+def _akaike_weights(problem: Problem, listed: list[Candidate]) -> list[float]:
+    """exp(-criterion / 2), summing to 1. Where the objective is -logL, the criterion is AIC."""
+    halves = np.array(
+        [c.objective / 2 if problem.criterion else c.objective + c.coefficients for c in listed]
+    )
+    evidence = np.exp(halves.min() - halves)
+    return (evidence / evidence.sum()).tolist()
+
+
+def _why_incomplete(
+    models: list[Ranked], outside: float, reach: float, options: SolveOptions
+) -> tuple[str, ...]:
+    """A full list needs every place proven. A shorter one must also leave nothing within reach."""
+    proven, full = sum(model.proven for model in models), len(models) == options.most_listed
+    if proven < len(models) or (not full and outside + PROOF_TOLERANCE < reach):
+        return (UNPROVEN.format(proven, len(models), outside),)
+    if full and options.top is None and outside < reach:
+        return (TOO_MANY.format(len(models)),)
+    return ()

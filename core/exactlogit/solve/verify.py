@@ -1,0 +1,139 @@
+"""The one place that decides `status`: refit the subset, and hold it against a valid bound."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from exactlogit.arrays import Bools, logistic
+from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
+from exactlogit.plugins.backend import Solution, Termination
+from exactlogit.plugins.formulation import Formulated, exact_model
+from exactlogit.problem.problem import Problem
+
+if TYPE_CHECKING:
+    from exactlogit.numerics import Candidate, Fitter, SubsetProblem
+
+PROOF_TOLERANCE = 1e-4
+EPSILON = 1.1e-16
+ROUNDING = 1e-8  # of the objective: how far two fits of nearly dependent columns can disagree
+
+Status = Literal["optimal", "gap_reached", "time_limit", "node_limit", "interrupted", "approximate"]
+
+_STOPS: dict[Termination, Status] = {
+    Termination.TIME_LIMIT: "time_limit",
+    Termination.NODE_LIMIT: "node_limit",
+    Termination.INTERRUPTED: "interrupted",
+}
+
+
+NO_POINT = "The solver was stopped before it found a model. This one only meets the rules."
+
+
+class Known(NamedTuple):
+    """A subset that meets the rules, and a lower bound, from before the back end ran."""
+
+    selected: Bools
+    bound: float = -np.inf
+    discarded: float = np.inf  # a lower bound on the subsets that the model no longer holds
+    searched: bool = False  # it is a search's best, and competes with the back end's
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """A subset refitted on the true likelihood, and what is proven about it."""
+
+    best: Candidate
+    bound: float
+    status: Status
+    notes: tuple[str, ...] = ()
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    return (objective - bound) / max(abs(objective), 1.0)
+
+
+def verify(
+    problem: Problem,
+    formulated: Formulated,
+    solution: Solution,
+    gap: float,
+    known: Known,
+    tidy: bool = False,
+) -> Verdict:
+    """Judge the better of the solver's subset and the known one. `tidy` applies the tie rule."""
+    from exactlogit.numerics import Fitter, SubsetProblem
+
+    if solution.termination is Termination.INFEASIBLE:
+        raise _why_infeasible(formulated)
+    subsets = SubsetProblem.from_model(exact_model(problem))
+    best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
+    claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
+    rounding = _rounding(problem, best)
+    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective), rounding):
+        raise PluginError(
+            f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
+            f"{best.objective:.6f}. Nothing that it proves can be trusted"
+            + ("." if formulated.exact else ", unless the formulation understates its `excess`.")
+        )
+    if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
+        claimed = best.objective - ROUNDING * abs(best.objective)
+    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
+    if rounding > PROOF_TOLERANCE / 10:
+        bound = max(bound - rounding, subsets.constant)
+    notes = formulated.notes + solution.notes
+    notes += () if solution.x is not None or known.searched else (NO_POINT,)
+    return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
+
+
+def _rounding(problem: Problem, best: Candidate) -> float:
+    """What the last digit of the standardised columns is worth, through these coefficients."""
+    design, fit = problem.design, best.fit
+    pull = design.weight * logistic(-fit.margin)
+    terms = (
+        abs(fit.beta[j]) * (np.abs(design.columns[j]) @ pull) for j in np.flatnonzero(fit.beta)
+    )
+    return EPSILON * problem.multiplier * float(sum(terms))
+
+
+def _best_subset(
+    subsets: SubsetProblem,
+    fitter: Fitter,
+    formulated: Formulated,
+    solution: Solution,
+    known: Known,
+    tidy: bool,
+) -> Candidate:
+    """Every fit starts cold, so that the coefficients do not depend on the search's path."""
+    selected = known.selected
+    if solution.x is not None:
+        selected = formulated.model.values("z", solution.x) > 0.5
+    if subsets.violation(selected):
+        raise PluginError("The back end returned a subset that breaks the rules.")
+    best = subsets.evaluate(fitter, selected)
+    if tidy:
+        from exactlogit.presolve.incumbent import without_idle_variables
+
+        best = subsets.evaluate(fitter, without_idle_variables(subsets, fitter, best).selected)
+    if known.searched and (rival := subsets.evaluate(fitter, known.selected)).beats(best):
+        return rival
+    return best
+
+
+def _why_infeasible(formulated: Formulated) -> ExactLogitError:
+    if formulated.exact:
+        return RuleConflict("No subset satisfies all the rules.")
+    return InputError(
+        "The surrogate has no feasible point. Its grid or its big-M is too narrow for the offset "
+        "or the rules: widen them."
+    )
+
+
+def _status(objective: float, bound: float, gap: float, solution: Solution) -> Status:
+    if objective - bound <= PROOF_TOLERANCE:
+        return "optimal"
+    if gap > 0 and relative_gap(objective, bound) <= gap:
+        return "gap_reached"
+    return _STOPS.get(solution.termination, "approximate")
