@@ -18,6 +18,10 @@ class RuleConflict(InputError):
     """No subset satisfies all the rules."""
 
 
+class TooLarge(InputError):
+    """The work does not fit in the memory that this process may use."""
+
+
 class PluginError(ExactLogitError):
     """A formulation, back end or solver is missing or broken, or cannot take the model."""
 

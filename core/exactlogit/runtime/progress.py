@@ -4,10 +4,8 @@ import math
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from typing import NamedTuple, Self
-
-from exactlogit.plugins.backend import Progress
-from exactlogit.solve.verify import relative_gap
 
 QUIET_SECONDS = 2.0
 LIVE_INTERVAL = 0.25
@@ -19,6 +17,21 @@ ADVICE = (
     "checkpoint the search can be resumed."
 )
 UNITS = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a running solve, in the units of the model's objective."""
+
+    objective: float = math.inf
+    bound: float = -math.inf
+    nodes: int | None = None
+    seconds_left: float | None = None  # a rough estimate
+    workers: int | None = None  # on a cluster
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    return (objective - bound) / max(abs(objective), 1.0)
 
 
 class Moment(NamedTuple):
