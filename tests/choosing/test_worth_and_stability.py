@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from awkward import plain
 from exactlogit import InputError, select, stability, worth
-from exactlogit.api.options import SolveOptions
 from exactlogit.cli import app
 from exactlogit.runtime import parallel
+from exactlogit.solve.options import SolveOptions
 from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}

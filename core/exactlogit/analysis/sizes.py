@@ -4,12 +4,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exactlogit.api.options import SolveOptions
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.numerics import TIE
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.conflict import check_rules, rules_can_hold
-from exactlogit.solve.pipeline import solve
+from exactlogit.solve.options import SolveOptions
 
 KEPT_SHARE = 0.5  # of a time limit, divided among the sizes; a hard size may use all the rest
 

@@ -10,7 +10,7 @@ import numpy as np
 from exactlogit.analysis.display import stability_text
 from exactlogit.analysis.samples import sample_problem
 from exactlogit.api.options import StabilityOptions
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.cells import tidied
@@ -21,7 +21,6 @@ from exactlogit.data.rows import weights_of
 from exactlogit.data.table import WEIGHTS, Table, counted
 from exactlogit.errors import InputError
 from exactlogit.runtime.parallel import finished, run_all
-from exactlogit.solve.pipeline import solve
 
 
 class Choice(NamedTuple):

@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from exactlogit.analysis.display import worth_text
-from exactlogit.api.options import SolveOptions
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError
 from exactlogit.problem.problem import Problem
@@ -16,7 +15,7 @@ from exactlogit.problem.rules.base import Rule
 from exactlogit.problem.rules.conflict import rules_can_hold
 from exactlogit.problem.rules.selection import Exclude
 from exactlogit.runtime.parallel import finished, run_all
-from exactlogit.solve.pipeline import solve
+from exactlogit.solve.options import SolveOptions
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,19 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
-import math
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from exactlogit.data.options import DataOptions
 from exactlogit.deploy.delivery import OutputOptions
-from exactlogit.plugins.backend import Backend
-from exactlogit.plugins.formulation import Formulation
 from exactlogit.problem.problem import Criterion
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
+from exactlogit.solve.options import SolveOptions
 
 LONGEST_PATH = 10  # unless k says otherwise
-MOST_WITHIN_MARGIN = 1000  # under separation, countless subsets tie
 
 _any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-
-
-def _address_or_client(value: Any) -> Any:
-    if value is None or (isinstance(value, str) and value) or hasattr(value, "scheduler_info"):
-        return value
-    raise ValueError("Give a Dask scheduler's address, 'local', or a distributed.Client")
 
 
 class GoalOptions(OptionSet):
@@ -39,83 +29,6 @@ class GoalOptions(OptionSet):
         allow_inf_nan=False,
         description="Add L times the sum of the squared standardised coefficients to -logL.",
     )
-
-
-class SolveOptions(OptionSet):
-    formulation: Annotated[str | Formulation, Flag("NAME")] = Field(
-        "exact", description="How the loss is written: exact, venter, sato, or a plugin's."
-    )
-    backend: Annotated[str | Backend | None, Flag("NAME")] = Field(
-        None, description="native, highs, pulp, pyomo, mip, or a plugin's. The formulation picks."
-    )
-    solver: Annotated[str | None, Flag("NAME")] = Field(
-        None, description="The solver, for a back end that reaches several."
-    )
-    time_limit: Annotated[float | None, Flag("SECONDS")] = Field(
-        None, ge=0, description="Stop after this long, with the best model and its bound."
-    )
-    node_limit: Annotated[int | None, Flag("N")] = Field(
-        None, ge=0, description="Stop after this many branch-and-bound nodes."
-    )
-    gap: Annotated[float, Flag("G")] = Field(
-        0.0, ge=0, lt=1, description="Stop at this relative gap: 0.05 is 5%."
-    )
-    top: Annotated[int | None, Flag("N")] = Field(
-        None, ge=1, description="List the N best subsets, with their Akaike weights."
-    )
-    margin: Annotated[float | None, Flag("D")] = Field(
-        None, ge=0, description="List the subsets whose objective is within D of the best."
-    )
-    threads: Annotated[int | None, Flag("N")] = Field(
-        None, ge=1, description="Threads to use. All cores by default."
-    )
-    checkpoint: Annotated[str | Path | None, Flag("FILE")] = Field(
-        None, description="Save the search here as it runs, and resume it if the file exists."
-    )
-    scheduler: Annotated[Any, AfterValidator(_address_or_client), Flag("ADDRESS|local")] = Field(
-        None, description="Run on the Dask cluster at this address, or start one on this machine."
-    )
-    seed: Annotated[int, Flag("N")] = Field(
-        0, ge=0, lt=2**31, description="The seed for a solver's random choices."
-    )
-    presolve: bool = Field(
-        True, description="Shrink the problem before a MILP back end sees it. The optimum stays."
-    )
-    lookahead: Annotated[float, Flag("EFFORT")] = Field(
-        1.0,
-        ge=0,
-        description="Work that presolve may spend on following a probe through further choices: "
-        "1 is up to about a minute, and 0 leaves all branching to the solver.",
-    )
-    formulation_options: Annotated[dict[str, Any], Flag(short="-F", name="formulation-option")] = (
-        Field({}, description="An option of the formulation.")
-    )
-    backend_options: Annotated[dict[str, Any], Flag(short="-B", name="backend-option")] = Field(
-        {}, description="An option of the back end."
-    )
-    solver_options: Annotated[dict[str, Any], Flag(name="solver-option")] = Field(
-        {}, description="A raw option, passed to the solver as it is."
-    )
-    progress: bool = Field(True, description="Show progress on work longer than 2 seconds.")
-    log: bool = Field(False, description="Show the solver's own output.")
-
-    @property
-    def seconds_allowed(self) -> float:
-        return math.inf if self.time_limit is None else self.time_limit
-
-    @property
-    def ranks(self) -> bool:
-        """Whether a list of the best subsets is asked for."""
-        return self.top is not None or self.margin is not None
-
-    @property
-    def most_listed(self) -> int:
-        return self.top or (MOST_WITHIN_MARGIN if self.ranks else 1)
-
-    def share(self, spent: float, turns: int) -> Self:
-        """The options for one of `turns` solves that divide what is left of the time limit."""
-        limit = self.time_limit and max(self.time_limit - spent, 0.0) / turns
-        return self.model_copy(update={"time_limit": limit})
 
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):

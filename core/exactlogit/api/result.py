@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from exactlogit.presolve.report import PresolveReport
 from exactlogit.problem.problem import Problem
 from exactlogit.report.summary import summarise
-from exactlogit.runtime.progress import Moment
+from exactlogit.solve import pipeline
+from exactlogit.solve.options import SolveOptions
+from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.separation import separating_columns, separation_note
-from exactlogit.solve.surrogate import Surrogate
-from exactlogit.solve.verify import Status, Verdict, relative_gap
 
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
@@ -23,97 +20,24 @@ if TYPE_CHECKING:
     from exactlogit.arrays import Bools, Floats
     from exactlogit.deploy.model import ScoringModel
     from exactlogit.runtime.outputs import PathLike
-    from exactlogit.solve.ranking import Ranked, Ranking
-
-
-@dataclass(frozen=True)
-class Run:
-    """How a result was obtained."""
-
-    formulation: str
-    backend: str
-    solver: str | None
-    threads: int
-    nodes: int | None
-    fits: int | None
-    seconds: float  # from Problem to Result
-    startup_seconds: float  # imports, and compiling or loading kernels
-    rows: int = 0  # these three measure the model before its links and sets are lowered
-    columns: int = 0
-    nonzeros: int = 0
-    build_seconds: float = 0.0  # from the presolved Problem to the Model
-    load_seconds: float = 0.0  # lowering it, and handing it to the library
-    solve_seconds: float = 0.0
-    lowerings: tuple[str, ...] = ()
-    history: tuple[Moment, ...] = ()
-    workers: int | None = None  # on a cluster
+    from exactlogit.solve.ranking import Ranked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Outcome):
     """A model refitted on the true likelihood, and a lower bound on every model's objective.
 
     `status` is "optimal" only if `objective - bound` is at most 1e-4.
     """
 
-    status: Status
-    selected: list[str]
-    intercept: float
-    coef: dict[str, float]
-    loglik: float
-    objective: float
-    bound: float
-    separating: list[str]  # columns whose coefficients have no finite best value
-    notes: list[str]
-    run: Run
-    problem: Problem
-    surrogate: Surrogate | None = None
-    presolve: PresolveReport | None = None
-    ranking: Ranking | None = None  # with the option `top` or `margin`
+    separating: list[str] = field(default_factory=list)  # columns with no finite best coefficient
     worth: Worth | None = None  # with `exactlogit fit --worth`
 
     @classmethod
-    def of(
-        cls,
-        problem: Problem,
-        verdict: Verdict,
-        run: Run,
-        surrogate: Surrogate | None = None,
-        presolve: PresolveReport | None = None,
-        ranking: Ranking | None = None,
-    ) -> Result:
-        data, best = problem.dataset, verdict.best
-        intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
-        columns = np.flatnonzero(best.selected[problem.owner])
-        separation = separating_columns(problem, best)
-        return cls(
-            status=verdict.status,
-            selected=[data.names[v] for v in np.flatnonzero(best.selected)],
-            intercept=intercept,
-            coef={data.column_names[j]: float(coefficients[j]) for j in columns},
-            loglik=float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
-            objective=best.objective,
-            bound=verdict.bound,
-            separating=separation.columns,
-            notes=[
-                *data.notes,
-                *verdict.notes,
-                *(surrogate.notes() if surrogate else ()),
-                *separation_note(separation),
-                *(ranking.notes if ranking else ()),
-            ],
-            run=run,
-            problem=problem,
-            surrogate=surrogate,
-            presolve=presolve,
-            ranking=ranking,
-        )
-
-    @property
-    def flags(self) -> Bools:
-        """The subset, as a flag for each variable."""
-        chosen = set(self.selected)
-        return np.array([name in chosen for name in self.problem.dataset.names])
+    def of(cls, outcome: Outcome) -> Result:
+        separation = separating_columns(outcome.problem, outcome.best)
+        notes = [*outcome.notes, *separation_note(separation)]
+        return cls(**vars(outcome) | {"notes": notes}, separating=separation.columns)
 
     @property
     def top(self) -> list[Ranked]:
@@ -121,18 +45,9 @@ class Result:
         return self.ranking.models if self.ranking else []
 
     @property
-    def gap(self) -> float:
-        """(objective - bound) / objective, or the plain difference if the objective is below 1."""
-        return relative_gap(self.objective, self.bound)
-
-    @property
     def event(self) -> object:
         """The label whose probability the model gives."""
         return self.problem.dataset.event
-
-    @property
-    def seconds(self) -> float:
-        return self.run.seconds
 
     @property
     def model(self) -> ScoringModel:
@@ -204,3 +119,9 @@ class Result:
             f"Result(status={self.status!r}, selected={self.selected}, "
             f"objective={self.objective:.4f}, bound={self.bound:.4f})"
         )
+
+
+def solve(
+    problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
+) -> Result:
+    return Result.of(pipeline.solve(problem, options, start))

@@ -3,12 +3,11 @@
 from typing import Any
 
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 from exactlogit.problem.problem import Problem
-from exactlogit.solve.pipeline import solve
 
 
 def select(X: Any, y: Any = None, **options: Any) -> Result:

@@ -21,8 +21,8 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Find the best subset of a table's columns, and prove it."""
+    from exactlogit.api.result import solve
     from exactlogit.api.select import state_problem
-    from exactlogit.solve.pipeline import solve
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
     dataset, options = load_dataset(file, target, example, given, FitOptions)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactlogit.analysis.metrics import linear_predictor, score
-from exactlogit.api.options import SolveOptions
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.arrays import logistic
 from exactlogit.compare.baselines.base import Task
 from exactlogit.compare.methods import Heuristic, Pairing
@@ -26,7 +25,7 @@ from exactlogit.plugins.registry import registry
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.startup import start_up
 from exactlogit.simulate import simulate
-from exactlogit.solve.pipeline import solve
+from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.preparation import formulate
 
 RUN_FIELDS = (

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactlogit.api.options import SolveOptions
 from exactlogit.compare.baselines import BASELINES, baseline_named
 from exactlogit.compare.baselines.base import Baseline
 from exactlogit.compare.options import DEFAULT_FORMULATIONS, StudyOptions, alternatives, crossed
@@ -14,6 +13,7 @@ from exactlogit.plugins.backend import Backend, Solver
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.plugins.registry import Catalogue, Plugin, registry
 from exactlogit.runtime.solver_calls import typed_options
+from exactlogit.solve.options import SolveOptions
 
 SHARED = ("time_limit", "node_limit", "gap", "threads", "lookahead", "log", "solver_options")
 

@@ -3,13 +3,12 @@
 from typing import Any
 
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.estimator.parameters import store_options, with_options
-from exactlogit.solve.pipeline import solve
 
 
 class BestSubsetLogit(SubsetClassifier):

@@ -16,7 +16,7 @@ from sklearn.model_selection import check_cv
 from exactlogit.analysis.folds import Fold, try_sizes
 from exactlogit.analysis.metrics import score
 from exactlogit.api.options import LONGEST_PATH, Options
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.data.dataset import Dataset
@@ -26,7 +26,6 @@ from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.estimator.parameters import store_options, with_options
 from exactlogit.problem.rules.conflict import check_rules
 from exactlogit.runtime.parallel import run_all
-from exactlogit.solve.pipeline import solve
 
 FOLDS_SHARE = 0.8  # of a time limit; the last fit has the rest
 

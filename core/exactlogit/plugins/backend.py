@@ -132,6 +132,7 @@ class Backend(OptionSet):
     constructs: ClassVar[frozenset[Construct]] = frozenset()
     capabilities: ClassVar[frozenset[Capability]] = frozenset()
     solvers: ClassVar[tuple[Solver, ...]] = ()  # the first is the default
+    subsets_only: ClassVar[bool] = False  # it is a search of its own, and no general solver
 
     @classmethod
     def solver(cls, name: str | None = None) -> Solver:

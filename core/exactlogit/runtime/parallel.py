@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from exactlogit.api.options import SolveOptions
 from exactlogit.api.result import Result
 from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.progress import QUIET_SECONDS
+from exactlogit.solve.options import SolveOptions
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.api.options import SolveOptions
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
 from exactlogit.plugins.backend import (
@@ -24,6 +23,7 @@ from exactlogit.plugins.backend import (
 )
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.problem.problem import Problem
+from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.preparation import Prepared
 
 

@@ -1,4 +1,4 @@
-"""The pipeline: Problem -> presolve -> formulation -> lowerings -> back end -> verify -> Result."""
+"""The pipeline: Problem -> presolve -> formulation -> lowerings -> back end -> verify -> Outcome."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from exactlogit.api.options import SolveOptions
-from exactlogit.api.result import Result, Run
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
@@ -22,6 +20,8 @@ from exactlogit.runtime.cores import share_of_cores
 from exactlogit.runtime.progress import ProgressDisplay
 from exactlogit.runtime.startup import start_up
 from exactlogit.solve.dispatch import cluster_for, run_model, settings_for
+from exactlogit.solve.options import SolveOptions
+from exactlogit.solve.outcome import Outcome, Run, outcome_of
 from exactlogit.solve.preparation import Prepared, choose_plugins, prepare_model
 from exactlogit.solve.surrogate import Surrogate
 from exactlogit.solve.verify import Verdict, verify
@@ -34,7 +34,7 @@ NOT_SPREAD = "The back end {!r} cannot spread one solve over a cluster, so this 
 
 def solve(
     problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
-) -> Result:
+) -> Outcome:
     """Solve a problem with the formulation and back end that the options name.
 
     `start` is a subset that meets the rules and is near the best. The answer is no worse.
@@ -70,7 +70,7 @@ def solve(
     )
     surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
     report = presolved.report if presolved and options.presolve else None
-    result = Result.of(problem, verdict, run, surrogate, report, ranking)
+    result = outcome_of(problem, verdict, run, surrogate, report, ranking)
     return replace(result, run=replace(run, seconds=time.perf_counter() - started))
 
 
@@ -106,10 +106,10 @@ def _keeps_a_list(formulation: Formulation, backend: Backend, solver: str | None
     return backend.takes_loss(solver) and Capability.TOP_N in backend.solver(solver).capabilities
 
 
-def _solve_for_each_place(problem: Problem, options: SolveOptions) -> Result:
+def _solve_for_each_place(problem: Problem, options: SolveOptions) -> Outcome:
     from exactlogit.solve.runners_up import merged, next_place
 
-    results: list[Result] = []
+    results: list[Outcome] = []
     while place := next_place(problem, options, results):
         results.append(solve(*place))
     return merged(problem, options, results)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exactlogit.api.options import SolveOptions
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
@@ -20,6 +19,7 @@ from exactlogit.plugins.formulation import Formulated, Formulation
 from exactlogit.plugins.registry import registry, require_available
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import Known
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.api.options import SolveOptions
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
 from exactlogit.numerics import TIE, Candidate, Fitter, SubsetProblem
 from exactlogit.plugins.backend import Solution
 from exactlogit.plugins.formulation import Formulated, exact_model
 from exactlogit.problem.problem import Problem
+from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
 
 TOO_MANY = (

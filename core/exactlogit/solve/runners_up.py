@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from exactlogit.api.options import SolveOptions
-from exactlogit.api.result import Result
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.numerics import TIE
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Row, Rule
 from exactlogit.problem.rules.conflict import rules_can_hold
+from exactlogit.solve.options import SolveOptions
+from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.ranking import rank
 
 
@@ -28,7 +28,7 @@ class _OtherThan(Rule):
 
 
 def next_place(
-    problem: Problem, options: SolveOptions, results: Sequence[Result]
+    problem: Problem, options: SolveOptions, results: Sequence[Outcome]
 ) -> tuple[Problem, SolveOptions] | None:
     """What to solve after these results, or None if the list ends with them."""
     spent = sum(result.seconds for result in results)
@@ -44,7 +44,7 @@ def next_place(
     return (rest, single) if rules_can_hold(rest, options.time_limit) else None
 
 
-def merged(problem: Problem, options: SolveOptions, results: Sequence[Result]) -> Result:
+def merged(problem: Problem, options: SolveOptions, results: Sequence[Outcome]) -> Outcome:
     """One result with the list. Each solve's bound covers all the subsets that it could choose."""
     more = rules_can_hold(_without(problem, results), options.time_limit)
     outside = max(result.bound for result in results) if more else np.inf
@@ -64,5 +64,5 @@ def merged(problem: Problem, options: SolveOptions, results: Sequence[Result]) -
     )
 
 
-def _without(problem: Problem, results: Sequence[Result]) -> Problem:
+def _without(problem: Problem, results: Sequence[Outcome]) -> Problem:
     return problem.varied(rules=(*problem.rules, *(_OtherThan(r.flags) for r in results)))

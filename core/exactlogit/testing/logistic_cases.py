@@ -7,12 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result
+from exactlogit.api.result import Result, solve
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.prepare import prepare
 from exactlogit.problem.problem import Criterion, Problem
-from exactlogit.solve.pipeline import solve
 from exactlogit.testing.checks import PRECISION, require, require_close
 
 
