@@ -16,8 +16,7 @@ from exactlogit.data.options import split_names
 from exactlogit.data.table import Table
 from exactlogit.deploy.model import ScoringOptions, event_phrase
 from exactlogit.errors import InputError
-from exactlogit.report.summary import printable
-from exactlogit.runtime.outputs import require_writable, write_text
+from exactlogit.runtime.outputs import printable, require_writable, write_text
 
 PROBABILITY = "probability"
 

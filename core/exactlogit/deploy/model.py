@@ -59,6 +59,20 @@ class ScoringModel:
         encoder = _narrowed(problem.dataset.encoder, result.selected)
         return cls(fit.intercept, dict(fit.coef), encoder, origin)
 
+    @classmethod
+    def from_fit(
+        cls,
+        encoder: Encoder | None,
+        selected: list[str],
+        intercept: float,
+        coef: dict[str, float],
+        origin: dict[str, Any],
+    ) -> ScoringModel:
+        """The model of these variables, out of all that the encoder knows."""
+        if encoder is None:
+            raise InputError("This result's dataset has no encoder, so it cannot read new rows.")
+        return cls(intercept, dict(coef), _narrowed(encoder, selected), origin)
+
     @property
     def selected(self) -> list[str]:
         return [recipe.name for recipe in self.encoder.recipes]

@@ -10,7 +10,7 @@ from exactlogit.data.sources import CategorySource, NumberSource, meaning
 from exactlogit.data.table import OFFSET, as_text
 from exactlogit.deploy.model import ScoringModel, event_phrase
 from exactlogit.errors import InputError
-from exactlogit.report.summary import printable
+from exactlogit.runtime.outputs import printable
 
 LONGEST_SUM = 200  # SQLite nests expressions at most 1000 deep
 SAME_NAME = ("abs", "ceil", "cos", "exp", "floor", "log2", "log10", "sin", "sqrt")
