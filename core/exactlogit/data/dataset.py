@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,8 @@ class Variable:
     numeric: bool = True
     requires: tuple[str, ...] = ()  # the main effects of an interaction
     reference: str | None = None  # the level of a categorical that has no column
+    # A study recognises its table by the text of its variables, so what follows stays out of it.
+    sources: tuple[str, ...] = field(default=(), repr=False)  # the table's columns that it reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     encoder: Encoder | None = None  # turns another table into the same columns
     event_is_a_guess: bool = False  # nobody named it, and the labels do not make it plain
+    gaps: dict[str, Bools] = field(default_factory=dict)  # by source, the rows that were filled in
 
     @cached_property
     def names(self) -> tuple[str, ...]:

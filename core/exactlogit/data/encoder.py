@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.cells import is_missing, tidied
-from exactlogit.data.expressions import Expression, columns_read, evaluate, from_json, leaves
+from exactlogit.data.cells import tidied
+from exactlogit.data.column_reader import ColumnReader, Recipe
+from exactlogit.data.expressions import Expression, columns_read, from_json, leaves
 from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import is_event
 from exactlogit.data.options import MISSING_MARKS, DataOptions
@@ -20,65 +21,6 @@ from exactlogit.data.table import OFFSET, TARGET, Table, Value
 from exactlogit.errors import InputError, unknown_name
 
 FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A variable's columns, and how each is computed."""
-
-    name: str
-    columns: tuple[str, ...]
-    expressions: tuple[Expression, ...]
-
-
-class Reader:
-    """Evaluates expressions on one tidy table, reading each of its columns once."""
-
-    def __init__(
-        self, table: Table, numbers: Iterable[NumberSource], categories: Iterable[CategorySource]
-    ) -> None:
-        self.table = table
-        self.numbers = {source.name: source for source in numbers}
-        self.categories = {source.name: source for source in categories}
-        self._codes: dict[str, np.ndarray] = {}
-
-    def column(self, name: str, expression: Expression) -> Floats:
-        values = np.broadcast_to(evaluate(expression, self._leaf), len(self.table))
-        if not (finite := np.isfinite(values)).all():
-            raise InputError(
-                f"{name!r} is undefined or infinite in {self.table.where(int(finite.argmin()))}. "
-                "Shift or clip its argument, as in log(x + 1), or remove the row."
-            )
-        return values
-
-    def matrix(self, recipes: Sequence[Recipe]) -> Floats:
-        names = [name for recipe in recipes for name in recipe.columns]
-        expressions = [expression for recipe in recipes for expression in recipe.expressions]
-        x = np.empty((len(self.table), len(names)), order="F")
-        for j, (name, expression) in enumerate(zip(names, expressions, strict=True)):
-            x[:, j] = self.column(name, expression)
-        return x
-
-    def admit_unseen(self) -> dict[str, list[str]]:
-        """Take in each column's new levels. Like the reference level, they have no coefficient."""
-        present = [s for s in self.categories.values() if s.name in self.table.columns]
-        unseen = {source: levels for source in present if (levels := source.unseen(self.table))}
-        for source, levels in unseen.items():
-            self.categories[source.name] = replace(source, levels=(*source.levels, *levels))
-        return {source.name: levels for source, levels in unseen.items()}
-
-    def holds(self, name: str, levels: Iterable[str]) -> Bools:
-        source = self.categories[name]
-        if name not in self._codes:
-            self._codes[name] = source.read(self.table)
-        wanted = set(levels)
-        return np.array([level in wanted for level in source.levels])[self._codes[name]]
-
-    def _leaf(self, kind: str, name: str, *levels: str) -> Floats:
-        if kind == "column":
-            return self.numbers[name].read(self.table)
-        flags = self.holds(name, levels) if kind == "is" else is_missing(self.table.columns[name])
-        return flags.astype(float)
 
 
 @dataclass(frozen=True)
@@ -98,6 +40,7 @@ class Encoder:
     offset_expression: Expression = 0.0
     missing_marks: tuple[str, ...] = MISSING_MARKS
     inputs: tuple[str, ...] = field(default=(), repr=False)  # what an array's columns stand for
+    decimal: Literal[".", ","] | None = None  # the decimal mark, if one was stated in training
 
     def transform(
         self, table: Any, variables: Iterable[str] | None = None, options: DataOptions | None = None
@@ -184,12 +127,13 @@ class Encoder:
         """A table with its codes as they are written, to pass to any other method."""
         options = options or DataOptions()
         codes = (*options.categorical, *(source.name for source in self.categories))
-        learned = {"categorical": codes, "missing_marks": self.missing_marks}
+        decimal = options.decimal or self.decimal
+        learned = {"categorical": codes, "missing_marks": self.missing_marks, "decimal": decimal}
         return self._named(as_table(data, options.model_copy(update=learned)))
 
     def reader(
         self, data: Any, names: list[str], options: DataOptions | None, **arrays: Any
-    ) -> Reader:
+    ) -> ColumnReader:
         """A reader of the columns with these names. `arrays` join the table by their role."""
         require_aligned(X=data, **arrays)
         table = self.read(data, options)
@@ -199,7 +143,7 @@ class Encoder:
             table = tidied(table, names, self.missing_marks)
         except InputError as error:
             raise InputError(f"The table lacks a column that the model needs. {error}") from None
-        return Reader(table, (NumberSource(OFFSET), *self.numbers), self.categories)
+        return ColumnReader(table, (NumberSource(OFFSET), *self.numbers), self.categories)
 
     def _named(self, table: Table) -> Table:
         """Columns without names of their own can only be matched by position."""
@@ -217,7 +161,7 @@ def is_plain(expression: Expression) -> bool:
     return isinstance(expression, tuple) and expression[0] == "column"
 
 
-def target_column(reader: Reader, expression: Expression) -> tuple[Table, str]:
+def target_column(reader: ColumnReader, expression: Expression) -> tuple[Table, str]:
     """A table that holds the target's labels, and the name that they have in it."""
     if is_plain(expression):
         return reader.table, expression[1]

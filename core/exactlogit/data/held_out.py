@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from exactlogit.data.column_reader import ColumnReader
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.encoder import Reader, target_column
+from exactlogit.data.encoder import target_column
 from exactlogit.data.expressions import columns_read
 from exactlogit.data.labels import is_event
 from exactlogit.data.options import DataOptions
-from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
+from exactlogit.data.rows import gaps_in, handle_missing, weights_of, without_zero_weights
 from exactlogit.data.table import OFFSET, TARGET, WEIGHTS
 from exactlogit.errors import InputError, listed
 
@@ -36,7 +37,7 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
     table = encoder.reader(X, [*encoder.sources(), *essential], options, **arrays).table
     table = handle_missing(without_zero_weights(table, weights), options.missing, essential)
-    reader = Reader(table, encoder.numbers, encoder.categories)
+    reader = ColumnReader(table, encoder.numbers, encoder.categories)
     notes = [
         f"{listed(levels)} of {name!r} did not occur in training, and counted as "
         f"{reader.categories[name].levels[0]!r}."
@@ -48,6 +49,7 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
         y=is_event(*target_column(reader, target), encoder.event, encoder.non_event),
         weights=weights_of(table, weights),
         offset=np.array(reader.column("offset", encoder.offset_expression), float),
+        gaps=gaps_in(table, encoder.sources()),
         notes=(*table.notes, *notes),
     )
 

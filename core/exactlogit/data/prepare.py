@@ -8,14 +8,15 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.data.cells import as_levels, settle, tidied
+from exactlogit.data.column_reader import ColumnReader, Recipe
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.design import Design, named_columns, plan
-from exactlogit.data.encoder import Encoder, Reader, Recipe, target_column
+from exactlogit.data.encoder import Encoder, target_column
 from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import choose_labels, is_a_guess, is_event
 from exactlogit.data.options import DataOptions
 from exactlogit.data.redundancy import redundancy_notes
-from exactlogit.data.rows import handle_missing, weights_of, without_zero_weights
+from exactlogit.data.rows import gaps_in, handle_missing, weights_of, without_zero_weights
 from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, require_unique
 from exactlogit.data.terms import Learner
 from exactlogit.errors import InputError, listed
@@ -125,6 +126,7 @@ def _encode(
         offset_expression=offset,
         missing_marks=options.missing_marks,
         inputs=inputs,
+        decimal=options.decimal,
     )
     return Dataset(
         x=x,
@@ -137,10 +139,11 @@ def _encode(
         non_event=non_event,
         notes=(*table.notes, *redundancy_notes(x, names)),
         encoder=encoder,
+        gaps=gaps_in(table, design.feature_sources()),
     )
 
 
-def _matrix(reader: Reader, recipes: tuple[Recipe, ...]) -> Floats:
+def _matrix(reader: ColumnReader, recipes: tuple[Recipe, ...]) -> Floats:
     """A given array of numbers serves as it is, if the model's columns are just its columns."""
     given, columns = reader.table.matrix, reader.table.columns
     if given is not None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Bools, Floats
 from exactlogit.data.cells import as_numbers, is_missing
 from exactlogit.data.table import Table, counted, subject
 from exactlogit.errors import MOST_NAMES_LISTED, InputError
@@ -54,6 +54,11 @@ def handle_missing(table: Table, policy: str, essential: Collection[str]) -> Tab
             f"Filled in missing values with the median or the commonest level: {_tally(gaps)}."
         )
     return table
+
+
+def gaps_in(table: Table, names: Collection[str]) -> dict[str, Bools]:
+    """Which rows miss a value, for each of these columns that misses any."""
+    return {name: rows for name in names if (rows := is_missing(table.columns[name])).any()}
 
 
 def _gaps(table: Table, names: Collection[str]) -> dict[str, int]:

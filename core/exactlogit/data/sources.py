@@ -19,10 +19,16 @@ from exactlogit.errors import InputError, listed, unknown_name
 class NumberSource:
     name: str
     fill: float | None = None  # what stands in for a missing value
+    had_gaps: bool | None = None  # in training; None if a saved model does not say
+    range: tuple[float, float] | None = None  # the least and the greatest value in training
 
     @classmethod
     def learn(cls, table: Table, name: str, weights: Floats, impute: bool) -> NumberSource:
-        return cls(name, weighted_median(as_numbers(table, name), weights) if impute else None)
+        numbers = as_numbers(table, name)
+        gaps = np.isnan(numbers)
+        ends = None if gaps.all() else (float(np.nanmin(numbers)), float(np.nanmax(numbers)))
+        fill = weighted_median(numbers, weights) if impute else None
+        return cls(name, fill, bool(gaps.any()), ends)
 
     def read(self, table: Table) -> Floats:
         numbers = as_numbers(table, self.name)
@@ -34,6 +40,7 @@ class CategorySource:
     name: str
     levels: tuple[str, ...]  # the first is the reference
     fill: str | None = None
+    had_gaps: bool | None = None
 
     @classmethod
     def learn(
@@ -50,7 +57,7 @@ class CategorySource:
         fill = max(levels, key=totals.__getitem__) if impute else None
         if reference is not None:
             levels.insert(0, levels.pop(level_position(name, levels, reference)))
-        return cls(name, tuple(levels), fill)
+        return cls(name, tuple(levels), fill, bool((coded.codes == MISSING).any()))
 
     def unseen(self, table: Table) -> list[str]:
         """The table's levels that are none of these."""

@@ -10,9 +10,9 @@ from math import prod
 import numpy as np
 
 from exactlogit.arrays import Floats
+from exactlogit.data.column_reader import ColumnReader, Recipe
 from exactlogit.data.dataset import Variable
 from exactlogit.data.design import Factor, Term
-from exactlogit.data.encoder import Reader, Recipe
 from exactlogit.data.expressions import OPERATIONS, Expression
 from exactlogit.data.limits import check_size
 from exactlogit.data.options import DataOptions
@@ -62,7 +62,7 @@ class Learner:
         self.impute = options.missing == "impute"
         self.hierarchy = options.hierarchy
         self.references = {table.find(name): level for name, level in options.reference.items()}
-        self.reader = Reader(table, (), ())
+        self.reader = ColumnReader(table, (), ())
 
     def variables(self, terms: Sequence[Term]) -> list[tuple[Variable, Recipe]]:
         unique = {frozenset(factor.name for factor in term): term for term in terms}
@@ -129,6 +129,7 @@ class Learner:
             numeric=len(columns) == 1 and not any(basis.categorical for basis in bases),
             requires=tuple(lower) if self.hierarchy else (),
             reference=bases[0].reference if len(bases) == 1 else None,
+            sources=tuple(dict.fromkeys(name for factor in term for name in factor.sources())),
         )
         return variable, Recipe(variable.name, columns, expressions)
 

@@ -1,0 +1,110 @@
+"""Computes a model's columns on one table, and tells how that table differs from training."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.data.cells import as_numbers, is_missing
+from exactlogit.data.expressions import Expression, evaluate
+from exactlogit.data.sources import CategorySource, NumberSource
+from exactlogit.data.table import Table
+from exactlogit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A variable's columns, and how each is computed."""
+
+    name: str
+    columns: tuple[str, ...]
+    expressions: tuple[Expression, ...]
+
+
+class ColumnReader:
+    """Evaluates expressions on a tidy table."""
+
+    def __init__(
+        self, table: Table, numbers: Iterable[NumberSource], categories: Iterable[CategorySource]
+    ) -> None:
+        self.table = table
+        self.numbers = {source.name: source for source in numbers}
+        self.categories = {source.name: source for source in categories}
+        self._codes: dict[str, np.ndarray] = {}
+        self._numbers_read: dict[str, NumberSource] = {}
+
+    def values(self, expression: Expression) -> Floats:
+        """The value per row, or NaN where it cannot be computed, as in a division by zero."""
+        values = np.broadcast_to(evaluate(expression, self._leaf), len(self.table))
+        return (
+            np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
+        )
+
+    def column(self, name: str, expression: Expression) -> Floats:
+        """The value per row, or an error for the first row that cannot be computed."""
+        values = self.values(expression)
+        if (undefined := np.isnan(values)).any():
+            row = self.table.where(int(undefined.argmax()))
+            raise InputError(
+                f"{name!r} is undefined or infinite in {row}. "
+                "Shift or clip its argument, as in log(x + 1), or remove the row."
+            )
+        return values
+
+    def matrix(self, recipes: Sequence[Recipe]) -> Floats:
+        names = [name for recipe in recipes for name in recipe.columns]
+        expressions = [expression for recipe in recipes for expression in recipe.expressions]
+        x = np.empty((len(self.table), len(names)), order="F")
+        for j, (name, expression) in enumerate(zip(names, expressions, strict=True)):
+            x[:, j] = self.column(name, expression)
+        return x
+
+    def admit_unseen(self) -> dict[str, list[str]]:
+        """Take in each column's new levels. Like the reference level, they have no coefficient."""
+        present = [s for s in self.categories.values() if s.name in self.table.columns]
+        unseen = {source: levels for source in present if (levels := source.unseen(self.table))}
+        for source, levels in unseen.items():
+            self.categories[source.name] = replace(source, levels=(*source.levels, *levels))
+        return {source.name: levels for source, levels in unseen.items()}
+
+    def holds(self, name: str, levels: Iterable[str]) -> Bools:
+        source = self.categories[name]
+        if name not in self._codes:
+            self._codes[name] = source.read(self.table)
+        wanted = set(levels)
+        return np.array([level in wanted for level in source.levels])[self._codes[name]]
+
+    def filled(self) -> dict[str, int]:
+        """How many values were filled in, for each column read so far that had any."""
+        read = dict.fromkeys([*self._numbers_read, *self._codes])
+        return _counts({name: is_missing(self.table.columns[name]) for name in read})
+
+    def outside(self) -> dict[str, int]:
+        """How many values lie outside the training range, for each such column read so far."""
+        flags = {}
+        for name, source in self._numbers_read.items():
+            if source.range is not None:
+                numbers = as_numbers(self.table, name)
+                flags[name] = (numbers < source.range[0]) | (numbers > source.range[1])
+        return _counts(flags)
+
+    def emptied(self) -> list[str]:
+        """The columns that had no gaps in training, and have no value at all in this table."""
+        sources = [*self.numbers.values(), *self.categories.values()]
+        complete = {source.name for source in sources if source.had_gaps is False}
+        return [
+            name
+            for name, cells in self.table.columns.items()
+            if name in complete and len(cells) and is_missing(cells).all()
+        ]
+
+    def _leaf(self, kind: str, name: str, *levels: str) -> Floats:
+        if kind == "column":
+            return self._numbers_read.setdefault(name, self.numbers[name]).read(self.table)
+        flags = self.holds(name, levels) if kind == "is" else is_missing(self.table.columns[name])
+        return flags.astype(float)
+
+
+def _counts(flags: dict[str, Bools]) -> dict[str, int]:
+    return {name: int(rows.sum()) for name, rows in flags.items() if rows.any()}
