@@ -33,6 +33,8 @@ from exactlogit.plugins.piecewise.size import require_room
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
 from exactlogit.runtime.installing import install_command
+from exactlogit.runtime.interrupts import interruptible, signals_held
+from exactlogit.runtime.memory import require_memory
 from exactlogit.runtime.outputs import require_writable, write_text
 from exactlogit.runtime.solver_calls import (
     collector_paused,
@@ -82,12 +84,15 @@ __all__ = [
     "exact_model",
     "hookimpl",
     "install_command",
+    "interruptible",
     "margins",
     "one_sided_rows",
+    "require_memory",
     "require_room",
     "require_writable",
     "run_stoppably",
     "selection_model",
+    "signals_held",
     "split_commas",
     "stdout_to_stderr",
     "typed_options",

@@ -13,6 +13,7 @@ from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError, unknown_name
 from exactlogit.ir.model import Construct, Model
 from exactlogit.runtime.optionset import OptionSet
+from exactlogit.runtime.progress import Progress as Progress
 from exactlogit.runtime.solver_calls import collector_paused
 
 ABSOLUTE_GAP = 1e-6
@@ -49,17 +50,6 @@ class Termination(Enum):
     UNBOUNDED = "unbounded"  # or "infeasible or unbounded", which the core then settles
 
 
-@dataclass(frozen=True)
-class Progress:
-    """The state of a running solve, in the units of the model's objective."""
-
-    objective: float = np.inf
-    bound: float = -np.inf
-    nodes: int | None = None
-    seconds_left: float | None = None  # a rough estimate
-    workers: int | None = None  # on a cluster
-
-
 class Checkpoint(NamedTuple):
     """A file to resume from and save to, and the fingerprints that it must carry."""
 
@@ -87,6 +77,7 @@ class Settings:
     checkpoint: Checkpoint | None = None
     cluster: Any = None  # a `distributed.Client`
     forecast: bool = False  # someone is watching, so `Progress.seconds_left` is worth some work
+    stop_if_hopeless: bool = False  # the user set no limit, so give up on a proof that is far off
     threads_now: Callable[[], float] = lambda: np.inf  # fewer, while other solves share the cores
 
     def after(self, seconds: float) -> Self:
@@ -150,6 +141,10 @@ class Backend(OptionSet):
     def takes_loss(self, solver: str | None) -> bool:
         """Whether it solves the logistic loss itself, and so needs no presolve or tangent cuts."""
         return Construct.LOGISTIC_LOSS in self.solver(solver).constructs
+
+    def version(self, solver: str | None) -> str | None:
+        """The solver's own name and version, such as "HiGHS 1.16.1"."""
+        return None
 
     def load(self, model: Model, settings: Settings) -> Any:
         """The model as the library's own object, not yet solved."""

@@ -43,6 +43,8 @@ def settings_for(
         threads=threads(),
         threads_now=threads,
         forecast=options.progress,
+        stop_if_hopeless=(options.time_limit, options.node_limit, options.checkpoint)
+        == (None,) * 3,
         seed=options.seed,
         top=options.most_listed,
         margin=np.inf if options.margin is None else options.margin,

@@ -1,4 +1,4 @@
-"""The pipeline: Problem -> presolve -> formulation -> lowerings -> back end -> verify -> Outcome."""
+"""The pipeline: presolve -> formulation -> lowerings -> back end -> verify."""
 
 from __future__ import annotations
 
