@@ -178,8 +178,3 @@ def test_the_example():
     data = prepared(load_example("breast-cancer"), "y")
     assert_array_equal(data.x, load_breast_cancer().data)
     assert data.y.sum() == 212
-
-
-def test_a_note_names_row_numbers():
-    [note] = prepared({"id": np.arange(40) + 1, "a": X[:, 0]}).notes
-    assert note.endswith("as an ID does: 'id'.")

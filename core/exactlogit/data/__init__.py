@@ -2,11 +2,11 @@
 
 `prepare` runs these steps in order, and is the place to start reading:
 
-    read      frames, files (delimited, workbook, arrow, layout)   any input to a `table.Table`
-    plan      design, formula                    the target and the terms, from the names alone
-    clean     cells, notation, rows              numbers or levels; weights and missing values
-    learn     sources, terms, labels             levels, fill values and `expressions`
-    encode    encoder, redundancy                the `dataset.Dataset`, and notes on its columns
+    read     frames, files                  any input to a `table.Table`
+    plan     plan, formula, identifiers     the `specification` of the target and the terms
+    clean    cells, notation, rows          numbers or levels; weights and missing values
+    learn    sources, terms, polynomials    levels, fill values and `expressions`; the `labels`
+    encode   column_reader, redundancy      the `dataset.Dataset`, and notes on its columns
 
 The `Encoder` keeps what was learned, and repeats the last step for prediction and `held_out`.
 """

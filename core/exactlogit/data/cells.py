@@ -1,7 +1,6 @@
 """What a column holds: numbers or categories. One that could be either is refused."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -63,7 +62,7 @@ def settle(table: Table, name: str, observations: float) -> Cells:
     if not isinstance(cells, Coded) or _mostly_numbers(cells):
         return as_numbers(table, name)
     _require_categories(table, name, cells, observations)
-    return _merge_spellings(table, name, cells)
+    return cells
 
 
 def as_numbers(table: Table, name: str) -> Floats:
@@ -132,22 +131,6 @@ def _mostly_numbers(cells: Coded) -> bool:
     numeric = np.array([read_value(v) is not None or is_number(str(v)) for v in values], bool)
     by_rows = 2 * counts[numeric].sum() >= counts.sum()
     return bool(by_rows or numeric.sum() > max(FEW_LEVELS, len(numeric) / 2))
-
-
-def _merge_spellings(table: Table, name: str, cells: Coded) -> Coded:
-    """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
-    spellings = defaultdict(list)
-    for value in cells.values:
-        spellings[as_text(value).casefold()].append(value)
-    for folded, (first, *others) in spellings.items():
-        if others and len(folded) < 3 and folded != "no":
-            row, other = cells.first([value in others for value in cells.values])
-            raise InputError(
-                f"{subject(name)} holds {first!r}, and {other!r} in {table.where(row)}. Spell "
-                "them alike if they are one level, or name the column in the option "
-                "`categorical` if they are two."
-            )
-    return cells.recoded([spellings[as_text(value).casefold()][0] for value in cells.values])
 
 
 def _require_categories(table: Table, name: str, cells: Coded, observations: float) -> None:

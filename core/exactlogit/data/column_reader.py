@@ -11,6 +11,7 @@ from exactlogit.data.expressions import Expression, evaluate
 from exactlogit.data.sources import CategorySource, NumberSource
 from exactlogit.data.table import Table
 from exactlogit.errors import InputError
+from exactlogit.runtime.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class ColumnReader:
     def matrix(self, recipes: Sequence[Recipe]) -> Floats:
         names = [name for recipe in recipes for name in recipe.columns]
         expressions = [expression for recipe in recipes for expression in recipe.expressions]
+        require_memory(
+            8 * len(self.table) * len(names),
+            f"Encoding {len(self.table):,} rows as {len(names):,} columns",
+            "Use fewer interactions or levels, or a sample of the rows.",
+        )
         x = np.empty((len(self.table), len(names)), order="F")
         for j, (name, expression) in enumerate(zip(names, expressions, strict=True)):
             x[:, j] = self.column(name, expression)

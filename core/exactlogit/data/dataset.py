@@ -24,6 +24,8 @@ class Variable:
     reference: str | None = None  # the level of a categorical that has no column
     # A study recognises its table by the text of its variables, so what follows stays out of it.
     sources: tuple[str, ...] = field(default=(), repr=False)  # the table's columns that it reads
+    replaces: tuple[str, ...] = field(default=(), repr=False)  # whose columns a polynomial holds
+    builds_on: tuple[str, ...] = field(default=(), repr=False)  # those that have its lower powers
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,18 @@ class Dataset:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def readers(self) -> dict[str, list[int]]:
+        """For each of the table's columns, the variables that are computed from it."""
+        readers: dict[str, list[int]] = {}
+        for position, variable in enumerate(self.variables):
+            for source in variable.sources:
+                readers.setdefault(source, []).append(position)
+        return readers
+
+    def has(self, name: str) -> bool:
+        return name in self._positions
 
     def position(self, name: str) -> int:
         """The index of a variable, or an error that offers the nearest name."""

@@ -17,10 +17,11 @@ from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import is_event
 from exactlogit.data.options import MISSING_MARKS, DataOptions
 from exactlogit.data.sources import CategorySource, NumberSource
-from exactlogit.data.table import OFFSET, TARGET, Table, Value
+from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, Value
 from exactlogit.errors import InputError, unknown_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+ARRAY_NAMES = {"target": TARGET, "weights": WEIGHTS, "offset": OFFSET}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class Encoder:
         from pydantic import TypeAdapter
 
         try:
-            if saved["version"] != FORMAT_VERSION:
+            if saved["version"] == 1:
+                saved = _from_version_1(saved)
+            elif saved["version"] != FORMAT_VERSION:
                 raise ValueError(f"it has version {saved['version']}, not {FORMAT_VERSION}")
             return TypeAdapter(cls).validate_python(saved)._checked()
         except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -138,7 +141,7 @@ class Encoder:
         require_aligned(X=data, **arrays)
         table = self.read(data, options)
         for role, array in arrays.items():
-            table = table if array is None else attach(table, f"<{role}>", array)
+            table = table if array is None else attach(table, ARRAY_NAMES[role], array)
         try:
             table = tidied(table, names, self.missing_marks)
         except InputError as error:
@@ -155,6 +158,23 @@ class Encoder:
                 f"{len(self.inputs)}. Pass them all, or a frame with named columns."
             )
         return table.with_columns(dict(zip(self.inputs, table.columns.values(), strict=True)))
+
+
+def _from_version_1(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 gave arrays the names "<target>" and "<offset>", which a column may have too."""
+    names = {"<target>": TARGET, "<offset>": OFFSET}
+
+    def renamed(tree: Any) -> Any:
+        match tree:
+            case ["column", name]:
+                return ["column", names.get(name, name)]
+            case ["+", left, right]:  # several offsets
+                return ["+", renamed(left), renamed(right)]
+        return tree
+
+    roles = saved.keys() & {"target_expression", "offset_expression"}
+    numbers = [{**old, "name": names.get(old["name"], old["name"])} for old in saved["numbers"]]
+    return {**saved, "numbers": numbers, **{role: renamed(saved[role]) for role in roles}}
 
 
 def is_plain(expression: Expression) -> bool:

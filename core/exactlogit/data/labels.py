@@ -4,11 +4,11 @@ import re
 
 from exactlogit.arrays import Bools
 from exactlogit.data.cells import as_coded, is_missing, read_value
-from exactlogit.data.sources import match_levels, natural_order
+from exactlogit.data.sources import folded, match_levels, natural_order
 from exactlogit.data.table import Cells, Coded, Table, Value, as_text, plain_text, subject
 from exactlogit.errors import InputError, listed
 
-_NEGATION = re.compile(r"(no|non|not|nein|nee|nej)(\b|_)", re.IGNORECASE)
+_NEGATION = re.compile(r"(?i:non|(no|not|nein|nee|nej)(\b|_))|[Nn]ot?[A-Z][a-z]")
 _PLAINLY_ABSENT = re.compile(r"n|f|false|neg(ative)?|absent", re.IGNORECASE)
 
 
@@ -16,7 +16,9 @@ def choose_labels(table: Table, name: str, event: object) -> tuple[Value, Value]
     """The event and the non-event: by default the larger label, or the one that is no 'no'."""
     coded = _labels(table.columns[name], table.notation.decimal)
     _require_two(table, name, coded)
-    low, high = sorted(coded.values, key=_rank)
+    low, high = sorted(coded.values, key=lambda label: natural_order(as_text(label)))
+    if _negates(high, low):
+        low, high = high, low
     if event is None:
         return high, low
     [position] = match_levels([plain_text(as_text(event))], [low, high])
@@ -29,7 +31,7 @@ def is_a_guess(event: Value, non_event: Value) -> bool:
     """Whether only the alphabet puts this event first, as it does 'good' beside 'bad'."""
     if not (isinstance(event, str) and isinstance(non_event, str)):
         return False
-    return not (_NEGATION.match(non_event) or _PLAINLY_ABSENT.fullmatch(non_event))
+    return not (_negates(non_event, event) or _PLAINLY_ABSENT.fullmatch(non_event))
 
 
 def is_event(table: Table, name: str, event: Value, non_event: Value) -> Bools:
@@ -47,11 +49,11 @@ def is_event(table: Table, name: str, event: Value, non_event: Value) -> Bools:
 
 
 def _labels(cells: Cells, decimal: str) -> Coded:
-    """One value per label, whatever its letter case, and whether it is written 1 or 1.0."""
+    """One value per label, whatever its letter case and spaces, and be it written 1 or 1.0."""
     coded = as_coded(cells)
     labels = [_typed(value, decimal) for value in coded.values]
-    first = {as_text(label).casefold(): label for label in reversed(labels)}
-    return coded.recoded([first[as_text(label).casefold()] for label in labels])
+    first = {folded(as_text(label)): label for label in reversed(labels)}
+    return coded.recoded([first[folded(as_text(label))] for label in labels])
 
 
 def _typed(value: Value, decimal: str) -> Value:
@@ -61,8 +63,13 @@ def _typed(value: Value, decimal: str) -> Value:
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-def _rank(label: Value) -> tuple[object, ...]:
-    return not _NEGATION.match(as_text(label)), natural_order(as_text(label))
+def _negates(label: Value, other: Value) -> bool:
+    """Whether this label, and only this one, is a 'no'. Unlike 'notckd', 'notified' is none."""
+    text, other_text = as_text(label), as_text(other)
+    own, rest = (re.sub(r"[\W_]", "", folded(words)) for words in (text, other_text))
+    if own in (f"no{rest}", f"not{rest}"):
+        return True
+    return bool(_NEGATION.match(text)) and not _NEGATION.match(other_text)
 
 
 def _require_two(table: Table, name: str, coded: Coded) -> None:

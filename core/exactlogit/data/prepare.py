@@ -1,6 +1,6 @@
 """The one way from a user's table to a Dataset."""
 
-import ast
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -10,18 +10,28 @@ from exactlogit.arrays import Floats
 from exactlogit.data.cells import as_levels, settle, tidied
 from exactlogit.data.column_reader import ColumnReader, Recipe
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.design import Design, named_columns, plan
 from exactlogit.data.encoder import Encoder, target_column
 from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import choose_labels, is_a_guess, is_event
 from exactlogit.data.options import DataOptions
+from exactlogit.data.plan import named_columns, named_in_rules, plan, without_identifiers
+from exactlogit.data.polynomials import Encoded, without_overlap
 from exactlogit.data.redundancy import redundancy_notes
-from exactlogit.data.rows import gaps_in, handle_missing, weights_of, without_zero_weights
+from exactlogit.data.rows import (
+    gaps_in,
+    handle_missing,
+    require_half_complete,
+    weights_of,
+    without_zero_weights,
+)
+from exactlogit.data.specification import Specification, sources_of, term_name
 from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, require_unique
-from exactlogit.data.terms import Learner
+from exactlogit.data.terms import TermEncoder
 from exactlogit.errors import InputError, listed
+from exactlogit.runtime.memory import memory_errors_explained
 
 
+@memory_errors_explained()
 def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Dataset:
     """Read, check and encode a table.
 
@@ -34,15 +44,25 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     if not len(table):
         raise InputError("The table has no rows.")
     given = tuple(table.columns)
-    marks = tuple(_respelled(table, mark) for mark in options.missing_marks)
-    options = options.model_copy(update={"missing_marks": marks})
+    options = _with_table_spelling(table, options)
     table, target = _role(table, TARGET, y)
     table, weights = _role(table, WEIGHTS, options.weights)
     table, offset = _role(table, OFFSET, options.offset)
-    design = plan(table, target, weights, offset, options)
-    inputs = tuple(name for name in given if name not in design.target.sources())
-    table = _usable(table, design, weights, options)
-    return _encode(table, design, weights_of(table, weights), inputs, options)
+    spec = plan(table, target, weights, offset, options)
+    inputs = tuple(name for name in given if name not in spec.target.sources)
+    table, spec = _usable(table, spec, weights, options)
+    return _encode(table, spec, weights_of(table, weights), inputs, options)
+
+
+def _with_table_spelling(table: Table, options: DataOptions) -> DataOptions:
+    """The options, with each column that they name spelled as the table does."""
+    names = {
+        "columns": tuple(named_columns(table, options.columns)),
+        "categorical": tuple(named_columns(table, options.categorical)),
+        "reference": {table.find(name): level for name, level in options.reference.items()},
+        "missing_marks": tuple(_respelled(table, mark) for mark in options.missing_marks),
+    }
+    return options.model_copy(update=names)
 
 
 def _respelled(table: Table, mark: str) -> str:
@@ -60,27 +80,34 @@ def _role(table: Table, role: str, given: Any) -> tuple[Table, str | None]:
     return attach(table, role, given), role
 
 
-def _usable(table: Table, design: Design, weights: str | None, options: DataOptions) -> Table:
-    """The rows and columns that the design uses, with each feature as numbers or as levels."""
-    categorical = _declared_categorical(table, design, options)
-    features = design.feature_sources()
-    essential = [*design.target.sources(), *design.offset_sources(), *filter(None, [weights])]
-    table = tidied(table, features + essential, options.missing_marks)
-    table = without_zero_weights(table, weights)
-    observations = max(len(table), np.nansum(weights_of(table, weights)))
-    table = _typed(table, features, categorical, observations)
-    return handle_missing(table, options.missing, essential)
+def _usable(
+    table: Table, spec: Specification, weights: str | None, options: DataOptions
+) -> tuple[Table, Specification]:
+    """The rows and columns that are used, with each feature as numbers or as levels."""
+    essential = [*sources_of([spec.target, *spec.offsets]), *filter(None, [weights])]
+    table = tidied(table, sources_of(spec.factors) + essential, options.missing_marks)
+    table, spec = without_identifiers(table, spec, options)
+    used = sources_of(spec.factors) + essential
+    table = table.with_columns({name: table.columns[name] for name in used})
+    weighted = without_zero_weights(table, weights)
+    observations = max(len(weighted), np.nansum(weights_of(weighted, weights)))
+    weighted = _typed(weighted, spec, options, observations)
+    if options.missing == "drop":
+        require_half_complete(weighted, table)
+    return handle_missing(weighted, options.missing, essential), spec
 
 
-def _typed(table: Table, features: list[str], categorical: set[str], observations: float) -> Table:
+def _typed(table: Table, spec: Specification, options: DataOptions, observations: float) -> Table:
     """One message names every column that is refused, so that one more run is enough."""
     columns, refusals = dict(table.columns), {}
-    for name in features:
+    read = sources_of([spec.target, *spec.factors])
+    for name in {*options.categorical, *options.reference}.intersection(read):
+        levels = as_levels(columns[name])
+        columns[name] = replace(levels, declared=levels.declared or name in options.categorical)
+    for name in sources_of(factor for factor in spec.factors if factor.function != "C"):
         try:
-            declared = name in categorical
-            columns[name] = (
-                as_levels(columns[name]) if declared else settle(table, name, observations)
-            )
+            if name not in options.categorical and name not in options.reference:
+                columns[name] = settle(table, name, observations)
         except InputError as error:
             refusals[name] = error
     if refusals:
@@ -90,31 +117,24 @@ def _typed(table: Table, features: list[str], categorical: set[str], observation
     return table.with_columns(columns)
 
 
-def _declared_categorical(table: Table, design: Design, options: DataOptions) -> set[str]:
-    factors = [factor for term in design.terms for factor in term]
-    wrapped = {
-        name
-        for factor in factors
-        if isinstance(factor.syntax, ast.Call) and factor.name.startswith("C(")
-        for name in factor.sources()
-    }
-    named = {*named_columns(table, options.categorical), *map(table.find, options.reference)}
-    return named | wrapped.difference(factor.column for factor in factors)
-
-
 def _encode(
-    table: Table, design: Design, weights: Floats, inputs: tuple[str, ...], options: DataOptions
+    table: Table,
+    spec: Specification,
+    weights: Floats,
+    inputs: tuple[str, ...],
+    options: DataOptions,
 ) -> Dataset:
-    learner = Learner(table, weights, options)
-    reader = learner.reader
-    plain_target = design.target.column
-    target = ("column", plain_target) if plain_target else learner.expression(design.target.syntax)
+    terms = TermEncoder(table, weights, options)
+    reader = terms.reader
+    plain_target = spec.target.column
+    target = ("column", plain_target) if plain_target else terms.expression(spec.target.syntax)
     event, non_event = choose_labels(*target_column(reader, target), options.event)
-    offsets = [learner.expression(offset.syntax) for offset in design.offsets] or [0.0]
+    offsets = [terms.expression(offset.syntax) for offset in spec.offsets] or [0.0]
     offset = reduce(lambda left, right: ("+", left, right), offsets)
-    variables, recipes = zip(*learner.variables(design.terms), strict=True)
+    variables, recipes = zip(*_variables(terms, spec, options), strict=True)
     names = [name for variable in variables for name in variable.columns]
     require_unique(names)
+    require_unique(variable.name for variable in variables)
     x = _matrix(reader, recipes)
     encoder = Encoder(
         recipes=recipes,
@@ -137,10 +157,28 @@ def _encode(
         event_is_a_guess=options.event is None and is_a_guess(event, non_event),
         event=event,
         non_event=non_event,
-        notes=(*table.notes, *redundancy_notes(x, names)),
+        notes=(*table.notes, *_merge_notes(reader), *redundancy_notes(x, names)),
         encoder=encoder,
-        gaps=gaps_in(table, design.feature_sources()),
+        gaps=gaps_in(table, sources_of(spec.factors)),
     )
+
+
+def _variables(terms: TermEncoder, spec: Specification, options: DataOptions) -> list[Encoded]:
+    encoded = terms.variables(spec.terms)
+    polynomials = {term_name(t) for t in spec.terms if any(f.function == "poly" for f in t)}
+    if not polynomials:
+        return encoded
+    return without_overlap(encoded, polynomials, named_in_rules(spec, options))
+
+
+def _merge_notes(reader: ColumnReader) -> list[str]:
+    merged = [
+        name
+        for name, source in reader.categories.items()
+        if len(as_levels(reader.table.columns[name]).values) > len(source.levels)
+    ]
+    note = f"Levels that differ only in letter case or in spaces were merged in {listed(merged)}."
+    return [note] if merged else []
 
 
 def _matrix(reader: ColumnReader, recipes: tuple[Recipe, ...]) -> Floats:

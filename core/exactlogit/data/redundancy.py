@@ -1,4 +1,4 @@
-"""Notes on columns that add nothing: constant, duplicate or dependent ones, and row numbers."""
+"""Notes on columns that add nothing: constant, duplicate or dependent ones."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,6 @@ from exactlogit.tall import triangular_root
 DEPENDENCE_TOLERANCE = 1e-8
 CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain
 MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
-FEWEST_COUNTED = 20
 
 
 def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
@@ -26,8 +25,6 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
         rest = len(pairs) - MOST_NAMES_LISTED
         more = f" and {rest} more" if rest > 0 else ""
         notes.append(f"Duplicate columns: {', '.join(pairs[:MOST_NAMES_LISTED])}{more}.")
-    if counters := [names[j] for j in distinct if _counts_rows(x[:, j])]:
-        notes.append(f"Columns that number the rows, as an ID does: {listed(counters)}.")
     rows, width = len(x), len(distinct)
     if width >= rows:
         notes.append(
@@ -43,11 +40,6 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
             f"{listed(names[j] for j in dependent)}."
         )
     return notes
-
-
-def _counts_rows(column: Floats) -> bool:
-    ends_fit = len(column) >= FEWEST_COUNTED and column[-1] - column[0] == len(column) - 1
-    return bool(ends_fit and (np.diff(column) == 1).all())
 
 
 def _duplicates(x: Floats, columns: Ints) -> dict[int, int]:

@@ -1,12 +1,13 @@
 """Which rows are used: those with a positive weight, and complete enough."""
 
 from collections.abc import Collection
+from functools import reduce
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.cells import as_numbers, is_missing
-from exactlogit.data.table import Table, counted, subject
+from exactlogit.data.table import ARRAYS, Table, counted, subject
 from exactlogit.errors import MOST_NAMES_LISTED, InputError
 
 
@@ -31,25 +32,36 @@ def without_zero_weights(table: Table, name: str | None) -> Table:
     return table.take(~zero).noting(f"Left out {counted(int(zero.sum()), 'row')} of weight 0.")
 
 
+def require_half_complete(weighted: Table, whole: Table) -> None:
+    """A model of the few complete rows says little about the table.
+
+    The whole table must lose as much, since a fold or a resample may do so by chance alone.
+    """
+    lost = int(_incomplete(weighted, weighted.columns).sum())
+    if 2 * lost > len(weighted) and 2 * _incomplete(whole, whole.columns).sum() > len(whole):
+        raise InputError(
+            f"Dropping the rows with missing values would lose {lost:,} of "
+            f"{counted(len(weighted), 'row')}, which is more than half. Values are missing in "
+            f"{_tally(gaps_in(weighted, weighted.columns))}. Leave out the emptiest columns with "
+            "the option `drop`, or set `missing` to 'impute'."
+        )
+
+
 def handle_missing(table: Table, policy: str, essential: Collection[str]) -> Table:
     """Refuse or drop incomplete rows. `essential` columns, like the target, are never filled."""
     if policy == "error":
-        if gaps := _gaps(table, table.columns):
+        if gaps := gaps_in(table, table.columns):
             raise _refusal(table, gaps)
         return table
-    gaps = _gaps(table, table.columns if policy == "drop" else essential)
-    if gaps:
-        incomplete = np.logical_or.reduce([is_missing(table.columns[name]) for name in gaps])
+    if gaps := gaps_in(table, table.columns if policy == "drop" else essential):
+        incomplete = _incomplete(table, gaps)
         if incomplete.all():
-            raise InputError(
-                f"No row is left, as each one misses a value: {_tally(gaps)}. Leave out the "
-                "emptiest columns with the option `drop`, or set `missing` to 'impute'."
-            )
+            raise InputError(f"No row is left, as each one misses a value: {_tally(gaps)}.")
         table = table.take(~incomplete).noting(
             f"Dropped {int(incomplete.sum()):,} of {counted(len(table), 'row')} for missing "
             f"values in {_tally(gaps)}."
         )
-    if gaps := _gaps(table, table.columns):
+    if gaps := gaps_in(table, table.columns):
         return table.noting(
             f"Filled in missing values with the median or the commonest level: {_tally(gaps)}."
         )
@@ -61,22 +73,26 @@ def gaps_in(table: Table, names: Collection[str]) -> dict[str, Bools]:
     return {name: rows for name in names if (rows := is_missing(table.columns[name])).any()}
 
 
-def _gaps(table: Table, names: Collection[str]) -> dict[str, int]:
-    counts = {name: np.count_nonzero(is_missing(table.columns[name])) for name in names}
-    return {name: int(count) for name, count in counts.items() if count}
+def _incomplete(table: Table, names: Collection[str]) -> Bools:
+    return reduce(np.logical_or, (is_missing(table.columns[name]) for name in names))
 
 
-def _tally(gaps: dict[str, int]) -> str:
-    worst = sorted(gaps, key=gaps.__getitem__, reverse=True)[:MOST_NAMES_LISTED]
+def _tally(gaps: dict[str, Bools]) -> str:
+    counts = {name: int(rows.sum()) for name, rows in gaps.items()}
+    worst = sorted(counts, key=counts.__getitem__, reverse=True)[:MOST_NAMES_LISTED]
     rest = len(gaps) - len(worst)
-    shown = ", ".join(f"{name!r} ({gaps[name]:,})" for name in worst)
+    shown = ", ".join(f"{_shown(name)} ({counts[name]:,})" for name in worst)
     return shown + (f" and {counted(rest, 'more column')}" if rest else "")
 
 
-def _refusal(table: Table, gaps: dict[str, int]) -> InputError:
-    row, name = min((int(is_missing(table.columns[name]).argmax()), name) for name in gaps)
+def _shown(name: str) -> str:
+    return subject(name).lower() if name in ARRAYS else repr(name)
+
+
+def _refusal(table: Table, gaps: dict[str, Bools]) -> InputError:
+    row, name = min((int(rows.argmax()), name) for name, rows in gaps.items())
     return InputError(
         f"Values are missing (empty, NaN, or a mark such as NA or ?) in {_tally(gaps)}. The first "
-        f"is in {name!r}, in {table.where(row)}. Set the option `missing` to 'drop' to leave out "
-        "those rows or to 'impute' to fill them in, or name the columns in `drop`."
+        f"is in {_shown(name)}, in {table.where(row)}. Set the option `missing` to 'drop' to "
+        "leave out those rows or to 'impute' to fill them in, or name the columns in `drop`."
     )

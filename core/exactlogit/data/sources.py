@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,12 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.cells import as_levels, as_numbers, read_value
 from exactlogit.data.limits import MOST_LEVELS
-from exactlogit.data.table import MISSING, Table, as_text, subject
+from exactlogit.data.table import MISSING, Coded, Table, as_text, subject
 from exactlogit.errors import InputError, listed, unknown_name
+
+SHORTEST_WORD = 3  # anything shorter is a code, in which letter case may matter
+INVISIBLE = "\u00ad\u200b\u2060\ufeff"
+_VISIBLE = str.maketrans("", "", INVISIBLE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class CategorySource:
     def learn(
         cls, table: Table, name: str, weights: Floats, impute: bool, reference: object = None
     ) -> CategorySource:
-        coded = as_levels(table.columns[name])
+        coded = _merged_levels(table, name)
         if not 0 < len(coded.values) <= MOST_LEVELS:
             raise InputError(
                 f"{subject(name)} has {len(coded.values):,} levels, and a categorical column must "
@@ -98,8 +103,37 @@ def level_position(name: str, levels: Sequence[str], level: object) -> int:
 
 
 def meaning(text: str) -> float | str:
-    number = read_value(text)
-    return text.casefold() if number is None else number
+    number = read_value(text := folded(text))
+    return text if number is None else number
+
+
+def folded(text: str) -> str:
+    """What all the spellings of one level have in common: no letter case, and no odd spaces."""
+    return _evenly_spaced(text).casefold()
+
+
+def _evenly_spaced(text: str) -> str:
+    return " ".join(text.translate(_VISIBLE).split())
+
+
+def _merged_levels(table: Table, name: str) -> Coded:
+    """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
+    coded = as_levels(table.columns[name])
+    spellings = defaultdict(list)
+    for text in map(str, coded.values):
+        spellings[folded(text)].append(text)
+    level = {}
+    for key, texts in spellings.items():
+        if len(key) >= SHORTEST_WORD or key == "no" or len(set(map(_evenly_spaced, texts))) == 1:
+            level |= dict.fromkeys(texts, min(texts, key=lambda text: text != _evenly_spaced(text)))
+        elif not coded.declared:
+            row, other = coded.first([value in texts[1:] for value in coded.values])
+            raise InputError(
+                f"{subject(name)} holds {texts[0]!r}, and {other!r} in {table.where(row)}. Spell "
+                "them alike if they are one level, or name the column in the option "
+                "`categorical` if they are two."
+            )
+    return coded.recoded([level.get(str(value), value) for value in coded.values])
 
 
 def natural_order(text: str) -> tuple[object, ...]:

@@ -19,8 +19,8 @@ from exactlogit.errors import InputError, listed, unknown_name
 Value = str | float | int | bool
 MISSING = -1
 
-# Arrays that are passed beside the table join it under these names.
-ARRAYS = TARGET, WEIGHTS, OFFSET = "<target>", "<weights>", "<offset>"
+# Arrays that are passed beside the table join it under these names. No column's name is padded.
+ARRAYS = TARGET, WEIGHTS, OFFSET = " target", " weights", " offset"
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Table:
 
     def find(self, name: object) -> str:
         """A column's name as the table spells it. Letter case matters only to tell two apart."""
-        wanted = plain_text(str(name))
+        wanted = str(name) if name in self.columns else plain_text(str(name))
         if wanted in self.columns:
             return wanted
         alike = [known for known in self.columns if known.casefold() == wanted.casefold()]
@@ -138,7 +138,7 @@ def as_text(value: object) -> str:
 
 def subject(name: str) -> str:
     """How a message begins that is about this column."""
-    return f"The {name[1:-1]} array" if name in ARRAYS else f"Column {name!r}"
+    return f"The{name} array" if name in ARRAYS else f"Column {name!r}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,10 +1,10 @@
-"""From a design's terms to columns: levels, transformations and interactions."""
+"""From a specification's terms to columns: levels, transformations and interactions."""
 
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import combinations, product
 from math import prod
 
 import numpy as np
@@ -12,15 +12,17 @@ import numpy as np
 from exactlogit.arrays import Floats
 from exactlogit.data.column_reader import ColumnReader, Recipe
 from exactlogit.data.dataset import Variable
-from exactlogit.data.design import Factor, Term
 from exactlogit.data.expressions import OPERATIONS, Expression
 from exactlogit.data.limits import check_size
 from exactlogit.data.options import DataOptions
+from exactlogit.data.polynomials import Encoded
 from exactlogit.data.sources import CategorySource, NumberSource, level_position
+from exactlogit.data.specification import Factor, Term, sources_of, term_name
 from exactlogit.data.table import Coded, Table
 from exactlogit.errors import InputError
 
 Column = tuple[str, Expression]
+Terms = dict[frozenset[Factor], tuple[int, str]]  # by its factors, each term's position and name
 
 HIGHEST_DEGREE = 10
 OPERATORS = {
@@ -53,24 +55,23 @@ class Basis:
         return self.reference is not None
 
 
-class Learner:
-    """Builds expressions from a design, and learns from each column the first time it is used."""
+class TermEncoder:
+    """Turns terms into expressions, and learns from each column the first time it is used."""
 
     def __init__(self, table: Table, weights: Floats, options: DataOptions) -> None:
         self.table = table
         self.weights = weights
         self.impute = options.missing == "impute"
         self.hierarchy = options.hierarchy
-        self.references = {table.find(name): level for name, level in options.reference.items()}
+        self.references = options.reference
         self.reader = ColumnReader(table, (), ())
+        self._bases: dict[Factor, Basis] = {}
 
-    def variables(self, terms: Sequence[Term]) -> list[tuple[Variable, Recipe]]:
-        unique = {frozenset(factor.name for factor in term): term for term in terms}
-        longest = max(map(len, unique))
-        shorter = {key: _name(term) for key, term in unique.items() if len(key) < longest}
+    def variables(self, terms: Sequence[Term]) -> list[Encoded]:
+        known = {frozenset(term): (j, term_name(term)) for j, term in enumerate(terms)}
         built, width = [], 0
-        for term in unique.values():
-            built.append(self._variable(term, shorter))
+        for term in terms:
+            built.append(self._variable(term, known))
             width += len(built[-1][0].columns)
             check_size(len(self.table), width)
         return built
@@ -84,6 +85,8 @@ class Learner:
                 return self._number(name)
             case ast.UnaryOp(ast.USub(), operand):
                 return ("-", 0.0, self.expression(operand))
+            case ast.Compare(ast.Constant(str()) as level, [sign], [ast.Name() as column]):
+                return self.expression(ast.Compare(column, [sign], [level]))
             case ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(str(level))]):
                 return self._indicator(name, level)
             case ast.Compare(ast.Name(name), [ast.NotEq()], [ast.Constant(str(level))]):
@@ -115,21 +118,22 @@ class Learner:
             return (function, *operands)
         raise _unsupported(node)
 
-    def _variable(self, term: Term, shorter: dict[frozenset[str], str]) -> tuple[Variable, Recipe]:
-        """`shorter` names each term that could be part of another, by its factors."""
-        key = frozenset(factor.name for factor in term)
-        bases = [self._basis(factor) for factor in term]
-        cells = self._cells(bases, [key - {factor.name} in shorter for factor in term])
+    def _variable(self, term: Term, known: Terms) -> Encoded:
+        key = frozenset(term)
+        for factor in term:
+            if factor not in self._bases:
+                self._bases[factor] = self._basis(factor)
+        bases = [self._bases[factor] for factor in term]
+        cells = self._cells(bases, [key - {factor} in known for factor in term])
         columns = tuple(":".join(name for name, _ in cell) for cell in cells)
         expressions = tuple(reduce(_times, (tree for _, tree in cell)) for cell in cells)
-        lower = [name for other, name in shorter.items() if other < key] if len(key) > 1 else []
         variable = Variable(
-            _name(term),
+            term_name(term),
             columns,
             numeric=len(columns) == 1 and not any(basis.categorical for basis in bases),
-            requires=tuple(lower) if self.hierarchy else (),
+            requires=_lower_terms(term, known) if self.hierarchy else (),
             reference=bases[0].reference if len(bases) == 1 else None,
-            sources=tuple(dict.fromkeys(name for factor in term for name in factor.sources())),
+            sources=tuple(sources_of(term)),
         )
         return variable, Recipe(variable.name, columns, expressions)
 
@@ -155,7 +159,7 @@ class Learner:
                 1 <= degree <= HIGHEST_DEGREE
             ):
                 base, powers = self.expression(argument), range(1, degree + 1)
-                return Basis([(f"{factor.name}[{n}]", ("**", base, float(n))) for n in powers])
+                return Basis([(f"{factor.name}[{n}]", _power(base, n)) for n in powers])
         return Basis([(factor.name, self.expression(factor.syntax))])
 
     def _levels(self, factor: Factor, name: str) -> Basis:
@@ -180,8 +184,17 @@ class Learner:
         return self.reader.categories[name]
 
 
-def _name(term: Term) -> str:
-    return ":".join(factor.name for factor in term)
+def _lower_terms(term: Term, known: Terms) -> tuple[str, ...]:
+    """Those of a term's main effects and lower interactions that the model has, in its order."""
+    if 2 ** len(term) < len(known):
+        parts = [frozenset(part) for n in range(1, len(term)) for part in combinations(term, n)]
+    else:
+        parts = [other for other in known if other < frozenset(term)]
+    return tuple(name for _, name in sorted(known[part] for part in parts if part in known))
+
+
+def _power(base: Expression, degree: int) -> Expression:
+    return base if degree == 1 else ("**", base, float(degree))
 
 
 def _times(left: Expression, right: Expression) -> Expression:

@@ -1,6 +1,6 @@
 """From the names in a rule to a dataset's variables and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, unknown_name
@@ -26,6 +26,13 @@ def positions(dataset: Dataset, names: Iterable[str]) -> list[int]:
     return list(dict.fromkeys(position(dataset, name) for name in names))
 
 
+def computed_from(dataset: Dataset, name: str) -> list[int]:
+    """The variable with this name, and every variable that reads the table's column of it."""
+    name = _spelled_out(dataset, name)
+    own = [position(dataset, name)] if dataset.has(name) or name not in dataset.readers else []
+    return list(dict.fromkeys([*own, *dataset.readers.get(name, ())]))
+
+
 def columns(dataset: Dataset, name: str) -> range:
     """All the columns of the variable with this name, or else the one column that has it."""
     name = _spelled_out(dataset, name)
@@ -40,13 +47,28 @@ def columns(dataset: Dataset, name: str) -> range:
 
 def is_known(dataset: Dataset, name: str) -> bool:
     """Whether a variable or a column has this name."""
-    return _spelled_out(dataset, name) in dataset.names or name in dataset.column_names
+    return _spelled_out(dataset, name) in dataset.names + dataset.column_names
+
+
+def spelled(name: str, known: Collection[str]) -> str:
+    """The known name that is meant, or else the name itself.
+
+    Letter case matters only to tell two apart, and x0, x1, ... answer to their numbers too.
+    """
+    if name in known:
+        return name
+    wanted = f"x{name}" if name.isdecimal() else name.replace("`", "").casefold()
+    alike = {other for other in known if other.casefold() == wanted}
+    return alike.pop() if len(alike) == 1 else name
 
 
 def _spelled_out(dataset: Dataset, name: str) -> str:
-    """An array's columns x0, x1, ... answer to their numbers too."""
-    numbered = name.isdecimal() and dataset.names[int(name) : int(name) + 1] == (f"x{name}",)
-    return f"x{name}" if numbered and name not in dataset.names else name
+    """A number stands for a column only if it is that column's position too."""
+    inputs = dataset.encoder.inputs if dataset.encoder else dataset.names
+    misplaced = name.isdecimal() and inputs[int(name) : int(name) + 1] != (f"x{name}",)
+    if dataset.has(name) or misplaced:
+        return name
+    return spelled(name, (*dataset.names, *dataset.column_names, *dataset.readers))
 
 
 def _unknown_column(dataset: Dataset, name: str) -> InputError:

@@ -1,6 +1,6 @@
 """Rules as keywords, TOML keys and flags."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from exactlogit.data.dataset import Dataset
 from exactlogit.problem.rules import entries
 from exactlogit.problem.rules.base import Rule
+from exactlogit.problem.rules.names import spelled
 from exactlogit.runtime.optionset import Flag, OptionSet
 
 _Many = Annotated[tuple[Any, ...], BeforeValidator(entries.one_or_many)]
@@ -62,22 +63,35 @@ class RuleOptions(OptionSet):
         return self
 
     def rules_for(self, dataset: Dataset) -> tuple[Rule, ...]:
-        """Every rule that these options state, and the hierarchy of the dataset's interactions."""
-        stated = any(getattr(self, name) not in (None, (), {}) for name in RuleOptions.model_fields)
-        if not stated and not any(variable.requires for variable in dataset.variables):
+        """Every rule that these options state, and those that the dataset's terms imply."""
+        implied = any(v.requires or v.builds_on or v.replaces for v in dataset.variables)
+        if not (self._states_rules() or implied):
             return ()  # which spares most runs the imports below
         from exactlogit.problem.rules.coefficients import require_known_event
 
-        rules = (*self._stated(dataset), *self.rules)
+        known = [*dataset.names, *dataset.column_names, *dataset.readers]
+        rules = (*self._stated(known), *_implied(dataset), *self.rules)
         require_known_event(dataset, rules)
         return rules
 
-    def _stated(self, dataset: Dataset) -> Iterator[Rule]:
+    def named_in_rules(self, known: Collection[str]) -> set[str]:
+        """Which of these variables some rule names. It is asked before there is a dataset."""
+        if not self._states_rules():
+            return set()
+        rules = (*self._stated(known), *self.rules)
+        texts = {text for rule in rules for text in _texts_in(tuple(vars(rule).values()))}
+        names = set(known)
+        return names.intersection(spelled(text, names) for text in texts)
+
+    def _states_rules(self) -> bool:
+        return any(getattr(self, name) not in (None, (), {}) for name in RuleOptions.model_fields)
+
+    def _stated(self, known: Collection[str]) -> Iterator[Rule]:
         from exactlogit.problem.rules import selection
         from exactlogit.problem.rules.correlation import MaxCorrelation
         from exactlogit.problem.rules.reader import RuleReader
 
-        read = RuleReader(dataset)
+        read = RuleReader(known)
         yield from map(selection.Include, read.names(self.include))
         yield from map(selection.Exclude, read.names(self.exclude))
         yield from map(selection.Together, read.sets("together", self.together))
@@ -95,6 +109,22 @@ class RuleOptions(OptionSet):
         if self.budget is not None:
             costs = {name: cost for key, cost in self.cost.items() for name in read.names(key)}
             yield selection.Budget(costs, self.budget)
-        yield from (
-            selection.Hierarchy(v.name, v.requires) for v in dataset.variables if v.requires
-        )
+
+
+def _implied(dataset: Dataset) -> Iterator[Rule]:
+    from exactlogit.problem.rules.selection import Hierarchy, Replaces, Requires
+
+    for variable in dataset.variables:
+        if variable.requires:
+            yield Hierarchy(variable.name, variable.requires)
+        if variable.builds_on:
+            yield Requires(variable.name, variable.builds_on)
+        yield from (Replaces(variable.name, other) for other in variable.replaces)
+
+
+def _texts_in(given: Any) -> Iterator[str]:
+    if isinstance(given, str):
+        yield given
+    elif isinstance(given, tuple | list | set | frozenset | dict):
+        for item in given:
+            yield from _texts_in(item)

@@ -1,11 +1,10 @@
 """From the entries of options to rules. The table's names decide where a text is cut."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from exactlogit.data.dataset import Dataset
 from exactlogit.data.options import split_names
 from exactlogit.errors import InputError
 from exactlogit.problem.rules.arguments import distinct_names
@@ -27,8 +26,8 @@ _FORMS = {
 
 
 class RuleReader:
-    def __init__(self, dataset: Dataset) -> None:
-        self._known = {*dataset.names, *dataset.column_names}
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known = set(known)
 
     @cached_property
     def _term(self) -> re.Pattern[str]:

@@ -15,7 +15,7 @@ from exactlogit.problem.rules.arguments import (
     distinct_names,
 )
 from exactlogit.problem.rules.base import Row, Rule
-from exactlogit.problem.rules.names import EVERY, position, positions
+from exactlogit.problem.rules.names import EVERY, computed_from, position, positions
 from exactlogit.problem.rules.wording import in_range, linear_sum, number, variables
 
 
@@ -26,8 +26,12 @@ class _OnSet(Rule):
     def __init__(self, *names: Names) -> None:
         vars(self).update(names=distinct_names(names))
 
+    def positions(self, dataset: Dataset) -> list[int]:
+        """The variables that the rule is about."""
+        return positions(dataset, self.names)
+
     def _ones(self, dataset: Dataset) -> dict[int, float]:
-        return dict.fromkeys(positions(dataset, self.names), 1.0)
+        return dict.fromkeys(self.positions(dataset), 1.0)
 
 
 class _OnEach(_OnSet):
@@ -49,7 +53,10 @@ class Include(_OnEach):
 
 
 class Exclude(_OnEach):
-    """None of these variables is in the model."""
+    """None of these variables is in the model, nor any term computed from one of these columns."""
+
+    def positions(self, dataset: Dataset) -> list[int]:
+        return list(dict.fromkeys(v for name in self.names for v in computed_from(dataset, name)))
 
     def restrictions(self, dataset: Dataset) -> Iterator[Row]:
         return (Row({variable: 1.0}, upper=0) for variable in self._ones(dataset))
@@ -93,6 +100,13 @@ class AtMostOne(AtMost):
 
     def __init__(self, *names: Names) -> None:
         super().__init__(1, *names)
+
+
+class Replaces(AtMostOne):
+    """A polynomial holds the columns of another variable, which would be charged for twice."""
+
+    def __str__(self) -> str:
+        return f"{self.names[0]!r} holds {self.names[1]!r} already, so they cannot both enter"
 
 
 class AtLeast(_Counted):
