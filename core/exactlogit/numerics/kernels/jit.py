@@ -1,7 +1,6 @@
 """How kernels are compiled: once, cached, without the GIL and without allocation."""
 
 import hashlib
-import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,21 +8,17 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core.types import unliteral
+from numba.extending import is_jitted
 from numpy.typing import DTypeLike
+
+from exactlogit.numerics.kernels import numba_internals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_LINE = 64
 
-# Without numba's runtime there are no reference counts for threads to contend over. "contract"
-# fuses multiply-adds and "reassoc" reorders sums; neither assumes anything about the values.
-_COMMON: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-}
+# "contract" fuses multiply-adds and "reassoc" reorders sums; neither assumes values are finite.
+_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -52,13 +47,10 @@ def flow_kernel(function: Function) -> Function:
 def entry_kernel(function: Function) -> Function:
     """Compile a kernel that Python calls, and cache it on disk with all that it calls."""
     # numba notices changes to this function's file only. The cache is filed under the qualified
-    # name, so a digest there covers the files of its callees too.
-    own_folder = Path(sys.modules[function.__module__].__file__ or "").parent
-    function.__qualname__ += "_" + _digest(Path(__file__).parent) + _digest(own_folder)
-    try:
-        return _compile(function, cache=True, fastmath={"contract"})
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return _compile(function, fastmath={"contract"})
+    # name, so a digest there covers the folders of its callees too.
+    folders = sorted({file.parent for file in _files_behind(function, {Path(__file__)})})
+    function.__qualname__ += "_" + _digest(*folders)
+    return _compile(function, cached=True, fastmath={"contract"})
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -69,15 +61,27 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    compiled: Any = numba.njit(**_COMMON, **options)(function)
-    # numba would compile a kernel afresh for each constant that a caller passes.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
+def _compile(function: Function, cached: bool = False, **options: Any) -> Function:
+    compiled: Any = numba.njit(**_COMMON, **numba_internals.WITHOUT_RUNTIME, **options)(function)
+    if compiled is function:  # under NUMBA_DISABLE_JIT, where 1 / 0 must be as quiet as compiled
+        return np.errstate(all="ignore")(function) if cached else function
+    numba_internals.ignore_literals(compiled)
+    if cached:
+        numba_internals.cache_if_possible(compiled)
     return compiled
 
 
+def _files_behind(function: Callable[..., Any], found: set[Path]) -> set[Path]:
+    """Add the files of a function and of all the kernels that it can call."""
+    if (file := Path(function.__code__.co_filename)) not in found:
+        found.add(file)
+        for value in list(function.__globals__.values()):
+            if is_jitted(value):
+                _files_behind(value.py_func, found)
+    return found
+
+
 @cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()[:8]
+def _digest(*folders: Path) -> str:
+    files = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
