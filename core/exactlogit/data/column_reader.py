@@ -97,8 +97,8 @@ class ColumnReader:
 
     def emptied(self) -> list[str]:
         """The columns that had no gaps in training, and have no value at all in this table."""
-        sources = [*self.numbers.values(), *self.categories.values()]
-        complete = {source.name for source in sources if source.had_gaps is False}
+        sources = self.numbers | self.categories
+        complete = {name for name, source in sources.items() if source.had_gaps is False}
         return [
             name
             for name, cells in self.table.columns.items()
