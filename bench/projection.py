@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit_backends.native.explorer import Explorer
-from exactlogit_backends.native.ledger import Snapshot
-from exactlogit_backends.native.long_runs.errand import COLD_STARTS, ERRANDS_A_THREAD, errand_size
+from exactlogit_backends.native.tree.dive import Dive
+from exactlogit_backends.native.proof.state import Snapshot
+from exactlogit_backends.native.parallel.task import COLD_STARTS, TASKS_A_THREAD, task_size
 from exactlogit_backends.native.strategy import Strategy
 
 # Assumed, not measured.
-DISPATCH_SECONDS = 0.010  # of the one client and scheduler, for each errand
+DISPATCH_SECONDS = 0.010  # of the one client and scheduler, for each task
 LATENCY_SECONDS = 0.005  # each way
 
 
@@ -26,25 +26,25 @@ class MeasuredTree(NamedTuple):
     cold_start: float  # what a node costs when its parent's fit is not at hand
 
     @classmethod
-    def of(cls, problem, goal):
-        explorer, spare = (Explorer(problem, Strategy(), goal, np.zeros(1, bool)) for _ in range(2))
-        explorer.load(*Snapshot.at_root(problem, 1).open_nodes)
+    def of(cls, problem, cutoffs):
+        dive, spare = (Dive(problem, Strategy(), cutoffs, np.zeros(1, bool)) for _ in range(2))
+        dive.load(*Snapshot.at_root(problem, 1).open_nodes)
         clock, branched, bound, cold = [0.0], [], [], []
-        while depth := explorer.depth:
-            held = explorer.held()
+        while depth := dive.depth:
+            held = dive.held()
             if len(bound) % 1000 == 0:
                 spare.load(held.nodes()[-1])
                 cold.append(_visit(spare))
             bound.append(held.bounds[0, -1] + held.bounds[1, -1])
-            clock.append(clock[-1] + _visit(explorer))
-            branched.append(explorer.depth > depth)
+            clock.append(clock[-1] + _visit(dive))
+            branched.append(dive.depth > depth)
         end = list(range(1, len(bound) + 1))
         for node in reversed(np.flatnonzero(branched).tolist()):
             end[node] = end[end[node + 1]]
         return cls(clock, end, bound, float(np.mean(cold)))
 
     def dive(self, nodes, seconds):
-        """The time that an errand takes, and the open nodes that it hands back."""
+        """The time that a task takes, and the open nodes that it hands back."""
         spent, left, seconds = 0.0, [], max(seconds, COLD_STARTS * self.cold_start)
         for node in nodes:
             if spent >= seconds:
@@ -60,9 +60,9 @@ class MeasuredTree(NamedTuple):
         return spent, left
 
 
-def _visit(explorer):
+def _visit(dive):
     began = time.thread_time()
-    while not (done := explorer.run(1)).nodes:
+    while not (done := dive.run(1)).nodes:
         assert not done.full
     return time.thread_time() - began
 
@@ -71,8 +71,8 @@ def projected_seconds(tree, workers):
     waiting, away, now = [(0.0, 0)], [], 0.0
     free_at = [0.0] * workers
     while waiting or away:
-        while waiting and (idle := ERRANDS_A_THREAD * workers - len(away)) > 0:
-            most, seconds = errand_size(len(waiting), idle, len(away), now)
+        while waiting and (idle := TASKS_A_THREAD * workers - len(away)) > 0:
+            most, seconds = task_size(len(waiting), idle, len(away), now)
             took, left = tree.dive([heapq.heappop(waiting)[1] for _ in range(most)], seconds)
             now += DISPATCH_SECONDS
             done = max(now + LATENCY_SECONDS, heapq.heappop(free_at)) + took

@@ -21,9 +21,9 @@ from exactlogit import select
 from exactlogit.numerics import SubsetProblem, single_threaded_blas
 from exactlogit.plugin import Settings, exact_model
 from exactlogit.runtime.cluster import connect
-from exactlogit_backends.native.ledger import Snapshot
-from exactlogit_backends.native.long_runs.estimate import TreeSize
-from exactlogit_backends.native.long_runs.forecast import WAIT_RANGE, allowance, nodes_left
+from exactlogit_backends.native.proof.state import Snapshot
+from exactlogit_backends.native.tree.size import TreeSize
+from exactlogit_backends.native.forecast import WAIT_RANGE, allowance, nodes_left
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
 from harness import credit_table, fit, write_table
@@ -180,7 +180,7 @@ def test_projected_speed_up(record, myocardial):
     def measure():
         problem = stated(myocardial, 9)
         with single_threaded_blas():
-            goal = Search(problem, Settings(node_limit=1), Strategy(), None).run().incumbents.goal
+            goal = Search(problem, Settings(node_limit=1), Strategy(), None).run().incumbents.cutoffs
             tree = MeasuredTree.of(problem, goal)
         # The same tree with dearer nodes stands in for a search of hours.
         slow = tree._replace(clock=[100 * t for t in tree.clock], cold_start=100 * tree.cold_start)
@@ -214,7 +214,7 @@ def test_estimate_after_a_tenth(record, tables, name, goal):
 
     def note(progress):
         if progress.nodes:
-            moments.append((time.process_time(), progress.nodes, search.incumbents.goal.copy()))
+            moments.append((time.process_time(), progress.nodes, search.incumbents.cutoffs.copy()))
 
     search = Search(problem, Settings(report=note), Strategy(), None)
 
@@ -223,7 +223,7 @@ def test_estimate_after_a_tenth(record, tables, name, goal):
             search.run()
             (began, at_first, _), (ended, _, _) = moments[0], moments[-1]
             now, nodes, goal = next(m for m in moments if m[0] > began + (ended - began) / 10)
-            picks, seconds = search.ledger.first[0].selected.sum(), max(now - began, WAIT_RANGE[0])
+            picks, seconds = search.state.first[0].selected.sum(), max(now - began, WAIT_RANGE[0])
             size, cost = estimated_size(problem, goal, picks, allowance(seconds))
         left = nodes_left(size, nodes) * (now - began) / (nodes - at_first)
         return {"seconds": ended - began, "cost": cost, "left": left / (ended - now)}

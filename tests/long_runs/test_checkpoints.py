@@ -13,7 +13,7 @@ from exactlogit import InputError, PluginError, select
 from exactlogit.plugin import Settings, Termination, exact_model
 from exactlogit.plugins.backend import Checkpoint
 from exactlogit_backends.native import Native
-from exactlogit_backends.native.long_runs.checkpoint import read_checkpoint
+from exactlogit_backends.native.checkpoint.format import read_checkpoint
 from oracle import enumerate_subsets
 
 VERSION_1 = Path(__file__).with_name("version_1.checkpoint")

@@ -9,8 +9,8 @@ import pytest
 from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.compare import compare
 from exactlogit.runtime.cluster import connect
-from exactlogit_backends.native import frontier
-from exactlogit_backends.native.long_runs.checkpoint import read_checkpoint
+from exactlogit_backends.native.proof import pool
+from exactlogit_backends.native.checkpoint.format import read_checkpoint
 from oracle import enumerate_subsets
 
 pytest.importorskip("distributed")
@@ -67,8 +67,8 @@ def test_the_list_is_the_enumerated_one(client, small):
     assert not [name for names in plugins for name in names if name.startswith("exactlogit")]
 
 
-def test_a_crowded_frontier_loses_nothing(client, medium, whole, monkeypatch):
-    monkeypatch.setattr(frontier, "MOST_NODES", 3)
+def test_a_crowded_pool_loses_nothing(client, medium, whole, monkeypatch):
+    monkeypatch.setattr(pool, "MOST_NODES", 3)
     result = select(*medium, k=9, scheduler=client, **QUIET, **BLIND)
     assert (result.status, result.coef) == ("optimal", whole.coef)
 

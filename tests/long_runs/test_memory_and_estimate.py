@@ -5,11 +5,11 @@ from exactlogit import InputError, select
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Progress, Settings, exact_model
 from exactlogit.runtime.progress import describe, roughly
-from exactlogit_backends.native import frontier
-from exactlogit_backends.native.diver import Diver
-from exactlogit_backends.native.ledger import Ledger, Snapshot
-from exactlogit_backends.native.long_runs.estimate import TreeSize
-from exactlogit_backends.native.long_runs.forecast import allowance
+from exactlogit_backends.native.proof import pool
+from exactlogit_backends.native.parallel.worker import Worker
+from exactlogit_backends.native.proof.state import SearchState, Snapshot
+from exactlogit_backends.native.tree.size import TreeSize
+from exactlogit_backends.native.forecast import allowance
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
 
@@ -19,18 +19,18 @@ def stated(table, **goal):
     return SubsetProblem.from_model(exact_model(problem))
 
 
-def test_a_crowded_frontier_stops_growing_and_loses_nothing(medium, monkeypatch):
-    monkeypatch.setattr(frontier, "MOST_NODES", 20)
+def test_a_crowded_pool_stops_growing_and_loses_nothing(medium, monkeypatch):
+    monkeypatch.setattr(pool, "MOST_NODES", 20)
     problem, sizes = stated(medium, k=5), []
-    ledger = Ledger(problem, Settings(), Snapshot.at_root(problem, 1))
-    while not ledger.frontier.exhausted:
-        until = ledger.counts.nodes + 5
-        diver = Diver(ledger, Strategy(order="best-bound", heuristic=False))
-        diver.work(lambda until=until: ledger.counts.nodes >= until)
-        sizes.append(len(ledger.frontier))
+    state = SearchState(problem, Settings(), Snapshot.at_root(problem, 1))
+    while not state.pool.exhausted:
+        until = state.counts.nodes + 5
+        worker = Worker(state, Strategy(order="best-bound", heuristic=False))
+        worker.work(lambda until=until: state.counts.nodes >= until)
+        sizes.append(len(state.pool))
     assert 20 < max(sizes) <= 20 + problem.n_variables
     best = select(*medium, k=5, progress=False).objective
-    assert (ledger.incumbents.objective, ledger.bound()) == pytest.approx((best, best), abs=1e-4)
+    assert (state.incumbents.objective, state.bound()) == pytest.approx((best, best), abs=1e-4)
 
 
 def test_too_many_columns_are_refused():
@@ -44,10 +44,10 @@ def test_the_estimated_tree_is_near_the_real_one(medium, goal):
     problem = stated(medium, **goal)
     search = Search(problem, Settings(), Strategy(), None).run()
     (root,) = Snapshot.at_root(problem, 1).open_nodes
-    size = TreeSize(problem, Strategy(), root, search.incumbents.goal, np.zeros(1, bool))
+    size = TreeSize(problem, Strategy(), root, search.incumbents.cutoffs, np.zeros(1, bool))
     for _ in range(200):
         size.sample(picks=search.incumbents.ranked[0].selected.sum())
-    assert 1 / 5 < size.nodes() / search.ledger.counts.nodes < 5
+    assert 1 / 5 < size.nodes() / search.state.counts.nodes < 5
 
 
 def test_a_hopeless_search_says_so(endless):

@@ -9,8 +9,8 @@ from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.numerics import Fitter, SubsetProblem
 from exactlogit.plugins.formulation import exact_model
-from exactlogit_backends.native.bounds.minorant import build_minorant
-from exactlogit_backends.native.bounds.perspective import Perspective
+from exactlogit_backends.native.proof.bounds.minorant import build_minorant
+from exactlogit_backends.native.proof.bounds.perspective import Perspective
 from oracle import enumerate_subsets
 
 
@@ -90,7 +90,7 @@ def test_ridge_problems_match_enumeration(kind, ridge):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_perspective_bound_holds_at_any_node_and_for_each_variable(seed, monkeypatch):
-    monkeypatch.setattr("exactlogit_backends.native.bounds.perspective.ALWAYS_FITTED", 0)
+    monkeypatch.setattr("exactlogit_backends.native.proof.bounds.perspective.ALWAYS_FITTED", 0)
     rng = np.random.default_rng(seed)
     x, y = awkward.plain(rng)
     fit = {"ridge": 3.0, "weights": rng.integers(1, 4, len(y)), "offset": rng.normal(size=len(y))}

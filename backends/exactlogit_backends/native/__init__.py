@@ -40,7 +40,7 @@ class Native(Backend):
 
     def prepare(self) -> None:
         import_module("exactlogit_backends.native.solver")
-        import_module("exactlogit_backends.native.explorer").load_kernels()
+        import_module("exactlogit_backends.native.tree.dive").load_kernels()
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         from exactlogit_backends.native.solver import solve_model

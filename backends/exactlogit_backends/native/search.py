@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Self
 
 from exactlogit.numerics import TIE, SubsetProblem
 from exactlogit.plugin import Bools, Progress, Settings, Termination
-from exactlogit_backends.native.diver import Diver, find_first_incumbents
-from exactlogit_backends.native.ledger import Ledger, Snapshot
-from exactlogit_backends.native.long_runs.forecast import Forecast
+from exactlogit_backends.native.parallel.worker import Worker, find_first_incumbents
+from exactlogit_backends.native.proof.state import SearchState, Snapshot
+from exactlogit_backends.native.forecast import Forecast
 from exactlogit_backends.native.strategy import Strategy
 
 if TYPE_CHECKING:
-    from exactlogit_backends.native.long_runs.keeper import Keeper
+    from exactlogit_backends.native.checkpoint.writer import CheckpointWriter
 
 REPORT_SECONDS = 0.05
 
@@ -26,24 +26,24 @@ class Search:
         settings: Settings,
         strategy: Strategy,
         start: Bools | None,
-        keeper: "Keeper | None" = None,
+        keeper: "CheckpointWriter | None" = None,
     ) -> None:
         self.problem, self.strategy, self.start = problem, strategy, start
         self._settings, self._keeper = settings, keeper
         self._deadline = time.perf_counter() + settings.time_limit
         root = Snapshot.at_root(problem, settings.top)
-        self.ledger = Ledger(problem, settings, keeper.resume(root) if keeper else root)
-        self.incumbents = self.ledger.incumbents
+        self.state = SearchState(problem, settings, keeper.resume(root) if keeper else root)
+        self.incumbents = self.state.incumbents
         self.workers: int | None = None  # the most that a cluster had at one time
         self.notes: list[str] = []
         # Built now, so that a table too wide for it is refused before any work.
-        self._first_diver = Diver(self.ledger, strategy)
-        self._forecast = Forecast(self.ledger, strategy, *root.open_nodes)
+        self._first_worker = Worker(self.state, strategy)
+        self._forecast = Forecast(self.state, strategy, *root.open_nodes)
 
     @property
     def stop(self) -> Termination | None:
         """Why the search ended before it was finished, if it did."""
-        return None if self.ledger.frontier.exhausted else self.ledger.stop
+        return None if self.state.pool.exhausted else self.state.stop
 
     def run(self) -> Self:
         try:
@@ -51,14 +51,14 @@ class Search:
                 try:
                     self._run_stages(pool)
                 except KeyboardInterrupt:
-                    self.ledger.wind_down(Termination.INTERRUPTED)
+                    self.state.stop(Termination.INTERRUPTED)
                 finally:
-                    self.ledger.wind_down()
+                    self.state.stop()
         finally:
             if self._keeper:
-                self._keeper.save(self.ledger.snapshot())
+                self._keeper.save(self.state.snapshot())
         if self.incumbents.ties_cut_short and self._first_is_best():
-            self.incumbents.ranked = self.ledger.first
+            self.incumbents.ranked = self.state.first
         self._report()
         return self
 
@@ -72,16 +72,16 @@ class Search:
         return unsettled and not alone and self.stop is None
 
     def _first_is_best(self) -> bool:
-        first, ranked = self.ledger.first, self.incumbents.ranked
+        first, ranked = self.state.first, self.incumbents.ranked
         return len(first) == len(ranked) > 0 and all(
             early.objective <= best.objective + TIE
             for early, best in zip(first, ranked, strict=True)
         )
 
     def _run_stages(self, pool: ThreadPoolExecutor) -> None:
-        ledger = self.ledger
-        if not ledger.counts.nodes:
-            self._watch(pool, pool.submit(find_first_incumbents, ledger, self.strategy, self.start))
+        state = self.state
+        if not state.counts.nodes:
+            self._watch(pool, pool.submit(find_first_incumbents, state, self.strategy, self.start))
         if self._settings.cluster is not None:
             self._watch(pool, pool.submit(self._work_on_cluster))
         # If the cluster was lost, these finish its work.
@@ -93,17 +93,17 @@ class Search:
         def dismissed() -> bool:
             return number > 0 and number >= self._settings.threads_now()
 
-        diver, pause = None if number else self._first_diver, 0.0
-        while not self.ledger.frontier.ends_within(pause):
+        worker, pause = None if number else self._first_worker, 0.0
+        while not self.state.pool.ends_within(pause):
             if not dismissed():
-                diver = diver or Diver(self.ledger, self.strategy)
-                diver.work(dismissed)
+                worker = worker or Worker(self.state, self.strategy)
+                worker.work(dismissed)
             pause = REPORT_SECONDS
 
     def _work_on_cluster(self) -> None:
-        from exactlogit_backends.native.long_runs.remote import Dispatcher
+        from exactlogit_backends.native.parallel.dispatcher import Dispatcher
 
-        dispatcher = Dispatcher(self.ledger, self._settings, self.strategy, self._count_workers)
+        dispatcher = Dispatcher(self.state, self._settings, self.strategy, self._count_workers)
         self.notes += dispatcher.run()
 
     def _count_workers(self, workers: int) -> None:
@@ -113,17 +113,17 @@ class Search:
         running = set(tasks)
         while running:
             if self.time_left() <= 0:
-                self.ledger.wind_down(Termination.TIME_LIMIT)
-            pause = REPORT_SECONDS if self.ledger.stop else min(REPORT_SECONDS, self.time_left())
+                self.state.stop(Termination.TIME_LIMIT)
+            pause = REPORT_SECONDS if self.state.stop else min(REPORT_SECONDS, self.time_left())
             done, running = wait(running, pause, FIRST_EXCEPTION)
             for task in done:
                 task.result()
             self._report()
             if self._keeper and self._keeper.is_due():
-                self._keeper.save(self.ledger.snapshot())
+                self._keeper.save(self.state.snapshot())
             if self._settings.forecast:
                 self._forecast.refine_when_due(pool)
 
     def _report(self) -> None:
-        state = self.incumbents.objective, self.ledger.bound(), self.ledger.counts.nodes
+        state = self.incumbents.objective, self.state.bound(), self.state.counts.nodes
         self._settings.report(Progress(*state, self._forecast.seconds_left(), self.workers))

@@ -6,7 +6,7 @@ import numpy as np
 
 from exactlogit.numerics import Candidate, SubsetProblem, single_threaded_blas, with_sample
 from exactlogit.plugin import Bools, Floats, Ints, Model, Settings, Solution, Termination
-from exactlogit_backends.native.groups import merge_groups
+from exactlogit_backends.native.proof.groups import merge_groups
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
 
@@ -33,11 +33,11 @@ def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solutio
     return Solution(
         search.stop or finished,
         points[0] if points else None,
-        search.ledger.bound(),
-        nodes=search.ledger.counts.nodes,
-        fits=search.ledger.counts.fits,
+        search.state.bound(),
+        nodes=search.state.counts.nodes,
+        fits=search.state.counts.fits,
         runners_up=tuple(points[1:]),
-        outside_bound=search.ledger.outside_bound(),
+        outside_bound=search.state.outside_bound(),
         notes=(*whole.notes, *([TIES_NOTE] if search.incumbents.ties_cut_short else [])),
         workers=whole.workers,
     )
@@ -48,9 +48,9 @@ def _searched(
 ) -> Search:
     if settings.checkpoint is None:
         return Search(problem, settings, strategy, start).run()
-    from exactlogit_backends.native.long_runs.keeper import Keeper, sigterm_deferred
+    from exactlogit_backends.native.checkpoint.writer import CheckpointWriter, sigterm_deferred
 
-    keeper = Keeper(problem, settings)
+    keeper = CheckpointWriter(problem, settings)
     with sigterm_deferred():
         search = Search(problem, settings, strategy, start, keeper).run()
     search.notes += keeper.all_notes

@@ -1,0 +1,69 @@
+"""Turns the estimated size of the tree into time left, on a small allowance of the run's time."""
+
+import time
+from concurrent.futures import Executor, Future
+
+from exactlogit_backends.native.proof.pool import Node
+from exactlogit_backends.native.proof.state import SearchState
+from exactlogit_backends.native.tree.size import TreeSize
+from exactlogit_backends.native.strategy import Strategy
+
+WAIT_RANGE = (2.0, 30.0)  # seconds before the first path; a large table's first fit is dear
+WAIT_A_PRODUCT = 1e-8  # for each multiplication in a Gram matrix of the whole table
+FIRST_SHARE = 0.1  # of the time so far, until there is an estimate
+SHORTEST_SITTING = 0.02
+LEAST_LEFT = 0.2  # of the work done, once a search has outrun its estimate
+
+
+def allowance(seconds: float) -> float:
+    """The processor time that estimating may have taken so far: under 2% from 30 seconds on."""
+    return 0.0 if seconds < WAIT_RANGE[0] else min(0.05 * seconds, 0.3 + 0.009 * seconds)
+
+
+def nodes_left(size: float, visited: int) -> float:
+    return max(size - visited, LEAST_LEFT * visited)
+
+
+class Forecast:
+    def __init__(self, state: SearchState, strategy: Strategy, root: Node) -> None:
+        columns, rows = state.problem.design.columns.shape
+        self._spent = 0.0
+        self._state, self._strategy, self._root = state, strategy, root
+        self._wait = min(max(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[0]), WAIT_RANGE[1])
+        self._began, self._nodes_before = time.perf_counter(), state.counts.nodes
+        self._tree: TreeSize | None = None
+        self._size: float | None = None
+        self._sitting: Future[None] | None = None
+
+    def seconds_left(self) -> float | None:
+        if self._size is None:
+            return None
+        visited = self._state.counts.nodes
+        rate = (visited - self._nodes_before) / (time.perf_counter() - self._began)
+        return nodes_left(self._size, visited) / rate
+
+    def refine_when_due(self, pool: Executor) -> None:
+        """Sampling has its own thread, since one fit can outlast the patience of Ctrl-C."""
+        if self._state.counts.nodes == self._nodes_before:
+            self._began = time.perf_counter()  # the first heuristic says nothing about the rate
+        if self._sitting:
+            if not self._sitting.done():
+                return
+            self._sitting.result()
+        elapsed = time.perf_counter() - self._began
+        allowed = FIRST_SHARE * elapsed if self._size is None else allowance(elapsed)
+        if elapsed > self._wait and allowed - self._spent > SHORTEST_SITTING:
+            self._sitting = pool.submit(self._refine, allowed, allowance(elapsed))
+
+    def _refine(self, without_estimate: float, with_estimate: float) -> None:
+        state, began = self._state, time.thread_time() - self._spent
+        tree = self._tree = self._tree or TreeSize(
+            state.problem, self._strategy, self._root, state.incumbents.cutoffs, state.halt
+        )
+        picks = sum(int(best.selected.sum()) for best in state.incumbents.ranked[:1])
+        while not state.halt[0] and time.thread_time() - began < (
+            with_estimate if tree.is_ready else without_estimate
+        ):
+            tree.sample(picks)
+        if not state.halt[0]:
+            self._size, self._spent = tree.nodes(), time.thread_time() - began

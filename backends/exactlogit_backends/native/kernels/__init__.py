@@ -1,1 +1,0 @@
-"""The compiled part of the search. `tree.explore` is its one entry."""

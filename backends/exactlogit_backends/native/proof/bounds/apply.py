@@ -1,0 +1,48 @@
+"""Applies the bounds that Python computes to the top node of a stack."""
+
+import numpy as np
+
+from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.numerics.kernels import BANNED
+from exactlogit.plugin import Floats
+from exactlogit_backends.native.proof.bounds.minorant import Minorant, build_minorant
+from exactlogit_backends.native.proof.bounds.perspective import Perspective
+from exactlogit_backends.native.proof.prover import Prover
+from exactlogit_backends.native.proof.stack import TOP
+from exactlogit_backends.native.proof.summary import CUTOFF
+
+
+def apply_perspective(prover: Prover, perspective: Perspective) -> float:
+    """Raise the node's bound, and ban what cannot enter. Returns the share that cannot."""
+    stack, level, cutoff = prover.stack, prover.stack.counts[TOP], prover.cutoffs[CUTOFF]
+    labels = stack.labels[level]
+    relaxed, allowed = perspective.relax(labels, cutoff), labels != BANNED
+    stack.relaxed_bound[level] = max(stack.relaxed_bound[level], relaxed.bound)
+    hopeless = allowed & (relaxed.with_variable > cutoff)
+    if relaxed.bound <= cutoff:
+        labels[hopeless] = BANNED
+    return np.count_nonzero(hopeless) / max(np.count_nonzero(allowed), 1)
+
+
+def fit_minorant(
+    prover: Prover, problem: SubsetProblem, fitter: Fitter, start: Floats
+) -> tuple[bool, Minorant | None]:
+    """Fit the node's union. Returns whether that prunes it, and if not, a minorant at the fit."""
+    stack, level = prover.stack, prover.stack.counts[TOP]
+    wanted = problem.columns_of(stack.labels[level] != BANNED)
+    cutoff = prover.cutoffs[CUTOFF] - stack.paid[level]
+    if np.count_nonzero(wanted) >= prover.problem.most_fitted or cutoff == np.inf:
+        return False, None
+    box = np.minimum(problem.lower, 0), np.maximum(problem.upper, 0)
+    fit = fitter.fit(wanted, lower=box[0], upper=box[1], start=start, cutoff=cutoff, tolerance=1e-2)
+    stack.loss_bound[level] = max(stack.loss_bound[level], fit.bound)
+    if fit.bound > cutoff or prover.work.halt[0]:
+        return fit.bound > cutoff, None
+    return False, build_minorant(problem.design, wanted, fit, box, max(cutoff, fit.loss) + 1e-3)
+
+
+def apply_minorant(prover: Prover, minorant: Minorant) -> None:
+    """It must have been built at this node, or at one above it in the tree."""
+    level = prover.stack.counts[TOP]
+    prover.minorants.store(level, minorant)
+    prover.stack.minorant[level] = level

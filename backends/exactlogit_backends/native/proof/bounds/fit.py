@@ -1,0 +1,31 @@
+"""The union bound: no subset of a node has a lower loss than the fit on all that it allows."""
+
+from exactlogit.numerics.kernels import BETA, FREE, Question, flow_kernel, load_columns, minimise
+from exactlogit_backends.native.proof.bounds.minorant import minorant_bound
+from exactlogit_backends.native.proof.problem import flag_columns, set_bounds
+from exactlogit_backends.native.proof.prover import Prover
+from exactlogit_backends.native.proof.stack import NO_MINORANT, TOP
+from exactlogit_backends.native.proof.summary import NodeSummary
+
+
+@flow_kernel
+def fit_top(prover: Prover, node: NodeSummary, base: bool, question: Question) -> tuple[float, float]:
+    """Fit the top node's union, or else its base. Returns the loss, and a bound on the least.
+
+    `prover.values[BETA]` holds any start, and receives the coefficients. The node takes the bound
+    if it is the union's. Under a minorant, only a leaf that survives it is fitted on the rows.
+    """
+    design, work, stack, values = prover.design, prover.work, prover.stack, prover.values
+    level = stack.counts[TOP]
+    minorant = stack.minorant[level]
+    flag_columns(prover.problem, stack.labels[level], FREE + base, prover.wanted)
+    set_bounds(prover.problem, stack.labels[level], prover.slots, values)
+    loss = bound = 0.0
+    if minorant != NO_MINORANT:
+        load_columns(design, work, prover.wanted, values)
+        loss = bound = minorant_bound(design, work, prover.minorants, minorant, values[BETA])
+    if minorant == NO_MINORANT or (node.is_leaf and not bound > question.cutoff):
+        loss, bound = minimise(design, work, prover.wanted, values, question)
+    if not (base and node.is_open) and bound > stack.loss_bound[level]:
+        stack.loss_bound[level] = bound
+    return loss, bound

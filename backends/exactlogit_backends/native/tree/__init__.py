@@ -1,0 +1,1 @@
+"""The search below one node, which joins the proof to the steering."""
