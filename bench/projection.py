@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit_backends.native.tree.dive import Dive
-from exactlogit_backends.native.proof.state import Snapshot
 from exactlogit_backends.native.parallel.task import COLD_STARTS, TASKS_A_THREAD, task_size
+from exactlogit_backends.native.proof.state import Snapshot
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.dive import Dive
 
 # Assumed, not measured.
 DISPATCH_SECONDS = 0.010  # of the one client and scheduler, for each task

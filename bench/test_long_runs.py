@@ -21,11 +21,11 @@ from exactlogit import select
 from exactlogit.numerics import SubsetProblem, single_threaded_blas
 from exactlogit.plugin import Settings, exact_model
 from exactlogit.runtime.cluster import connect
-from exactlogit_backends.native.proof.state import Snapshot
-from exactlogit_backends.native.tree.size import TreeSize
 from exactlogit_backends.native.forecast import WAIT_RANGE, allowance, nodes_left
+from exactlogit_backends.native.proof.state import Snapshot
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.size import TreeSize
 from harness import credit_table, fit, write_table
 from projection import MeasuredTree, projected_seconds
 
@@ -180,7 +180,11 @@ def test_projected_speed_up(record, myocardial):
     def measure():
         problem = stated(myocardial, 9)
         with single_threaded_blas():
-            goal = Search(problem, Settings(node_limit=1), Strategy(), None).run().incumbents.cutoffs
+            goal = (
+                Search(problem, Settings(node_limit=1), Strategy(), None)
+                .run()
+                .state.incumbents.cutoffs
+            )
             tree = MeasuredTree.of(problem, goal)
         # The same tree with dearer nodes stands in for a search of hours.
         slow = tree._replace(clock=[100 * t for t in tree.clock], cold_start=100 * tree.cold_start)
@@ -214,7 +218,9 @@ def test_estimate_after_a_tenth(record, tables, name, goal):
 
     def note(progress):
         if progress.nodes:
-            moments.append((time.process_time(), progress.nodes, search.incumbents.cutoffs.copy()))
+            moments.append(
+                (time.process_time(), progress.nodes, search.state.incumbents.cutoffs.copy())
+            )
 
     search = Search(problem, Settings(report=note), Strategy(), None)
 

@@ -9,8 +9,8 @@ import pytest
 from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.compare import compare
 from exactlogit.runtime.cluster import connect
-from exactlogit_backends.native.proof import pool
 from exactlogit_backends.native.checkpoint.format import read_checkpoint
+from exactlogit_backends.native.proof import pool
 from oracle import enumerate_subsets
 
 pytest.importorskip("distributed")

@@ -5,13 +5,13 @@ from exactlogit import InputError, select
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Progress, Settings, exact_model
 from exactlogit.runtime.progress import describe, roughly
-from exactlogit_backends.native.proof import pool
-from exactlogit_backends.native.parallel.worker import Worker
-from exactlogit_backends.native.proof.state import SearchState, Snapshot
-from exactlogit_backends.native.tree.size import TreeSize
 from exactlogit_backends.native.forecast import allowance
+from exactlogit_backends.native.parallel.worker import Worker
+from exactlogit_backends.native.proof import pool
+from exactlogit_backends.native.proof.state import SearchState, Snapshot
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.size import TreeSize
 
 
 def stated(table, **goal):
@@ -44,9 +44,9 @@ def test_the_estimated_tree_is_near_the_real_one(medium, goal):
     problem = stated(medium, **goal)
     search = Search(problem, Settings(), Strategy(), None).run()
     (root,) = Snapshot.at_root(problem, 1).open_nodes
-    size = TreeSize(problem, Strategy(), root, search.incumbents.cutoffs, np.zeros(1, bool))
+    size = TreeSize(problem, Strategy(), root, search.state.incumbents.cutoffs, np.zeros(1, bool))
     for _ in range(200):
-        size.sample(picks=search.incumbents.ranked[0].selected.sum())
+        size.sample(picks=search.state.incumbents.ranked[0].selected.sum())
     assert 1 / 5 < size.nodes() / search.state.counts.nodes < 5
 
 

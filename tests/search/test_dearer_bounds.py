@@ -95,7 +95,7 @@ def test_the_perspective_bound_holds_at_any_node_and_for_each_variable(seed, mon
     x, y = awkward.plain(rng)
     fit = {"ridge": 3.0, "weights": rng.integers(1, 4, len(y)), "offset": rng.normal(size=len(y))}
     scored, problem = enumerate_subsets(x, y, k=3, **fit), subset_problem(x, y, k=3, **fit)
-    perspective = Perspective(problem, Fitter(problem.design))
+    perspective = Perspective(problem, Fitter(problem.design), np.zeros(1, bool))
     for _ in range(10):
         labels = rng.permutation([-1, 0, 0, 1, 1, 2, rng.integers(-1, 3)]).astype(np.int32)
         inside = [(v, s) for v, s in scored if {1, 2} <= set(labels[list(s)]) <= {0, 1, 2}]

@@ -26,6 +26,7 @@ class Native(Backend):
     name = "native"
     constructs = frozenset({Construct.LOGISTIC_LOSS, Construct.LINK})
     capabilities = frozenset(Capability)
+    subsets_only = True
 
     branching: Literal["blocks", "single"] = Field(
         "blocks", description="Branch on a block of variables, or on one."

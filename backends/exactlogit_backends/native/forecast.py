@@ -5,14 +5,20 @@ from concurrent.futures import Executor, Future
 
 from exactlogit_backends.native.proof.pool import Node
 from exactlogit_backends.native.proof.state import SearchState
-from exactlogit_backends.native.tree.size import TreeSize
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.size import TreeSize
 
 WAIT_RANGE = (2.0, 30.0)  # seconds before the first path; a large table's first fit is dear
+UNWATCHED_WAIT = 45.0  # when nobody is shown the estimate, it is needed only for giving up
 WAIT_A_PRODUCT = 1e-8  # for each multiplication in a Gram matrix of the whole table
 FIRST_SHARE = 0.1  # of the time so far, until there is an estimate
-SHORTEST_SITTING = 0.02
+SHORTEST_ROUND = 0.02
 LEAST_LEFT = 0.2  # of the work done, once a search has outrun its estimate
+HOPELESS_AFTER, HOPELESS_LEFT = 60.0, 3600.0  # seconds
+HOPELESS_NOTE = (
+    "The search stopped by itself, since the proof would take over an hour more. To let it go on, "
+    "give a time limit (--time-limit inf has no end) or a checkpoint. A smaller k would shorten it."
+)
 
 
 def allowance(seconds: float) -> float:
@@ -25,15 +31,17 @@ def nodes_left(size: float, visited: int) -> float:
 
 
 class Forecast:
-    def __init__(self, state: SearchState, strategy: Strategy, root: Node) -> None:
+    def __init__(self, state: SearchState, strategy: Strategy, root: Node, shown: bool) -> None:
         columns, rows = state.problem.design.columns.shape
         self._spent = 0.0
         self._state, self._strategy, self._root = state, strategy, root
         self._wait = min(max(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[0]), WAIT_RANGE[1])
+        self._wait = self._wait if shown else UNWATCHED_WAIT
+        self._started = time.perf_counter()
         self._began, self._nodes_before = time.perf_counter(), state.counts.nodes
         self._tree: TreeSize | None = None
         self._size: float | None = None
-        self._sitting: Future[None] | None = None
+        self._sampling: Future[None] | None = None
 
     def seconds_left(self) -> float | None:
         if self._size is None:
@@ -42,18 +50,22 @@ class Forecast:
         rate = (visited - self._nodes_before) / (time.perf_counter() - self._began)
         return nodes_left(self._size, visited) / rate
 
-    def refine_when_due(self, pool: Executor) -> None:
+    def is_hopeless(self) -> bool:
+        old_enough = time.perf_counter() - self._started > HOPELESS_AFTER
+        return old_enough and (self.seconds_left() or 0.0) > HOPELESS_LEFT
+
+    def refine_when_due(self, threads: Executor) -> None:
         """Sampling has its own thread, since one fit can outlast the patience of Ctrl-C."""
         if self._state.counts.nodes == self._nodes_before:
             self._began = time.perf_counter()  # the first heuristic says nothing about the rate
-        if self._sitting:
-            if not self._sitting.done():
+        if self._sampling:
+            if not self._sampling.done():
                 return
-            self._sitting.result()
+            self._sampling.result()
         elapsed = time.perf_counter() - self._began
         allowed = FIRST_SHARE * elapsed if self._size is None else allowance(elapsed)
-        if elapsed > self._wait and allowed - self._spent > SHORTEST_SITTING:
-            self._sitting = pool.submit(self._refine, allowed, allowance(elapsed))
+        if elapsed > self._wait and allowed - self._spent > SHORTEST_ROUND:
+            self._sampling = threads.submit(self._refine, allowed, allowance(elapsed))
 
     def _refine(self, without_estimate: float, with_estimate: float) -> None:
         state, began = self._state, time.thread_time() - self._spent

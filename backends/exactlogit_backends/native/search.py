@@ -1,24 +1,29 @@
 """Runs the search on threads or on a cluster, within its limits, and reports on it."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from exactlogit.numerics import TIE, SubsetProblem
-from exactlogit.plugin import Bools, Progress, Settings, Termination
+from exactlogit.numerics import TIE, SubsetProblem, with_sample
+from exactlogit.plugin import Bools, Progress, Settings, Termination, interruptible
+from exactlogit_backends.native.forecast import HOPELESS_NOTE, Forecast
 from exactlogit_backends.native.parallel.worker import Worker, find_first_incumbents
 from exactlogit_backends.native.proof.state import SearchState, Snapshot
-from exactlogit_backends.native.forecast import Forecast
 from exactlogit_backends.native.strategy import Strategy
 
 if TYPE_CHECKING:
     from exactlogit_backends.native.checkpoint.writer import CheckpointWriter
+    from exactlogit_backends.native.parallel.dispatcher import Dispatcher
 
 REPORT_SECONDS = 0.05
+GRACE_SECONDS = 0.3  # for the workers to notice a stop
 
 
 class Search:
-    """The calling thread only watches the clock, so Ctrl-C reaches it at once."""
+    """The calling thread only watches the clock, so a limit or Ctrl-C takes effect at once."""
 
     def __init__(
         self,
@@ -26,39 +31,42 @@ class Search:
         settings: Settings,
         strategy: Strategy,
         start: Bools | None,
-        keeper: "CheckpointWriter | None" = None,
+        checkpoint: "CheckpointWriter | None" = None,
     ) -> None:
-        self.problem, self.strategy, self.start = problem, strategy, start
-        self._settings, self._keeper = settings, keeper
+        self.strategy, self.start = strategy, start
+        self._settings, self._checkpoint = settings, checkpoint
         self._deadline = time.perf_counter() + settings.time_limit
         root = Snapshot.at_root(problem, settings.top)
-        self.state = SearchState(problem, settings, keeper.resume(root) if keeper else root)
-        self.incumbents = self.state.incumbents
-        self.workers: int | None = None  # the most that a cluster had at one time
+        self.state = SearchState(problem, settings, checkpoint.resume(root) if checkpoint else root)
         self.notes: list[str] = []
-        # Built now, so that a table too wide for it is refused before any work.
-        self._first_worker = Worker(self.state, strategy)
-        self._forecast = Forecast(self.state, strategy, *root.open_nodes)
+        self._forecast = Forecast(self.state, strategy, *root.open_nodes, settings.forecast)
+        self._cluster: Dispatcher | None = None
+        self._threads = ThreadPoolExecutor(settings.threads + 2, "exactlogit")
+        self._running: set[Future[None]] = set()
 
     @property
-    def stop(self) -> Termination | None:
+    def stop_reason(self) -> Termination | None:
         """Why the search ended before it was finished, if it did."""
-        return None if self.state.pool.exhausted else self.state.stop
+        return None if self.state.pool.exhausted else self.state.stop_reason
+
+    @property
+    def workers(self) -> int | None:
+        """The most that a cluster had at one time."""
+        return self._cluster.most_workers if self._cluster else None
 
     def run(self) -> Self:
         try:
-            with ThreadPoolExecutor(self._settings.threads + 1, "exactlogit") as pool:
-                try:
-                    self._run_stages(pool)
-                except KeyboardInterrupt:
-                    self.state.stop(Termination.INTERRUPTED)
-                finally:
-                    self.state.stop()
+            with interruptible():
+                self._run_stages()
+        except KeyboardInterrupt:
+            self.state.stop(Termination.INTERRUPTED)
         finally:
-            if self._keeper:
-                self._keeper.save(self.state.snapshot())
-        if self.incumbents.ties_cut_short and self._first_is_best():
-            self.incumbents.ranked = self.state.first
+            self._end_workers()
+            if self._checkpoint:
+                self._checkpoint.save(self.state.snapshot())
+        if self.state.incumbents.ties_cut_short and self._first_is_best():
+            self.state.incumbents.ranked = self.state.first
+        self.notes += self._cluster.notes if self._cluster else []
         self._report()
         return self
 
@@ -67,63 +75,79 @@ class Search:
 
     def depends_on_timing(self) -> bool:
         """Whether another run with several workers or stops might settle a tie another way."""
-        unsettled = self.incumbents.ties_cut_short and not self._first_is_best()
-        alone = self._settings.threads == 1 and not (self._settings.cluster or self._keeper)
-        return unsettled and not alone and self.stop is None
+        unsettled = self.state.incumbents.ties_cut_short and not self._first_is_best()
+        alone = self._settings.threads == 1 and not (self._cluster or self._checkpoint)
+        return unsettled and not alone and self.stop_reason is None
 
     def _first_is_best(self) -> bool:
-        first, ranked = self.state.first, self.incumbents.ranked
+        first, ranked = self.state.first, self.state.incumbents.ranked
         return len(first) == len(ranked) > 0 and all(
             early.objective <= best.objective + TIE
             for early, best in zip(first, ranked, strict=True)
         )
 
-    def _run_stages(self, pool: ThreadPoolExecutor) -> None:
-        state = self.state
-        if not state.counts.nodes:
-            self._watch(pool, pool.submit(find_first_incumbents, state, self.strategy, self.start))
+    def _run_stages(self) -> None:
+        self._watch(partial(self._prepare, self.state))
+        jobs: list[Callable[[], None]] = [
+            partial(self._work, self.state, number) for number in range(self._settings.threads)
+        ]
         if self._settings.cluster is not None:
-            self._watch(pool, pool.submit(self._work_on_cluster))
-        # If the cluster was lost, these finish its work.
-        self._watch(pool, *[pool.submit(self._work, n) for n in range(self._settings.threads)])
+            from exactlogit_backends.native.parallel.dispatcher import Dispatcher
 
-    def _work(self, number: int) -> None:
-        """A thread stands aside while other solves in this process need its core."""
+            self._cluster = Dispatcher(self.state, self._settings, self.strategy)
+            jobs.append(self._cluster.run)
+        if not self.state.halt[0]:
+            self._watch(*jobs)
+
+    def _prepare(self, state: SearchState) -> None:
+        state.problem = replace(state.problem, design=with_sample(state.problem.design))
+        if not state.counts.nodes:
+            find_first_incumbents(state, self.strategy, self.start)
+
+    def _work(self, state: SearchState, number: int) -> None:
+        """A thread stands aside while a cluster works, or another solve here needs its core."""
 
         def dismissed() -> bool:
-            return number > 0 and number >= self._settings.threads_now()
+            crowded_out = number > 0 and number >= self._settings.threads_now()
+            return crowded_out or bool(self._cluster and self._cluster.is_working)
 
-        worker, pause = None if number else self._first_worker, 0.0
-        while not self.state.pool.ends_within(pause):
+        worker, pause = None, 0.0
+        while not state.pool.ends_within(pause):
             if not dismissed():
-                worker = worker or Worker(self.state, self.strategy)
+                worker = worker or Worker(state, self.strategy)
                 worker.work(dismissed)
             pause = REPORT_SECONDS
 
-    def _work_on_cluster(self) -> None:
-        from exactlogit_backends.native.parallel.dispatcher import Dispatcher
-
-        dispatcher = Dispatcher(self.state, self._settings, self.strategy, self._count_workers)
-        self.notes += dispatcher.run()
-
-    def _count_workers(self, workers: int) -> None:
-        self.workers = max(self.workers or 0, workers)
-
-    def _watch(self, pool: ThreadPoolExecutor, *tasks: Future[None]) -> None:
-        running = set(tasks)
-        while running:
+    def _watch(self, *jobs: Callable[[], None]) -> None:
+        """Run the jobs side by side, until they are done or the search is stopped."""
+        self._running |= {self._threads.submit(job) for job in jobs}
+        while self._running and not self.state.halt[0]:
+            self._wait(min(REPORT_SECONDS, self.time_left()))
+            self._report()
+            if self._checkpoint and self._checkpoint.is_due():
+                self._checkpoint.save(self.state.snapshot())
+            if self._settings.forecast or self._settings.stop_if_hopeless:
+                self._forecast.refine_when_due(self._threads)
+            if self._settings.stop_if_hopeless and self._forecast.is_hopeless():
+                self.notes.append(HOPELESS_NOTE)
+                self._deadline = 0.0
             if self.time_left() <= 0:
                 self.state.stop(Termination.TIME_LIMIT)
-            pause = REPORT_SECONDS if self.state.stop else min(REPORT_SECONDS, self.time_left())
-            done, running = wait(running, pause, FIRST_EXCEPTION)
-            for task in done:
-                task.result()
-            self._report()
-            if self._keeper and self._keeper.is_due():
-                self._keeper.save(self.state.snapshot())
-            if self._settings.forecast:
-                self._forecast.refine_when_due(pool)
+
+    def _wait(self, seconds: float) -> None:
+        done, self._running = wait(self._running, max(seconds, 0), FIRST_EXCEPTION)
+        for job in done:
+            job.result()
+
+    def _end_workers(self) -> None:
+        """One step on a large table can outlast a limit, so a worker in such a step is left."""
+        self.state.stop()
+        self._threads.shutdown(wait=False)
+        self._wait(GRACE_SECONDS)
+        if self._running:
+            self.state = self.state.detached()
 
     def _report(self) -> None:
-        state = self.incumbents.objective, self.state.bound(), self.state.counts.nodes
-        self._settings.report(Progress(*state, self._forecast.seconds_left(), self.workers))
+        state = self.state
+        now = state.incumbents.objective, state.bound(), state.counts.nodes
+        self._settings.report(Progress(*now, self._forecast.seconds_left(), self.workers))

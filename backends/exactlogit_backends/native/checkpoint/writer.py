@@ -1,21 +1,18 @@
 """Resumes a search from its checkpoint, and decides when to save it there."""
 
 import os
-import signal
-import threading
 import time
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 from exactlogit.plugin import InputError, Settings, require_writable
-from exactlogit_backends.native.proof.pool import NodeTable
-from exactlogit_backends.native.proof.state import Counts, Snapshot
 from exactlogit_backends.native.checkpoint.format import (
     Aim,
     Contents,
@@ -25,6 +22,8 @@ from exactlogit_backends.native.checkpoint.format import (
     refusal,
     write_checkpoint,
 )
+from exactlogit_backends.native.proof.pool import NodeTable
+from exactlogit_backends.native.proof.state import Counts, Snapshot
 
 INTERVAL_RANGE = (0.5, 30.0)  # seconds; in between, a tenth of the time so far
 MOST_TIME_SAVING = 0.01
@@ -46,15 +45,32 @@ class CheckpointWriter:
         self._aim = Aim(gap=settings.gap, top=settings.top, margin=_finite(settings.margin))
         # Labels number the variables as they are after groups have been merged.
         question += f"-{zlib.crc32(problem.owner.astype('<i8').tobytes()):08x}"
-        empty = Contents(data=data, problem=question, searches=[])
-        self._saved = read_checkpoint(self._path) or empty
-        if self._saved.data != data:
-            raise refusal(self._path, "was written for other data")
-        if self._saved.problem != question:
-            raise refusal(self._path, "was written for another k, criterion, ridge or set of rules")
-        require_writable([self._path])
+        self._saved = Contents(data=data, problem=question, searches=[])
+        # The file itself is replaced at each save, so it cannot carry the lock.
+        file = Path(self._path).resolve()
+        self._lock = FileLock(file.parent / f".{file.name}.lock")
         self._began = self._next_save = time.perf_counter()
         self._failure: str | None = None
+
+    def __enter__(self) -> Self:
+        """Take the file for this run alone. The system releases it if the process dies."""
+        self._read()  # so that no lock is left beside a file that is refused
+        require_writable([self._path])
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise refusal(self._path, "is in use by another run") from None
+        except OSError as error:
+            raise refusal(self._path, f"cannot be locked ({error.strerror})") from None
+        try:
+            self._saved = self._read()
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
     @property
     def all_notes(self) -> list[str]:
@@ -97,6 +113,14 @@ class CheckpointWriter:
         interval = float(np.clip((now - self._began) / 10, *INTERVAL_RANGE))
         self._next_save = now + max(interval, min((now - began) / MOST_TIME_SAVING, 10 * interval))
 
+    def _read(self) -> Contents:
+        saved = read_checkpoint(self._path) or self._saved
+        if saved.data != self._saved.data:
+            raise refusal(self._path, "was written for other data")
+        if saved.problem != self._saved.problem:
+            raise refusal(self._path, "was written for another k, criterion, ridge or set of rules")
+        return saved
+
     def _record(self, snapshot: Snapshot) -> SavedSearch:
         return SavedSearch(
             aim=self._aim,
@@ -111,29 +135,6 @@ class CheckpointWriter:
     def _refitted(self, subsets: list[list[int]]) -> list[Candidate]:
         fitter, variables = Fitter(self._problem.design), np.arange(self._problem.n_variables)
         return [self._problem.evaluate(fitter, np.isin(variables, each)) for each in subsets]
-
-
-@contextmanager
-def sigterm_deferred() -> Iterator[None]:
-    """Let SIGTERM stop the search as Ctrl-C does, and end the process once the search is saved."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    received = []
-
-    def interrupt(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) == 1:
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if received:
-            signal.raise_signal(signal.SIGTERM)
 
 
 def _subsets(found: list[Candidate]) -> list[list[int]]:

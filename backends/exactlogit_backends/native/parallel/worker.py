@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from exactlogit.numerics import Candidate, Fitter, LocalSearch
 from exactlogit.plugin import Bools
-from exactlogit_backends.native.tree.dive import Dive, Slice
 from exactlogit_backends.native.proof.state import Counts, SearchState
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.dive import Dive, Slice
 
 SLICE_SECONDS = 0.004  # between a worker's looks at the others
 FIRST_SLICE, LONGEST_SLICE = 16, 4096  # nodes
 
 
 class Worker:
-    """Takes nodes from the pool and dives below them, in slices of time."""
+    """Takes nodes from the node pool and dives below them, in slices of time."""
 
     def __init__(self, state: SearchState, strategy: Strategy) -> None:
         self._state, self._pool, self._strategy = state, state.pool, strategy

@@ -107,13 +107,13 @@ class NodePool:
             held = list(self._held.values())
         return waiting + [node for table in held for node in table.nodes()]
 
-    def take(self, worker: Hashable, most: int = 1) -> list[Node]:
-        """Wait for nodes. None at all means that the search is finished or closed."""
+    def take(self, worker: Hashable, most: int = 1, wait: bool = True) -> list[Node]:
+        """After a wait, no nodes at all means that the search is finished or closed."""
         with self._changed:
             self._waiting += 1
-            self._changed.wait_for(lambda: len(self) or self._is_over())
+            self._changed.wait_for(lambda: len(self) or self._is_over() or not wait)
             self._waiting -= 1
-            if self._is_over():
+            if self._is_over() or not len(self):
                 return []
             nodes = [self._pop() for _ in range(min(most, len(self)))][::-1]
             self._held[worker] = NodeTable.of(nodes)

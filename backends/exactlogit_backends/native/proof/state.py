@@ -9,8 +9,8 @@ import numpy as np
 from exactlogit.numerics import TIE, Candidate, SubsetProblem
 from exactlogit.numerics.kernels import BANNED, FREE
 from exactlogit.plugin import Settings, Termination
-from exactlogit_backends.native.proof.pool import NodePool, Node
 from exactlogit_backends.native.proof.incumbents import Incumbents
+from exactlogit_backends.native.proof.pool import Node, NodePool
 
 
 class Counts(NamedTuple):
@@ -47,7 +47,7 @@ class SearchState:
     def __init__(
         self, problem: SubsetProblem, settings: Settings, start: Snapshot, depth_first: bool = False
     ) -> None:
-        self.problem = problem
+        self.problem, self._settings = problem, settings
         self.pool = NodePool(start.open_nodes, depth_first)
         self.incumbents = Incumbents(problem, settings)
         self.counts = Counts()
@@ -82,6 +82,12 @@ class SearchState:
         bounds = self._closed_bound(), self.incumbents.passed_over
         now = Snapshot(open_nodes, ranked, *bounds, self.counts, self.first)
         return self._last or now
+
+    def detached(self) -> "SearchState":
+        """A copy of a stopped search, which workers that are still running cannot change."""
+        copy = SearchState(self.problem, self._settings, self.snapshot())
+        copy.stop_reason, copy._inherited = self.stop_reason, self._inherited
+        return copy
 
     def absorb(self, other: Snapshot) -> None:
         """Take over all that another search has settled. Its open nodes are the caller's job."""

@@ -62,7 +62,9 @@ def summarise(
     only_ties = alive and loss_bound + paid >= cutoffs[TIE_FLOOR]
     if only_ties:
         owed_width = shortfall.picks * least_owed(problem.width, shortfall, slots)
-        alive = least_total(labels, problem.width, n_slots, slots) + owed_width <= cutoffs[MOST_WIDTH]
+        alive = (
+            least_total(labels, problem.width, n_slots, slots) + owed_width <= cutoffs[MOST_WIDTH]
+        )
     is_leaf = not (is_open or divisible)
     return NodeSummary(
         alive,
@@ -81,7 +83,9 @@ def summarise(
 
 
 @kernel
-def _ban_costly(problem: FlatProblem, labels: Labels, slots: Slots, prepaid: float, room: float) -> bool:
+def _ban_costly(
+    problem: FlatProblem, labels: Labels, slots: Slots, prepaid: float, room: float
+) -> bool:
     banned = False
     for variable, label in enumerate(labels):
         if label == FREE and problem.cost[variable] - prepaid * slots.owing[variable] > room:

@@ -17,12 +17,14 @@ from exactlogit.plugin import Bools, Floats, Ints
 from exactlogit_backends.native.proof.problem import FlatProblem
 from exactlogit_backends.native.proof.summary import NodeSummary
 from exactlogit_backends.native.steering.tableau import (
-    BASE, NO_MODEL, UNION,
+    BASE,
     DIAGONAL,
     DROP_TRIAL,
     GAIN_TRIAL,
+    NO_MODEL,
     OUTSIDE,
     SIDE,
+    UNION,
     VECTOR,
     Tableaus,
     begin_trial,
@@ -105,7 +107,9 @@ def _plan(node: NodeSummary, slack: float, room: float) -> BlockPlan:
     if picks < 2:
         return BlockPlan(0.87 * slack + 1.3 * node.cheapest, 0.0, 0.3, enough)
     budget = 1.15 * slack / math.pow(picks, 1.2) + 1.3 * node.cheapest
-    return BlockPlan(budget * (math.pow(room / slack, 0.33) if slack > 0 else 1.0), 0.6, 1.9, enough)
+    return BlockPlan(
+        budget * (math.pow(room / slack, 0.33) if slack > 0 else 1.0), 0.6, 1.9, enough
+    )
 
 
 @kernel
@@ -243,7 +247,9 @@ def _score(problem: FlatProblem, tableaus: Tableaus, trial: int, scores: Floats)
 
 
 @kernel
-def _score_fractionality(problem: FlatProblem, labels: Labels, tableaus: Tableaus, scores: Floats) -> None:
+def _score_fractionality(
+    problem: FlatProblem, labels: Labels, tableaus: Tableaus, scores: Floats
+) -> None:
     """How near 1/2 each z = |beta| / M is, where M is the largest free coefficient in the union."""
     largest = TINY
     for variable in range(len(scores)):
@@ -258,7 +264,9 @@ def _score_fractionality(problem: FlatProblem, labels: Labels, tableaus: Tableau
 
 
 @kernel
-def _switch(problem: FlatProblem, tableaus: Tableaus, source: int, trial: int, variable: int) -> None:
+def _switch(
+    problem: FlatProblem, tableaus: Tableaus, source: int, trial: int, variable: int
+) -> None:
     for j in range(size_of(tableaus, trial)):
         if problem.owner[tableaus.column[trial, j]] == variable:
             sweep(tableaus, source, trial, j)

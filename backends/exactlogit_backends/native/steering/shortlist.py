@@ -43,7 +43,12 @@ class Shortlist(NamedTuple):
 
 @kernel
 def keep_shortlist(
-    design: Design, work: Workspace, problem: FlatProblem, labels: Labels, scratch: Shortlist, kept: Bools
+    design: Design,
+    work: Workspace,
+    problem: FlatProblem,
+    labels: Labels,
+    scratch: Shortlist,
+    kept: Bools,
 ) -> int:
     """Keep the free variables that the last fit's residuals pull hardest, and count the columns."""
     chosen, pull, scores = scratch

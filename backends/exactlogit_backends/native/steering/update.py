@@ -56,7 +56,9 @@ FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the u
 
 
 @flow_kernel
-def update_model(prover: Prover, steering: Steering, kind: int, node: NodeSummary, width: int) -> int:
+def update_model(
+    prover: Prover, steering: Steering, kind: int, node: NodeSummary, width: int
+) -> int:
     """Returns 0, or the number of columns that it needs, if the arrays' `width` is too small."""
     problem, tableaus, level = prover.problem, steering.tableaus, prover.stack.counts[TOP]
     labels, models, own = prover.stack.labels[level], steering.model[level], tableau_at(level, kind)

@@ -149,7 +149,10 @@ class Dive:
             squares = tableau_at(len(self._stack.labels), 0) + len(self._stack.labels) + 2
             what = f"A search that fits {columns:,} columns at once"
             require_memory(8 * squares * width**2, what, "Use fewer columns, or fewer threads.")
-            self._prover, self._steering = self._prover.widened(width), self._steering.widened(width)
+            self._prover, self._steering = (
+                self._prover.widened(width),
+                self._steering.widened(width),
+            )
             self._width = width
 
     def _work_done(self) -> float:

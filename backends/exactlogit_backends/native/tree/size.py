@@ -13,9 +13,9 @@ import numpy as np
 
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Bools, Floats
-from exactlogit_backends.native.tree.dive import Dive
 from exactlogit_backends.native.proof.pool import Node
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.dive import Dive
 
 LEAST_ODDS = 0.1
 POOLING = 3.0  # the odds at one depth lean on those of all depths, by this many depths' worth

@@ -9,7 +9,9 @@ from exactlogit_backends.native.proof.summary import NodeSummary
 
 
 @flow_kernel
-def fit_top(prover: Prover, node: NodeSummary, base: bool, question: Question) -> tuple[float, float]:
+def fit_top(
+    prover: Prover, node: NodeSummary, base: bool, question: Question
+) -> tuple[float, float]:
     """Fit the top node's union, or else its base. Returns the loss, and a bound on the least.
 
     `prover.values[BETA]` holds any start, and receives the coefficients. The node takes the bound

@@ -120,9 +120,7 @@ class Perspective:
         with_free = np.maximum(before_last - gain, bound)
         return Relaxed(bound, np.where(labels == FREE, with_free, bound))
 
-    def _sizes(
-        self, labels: Labels, fit: Fit, degree: Floats, gain: Floats
-    ) -> Floats:
+    def _sizes(self, labels: Labels, fit: Fit, degree: Floats, gain: Floats) -> Floats:
         """Each variable's coefficient norm, with an estimate for the best newcomers."""
         problem = self._problem
         sizes = np.sqrt(np.bincount(problem.owner[1:], fit.beta[1:] ** 2, len(degree)))
