@@ -32,7 +32,8 @@ def test_a_minorant_stays_below_the_loss_near_and_far(seed):
     problem = subset_problem(*tall(seed), k=3)
     design, wanted = problem.design, np.ones(8, bool)
     fit = Fitter(design).fit(wanted)
-    minorant = build_minorant(design, wanted, fit, (problem.lower, problem.upper), fit.loss + 12)
+    box = problem.lower, problem.upper
+    minorant = build_minorant(design, wanted, fit, box, fit.loss + 12, np.zeros(1, bool))
     rng = np.random.default_rng(seed)
     steps = rng.standard_normal((300, 8)) * (rng.random((300, 8)) < 0.4)
     betas = fit.beta + steps * 10 ** rng.uniform(-2.5, 0, (300, 1))

@@ -6,6 +6,7 @@ every row within its r_i, convexity puts the loss's whole level set inside it. R
 depend on each other, so they are grown until they agree.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,19 +56,20 @@ class LevelSet:
         return 1.001 * self.radius * reach
 
 
-def level_set(
+def enclose_level_set(
     design: Design,
     columns: Bools,
     fit: Fit,
     box: tuple[Floats, Floats],
     level: float,
+    stopped: Callable[[], bool],
     least_tightness: float = 1e-4,
     most_rounds: int = 30,
 ) -> LevelSet | None:
     """Enclose the points on these columns, within the box, whose loss is at most `level`.
 
     `fit` is one of them. None if the quadratic would keep less than `least_tightness` of the
-    loss's curvature.
+    loss's curvature, or if the caller has stopped.
     """
     anchor = _anchor(design, columns, fit, box)
     room = max(level - anchor.loss, 0.0) + ROUNDING * max(level, fit.loss)
@@ -75,6 +77,8 @@ def level_set(
     def grow(x: Floats, weight: Floats, margin: Floats) -> LevelSet | None:
         allowed, true_variances = np.zeros(len(weight)), None
         for _ in range(most_rounds):
+            if stopped():
+                break
             curvature = weight * _least_secant_curvature(margin, allowed)
             found = _ellipsoid(x, curvature, anchor, room)
             variances = (found.whitening**2).sum(axis=0) + 1e-300

@@ -1,4 +1,4 @@
-"""A quadratic model of the loss around one fit, on which adds, drops and swaps cost no fit."""
+"""Ranks the adds, drops and swaps around one subset by the loss's quadratic model."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,10 @@ from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.blas import weighted_gram_of
 from exactlogit.numerics.fitter import wrong_label_probability
 from exactlogit.numerics.kernels.design import Design, stiffness_share
+from exactlogit.numerics.quadratic import QuadraticModel, damping
 from exactlogit.numerics.subsets import Candidate, SubsetProblem
 
 SHORTLIST = 100  # columns outside the subset that the model covers
-DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
 STIFFNESS = 0.2  # as in the fit's `expand`: a separating column must not look free to drop
 NOTHING = -1
 
@@ -19,8 +19,6 @@ Move = tuple[int, int]  # the variable to drop and the one to add; either may be
 
 
 class MoveModel:
-    """A swept tableau: the inverse Hessian on the selected columns, and what is left elsewhere."""
-
     def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
         design, fit = problem.design, anchor.fit
         miss = wrong_label_probability(fit.margin)
@@ -28,13 +26,12 @@ class MoveModel:
         gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
         inside = problem.columns_of(anchor.selected)
         columns = _shortlist(problem, inside, gradient, x, curvature)
-        damping = 2 * design.ridge[columns] + DAMPING * (curvature.sum() + 1e-3)
         hessian = weighted_gram_of(x, curvature, columns)
-        hessian += np.diag(damping + 1e-10 * hessian.diagonal())
+        hessian += np.diag(damping(design.ridge[columns], curvature) + 1e-10 * hessian.diagonal())
 
         self._problem, self._columns, self._owner = problem, columns, problem.owner[columns]
-        self._table = _swept(hessian, inside[columns])
-        self._vector = np.where(inside[columns], fit.beta[columns], gradient[columns])
+        vector = np.where(inside, fit.beta, gradient)
+        self._model = QuadraticModel(hessian, vector[columns], inside[columns])
         self._variables = np.unique(self._owner[self._owner >= 0])
         self._membership = (self._owner[:, None] == self._variables).astype(float)
         self.selected = anchor.selected.copy()
@@ -42,26 +39,26 @@ class MoveModel:
     def coefficients(self) -> Floats:
         """The model's estimate of the current subset's fit, for a warm start."""
         beta = np.zeros(len(self._problem.owner))
-        beta[self._columns] = self._vector
+        beta[self._columns] = self._model.vector
         return beta
 
     def apply(self, move: Move) -> None:
         for variable in move:
             if variable != NOTHING:
                 for position in np.flatnonzero(self._owner == variable).tolist():
-                    self._sweep(position, -1.0 if self.selected[variable] else 1.0)
+                    self._model.switch(position)
                 self.selected[variable] ^= True
 
     def moves(self, swaps: bool = True) -> Iterator[tuple[float, Move]]:
         """Every move with its estimated change in the objective, best first."""
-        problem, vector = self._problem, self._vector
-        diagonal = np.abs(self._table.diagonal()) + 1e-12
+        problem, vector = self._problem, self._model.vector
+        diagonal = np.abs(self._model.table.diagonal()) + 1e-12
         chosen = self.selected[self._variables]
         inside = np.flatnonzero(self._membership @ chosen)
         drops = np.append(self._variables[chosen], NOTHING)
         adds = np.append(self._variables[~chosen], NOTHING)
         # One row for each selected column dropped, and a last one for none.
-        cross = np.vstack([self._table[inside] * swaps, np.zeros(len(vector))])
+        cross = np.vstack([self._model.table[inside] * swaps, np.zeros(len(vector))])
         beta, variance = np.append(vector[inside], 0), np.append(diagonal[inside], 1)
         pull = vector + cross * (beta / variance)[:, None]
         gain = pull**2 / (diagonal + cross**2 / variance[:, None]) * self._is_open(pull)
@@ -93,13 +90,6 @@ class MoveModel:
         added = np.maximum(excess + sign * rows.data, 0) - np.maximum(excess, 0)
         return np.bincount(rows.indices, added, self._problem.n_variables + 1)[variables] > 0
 
-    def _sweep(self, position: int, sign: float) -> None:
-        line, pivot = self._table[position].copy(), self._table[position, position]
-        line[position] -= sign
-        self._vector -= line * (self._vector[position] / pivot)
-        self._table -= np.outer(line, line / pivot)
-        self._table[position, position] = -1 / pivot
-
 
 def _stiff_curvatures(design: Design, margin: Floats, miss: Floats) -> tuple[Floats, Floats]:
     """The columns and row weights of a steering Hessian: the sample's, if there is one."""
@@ -125,12 +115,3 @@ def _shortlist(
     wanted[problem.owner[np.argsort(-promise, kind="stable")[:SHORTLIST]]] = True
     wanted[rows.indices[rows.data < 0][:SHORTLIST]] = True
     return np.flatnonzero(inside | problem.columns_of(wanted[:-1]))
-
-
-def _swept(hessian: Floats, inside: Bools) -> Floats:
-    inverse = np.linalg.inv(hessian[np.ix_(inside, inside)])
-    regression = inverse @ hessian[inside]
-    table = hessian - hessian[:, inside] @ regression
-    table[inside], table[:, inside] = regression, regression.T
-    table[np.ix_(inside, inside)] = -inverse
-    return table

@@ -19,7 +19,7 @@ from exactlogit.numerics.kernels import (
 from exactlogit.plugin import Floats
 from exactlogit_backends.native.proof.problem import FlatProblem
 
-# Entries of the cutoffs that all workers share. Above CUTOFF a subset is not wanted. Above TIE_FLOOR
+# Entries of the cutoffs that workers share. Above CUTOFF a subset is not wanted. Above TIE_FLOOR
 # it can only tie, and is wanted only if it has at most MOST_WIDTH coefficients.
 CUTOFF, TIE_FLOOR, MOST_WIDTH = range(3)
 

@@ -36,9 +36,10 @@ def fit_minorant(
     box = np.minimum(problem.lower, 0), np.maximum(problem.upper, 0)
     fit = fitter.fit(wanted, lower=box[0], upper=box[1], start=start, cutoff=cutoff, tolerance=1e-2)
     stack.loss_bound[level] = max(stack.loss_bound[level], fit.bound)
-    if fit.bound > cutoff or prover.work.halt[0]:
-        return fit.bound > cutoff, None
-    return False, build_minorant(problem.design, wanted, fit, box, max(cutoff, fit.loss) + 1e-3)
+    if fit.bound > cutoff:
+        return True, None
+    cap = max(cutoff, fit.loss) + 1e-3
+    return False, build_minorant(problem.design, wanted, fit, box, cap, prover.work.halt)
 
 
 def apply_minorant(prover: Prover, minorant: Minorant) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from exactlogit.numerics import Design, Fit, level_set
+from exactlogit.numerics import Design, Fit
 from exactlogit.numerics.kernels import (
     BETA,
     GRADIENT,
@@ -26,6 +26,7 @@ from exactlogit.numerics.kernels import (
     kernel,
     newton_step,
 )
+from exactlogit.numerics.level_set import enclose_level_set
 from exactlogit.plugin import Bools, Floats, Ints
 
 LEAST_TIGHTNESS = 0.6  # of the loss's curvature; with less, the tree grows more than fits cost
@@ -45,10 +46,12 @@ class Minorant:
 
 
 def build_minorant(
-    design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats], cap: float
+    design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats], cap: float, halt: Bools
 ) -> Minorant | None:
     """A minorant within the box, anchored at a fit under the cap. None if it would be too loose."""
-    found = level_set(design, wanted, fit, box, cap, LEAST_TIGHTNESS, MOST_ROUNDS)
+    found = enclose_level_set(
+        design, wanted, fit, box, cap, halt.item, LEAST_TIGHTNESS, MOST_ROUNDS
+    )
     if found is None:
         return None
     anchor, matrix = found.anchor, found.matrix
