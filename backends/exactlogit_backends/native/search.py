@@ -39,7 +39,7 @@ class Search:
         root = Snapshot.at_root(problem, settings.top)
         self.state = SearchState(problem, settings, checkpoint.resume(root) if checkpoint else root)
         self.notes: list[str] = []
-        self._forecast = Forecast(self.state, strategy, *root.open_nodes, settings.forecast)
+        self._forecast = Forecast(self.state, strategy, root.open_nodes[0], settings.forecast)
         self._cluster: Dispatcher | None = None
         self._threads = ThreadPoolExecutor(settings.threads + 2, "exactlogit")
         self._running: set[Future[None]] = set()

@@ -27,8 +27,9 @@ class Stack(NamedTuple):
 
     @classmethod
     def with_room_for(cls, depth: int, variables: int) -> Stack:
-        labels, bounds = np.zeros((depth, variables), np.int32), np.zeros((3, depth))
-        return cls(labels, *bounds, np.full(depth, NO_MINORANT), np.zeros(4, np.int64))
+        labels, minorant = np.zeros((depth, variables), np.int32), np.full(depth, NO_MINORANT)
+        loss_bound, paid, relaxed_bound = np.zeros((3, depth))
+        return cls(labels, loss_bound, paid, relaxed_bound, minorant, np.zeros(4, np.int64))
 
 
 @kernel

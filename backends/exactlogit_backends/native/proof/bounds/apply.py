@@ -21,7 +21,7 @@ def apply_perspective(prover: Prover, perspective: Perspective) -> float:
     hopeless = allowed & (relaxed.with_variable > cutoff)
     if relaxed.bound <= cutoff:
         labels[hopeless] = BANNED
-    return np.count_nonzero(hopeless) / max(np.count_nonzero(allowed), 1)
+    return int(hopeless.sum()) / max(int(allowed.sum()), 1)
 
 
 def fit_minorant(

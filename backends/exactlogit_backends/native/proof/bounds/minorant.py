@@ -1,7 +1,7 @@
 """A quadratic that lies below the loss wherever the loss is under a cap.
 
 It bounds every node below the one it was built at, at a cost that does not grow with the rows.
-`exactlogit.numerics.level_set` finds it. Here it is stored, and minimised over a node's columns.
+`enclose_level_set` finds it. Here it is stored, and minimised over a node's columns.
 """
 
 from __future__ import annotations
