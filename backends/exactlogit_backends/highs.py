@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.plugin import MilpBackend, Model, PluginError, Settings, Solution, hookimpl
-from exactlogit_backends.engines import HIGHS, highs
+from exactlogit.plugin import Model, PluginError, Settings, Solution, hookimpl
+from exactlogit_backends.base import DrivenBackend
+from exactlogit_backends.solvers import HIGHS, highs
 
 _ROWWISE, _MINIMISE = 2, 1
 
 
-class Highs(MilpBackend):
+class Highs(DrivenBackend):
     """HiGHS through highspy, which takes the model's arrays as they are."""
 
     name = "highs"
+    own_driver = HIGHS
     capabilities = HIGHS.capabilities
 
     def prepare(self) -> None:
@@ -42,5 +44,5 @@ class Highs(MilpBackend):
 
 
 @hookimpl
-def register_backends() -> list[type[MilpBackend]]:
+def register_backends() -> list[type[DrivenBackend]]:
     return [Highs]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from exactlogit.plugin import Model, column_names, hookimpl, install_command, one_sided_rows
-from exactlogit_backends import engines
-from exactlogit_backends.portable import Handed, LibraryBackend
+from exactlogit_backends import library_internals, solvers
+from exactlogit_backends.libraries import Handed, LibraryBackend
 
 
 class Mip(LibraryBackend):
@@ -16,16 +16,12 @@ class Mip(LibraryBackend):
 
     name = "mip"
     requires = ("mip",)
-    install = install_command("mip>=3.0,<4")
+    install = install_command("mip>=3.0,<3.1")
     # No SOS: CBC calls some feasible models with them infeasible, and SCIP is not given them.
-    solvers = (engines.CBC_LIBRARY, engines.SCIP)
+    solvers = (solvers.CBC_LIBRARY, solvers.SCIP)
 
     def prepare(self) -> None:
-        import mip.cbc
-
-        # cffi looks a function up under a lock, on first use. A model that is collected while cffi
-        # holds that lock would wait for it for ever.
-        mip.cbc.cbclib.Cbc_deleteModel  # noqa: B018
+        library_internals.resolve_mip_destructor()
 
     def state(self, model: Model, solver: str) -> Any:
         import mip
@@ -41,11 +37,11 @@ class Mip(LibraryBackend):
         return loaded
 
     @contextmanager
-    def hand_over(self, loaded: Any, solver: str) -> Iterator[Handed]:
+    def hand_over(self, loaded: Any, model: Model, solver: str) -> Iterator[Handed]:
         if solver == "cbc":
             yield loaded, list(loaded.vars)
         else:
-            yield loaded.solver._scip, [column.native for column in loaded.solver._vars]
+            yield library_internals.mip_scip_model(loaded)
 
 
 @hookimpl

@@ -1,6 +1,5 @@
 """PuLP, with the CBC that it bundles or another solver that it reaches."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +14,9 @@ from exactlogit.plugin import (
     install_command,
     one_sided_rows,
 )
-from exactlogit_backends import engines
-from exactlogit_backends.engines import highs
-from exactlogit_backends.engines.cbc_program import Job
-from exactlogit_backends.portable import Handed, LibraryBackend, finite_or_none
+from exactlogit_backends import solvers
+from exactlogit_backends.libraries import Handed, LibraryBackend, finite_or_none
+from exactlogit_backends.solvers import highs
 
 _SENSES = {"<=": -1, "=": 0, ">=": 1}
 
@@ -30,7 +28,7 @@ class Pulp(LibraryBackend):
     requires = ("pulp",)
     install = install_command("pulp>=3.3.2,<4")
     # No SOS: PuLP drops them without a word on the way to most solvers.
-    solvers = (engines.CBC_PROGRAM, engines.HIGHS, engines.SCIP, engines.GUROBI, engines.CPLEX)
+    solvers = (solvers.CBC_PROGRAM, solvers.HIGHS, solvers.SCIP, solvers.GUROBI, solvers.CPLEX)
 
     def prepare(self) -> None:
         import pulp
@@ -53,31 +51,18 @@ class Pulp(LibraryBackend):
         for row in one_sided_rows(model, columns):
             terms = pulp.LpAffineExpression(zip(row.columns, row.values, strict=True))
             problem.addConstraint(pulp.LpConstraint(terms, _SENSES[row.sense], row.name, row.limit))
-        problem.columns = columns  # in the Model's order; PuLP sorts its own list by name
         return problem
 
     @contextmanager
-    def hand_over(self, loaded: Any, solver: str) -> Iterator[Handed]:
+    def hand_over(self, loaded: Any, model: Model, solver: str) -> Iterator[Handed]:
         if solver == "cbc":
             with TemporaryDirectory(prefix="exactlogit-") as folder:
-                job = Job(_cbc_program(), Path(folder, "model.mps"))
-                loaded.writeMPS(job.file)
-                yield job, [column.name for column in loaded.columns]
+                loaded.writeMPS(file := Path(folder, "model.mps"))
+                yield file, column_names(model)
         else:
             interface = _interface(loaded, solver)  # Gurobi's model is disposed of with it
             interface.buildSolverModel(loaded)
-            yield loaded.solverModel, _handles(loaded, solver)
-
-
-def _cbc_program() -> str:
-    import pulp
-
-    program = shutil.which(pulp.PULP_CBC_CMD.pulp_cbc_path) or shutil.which("cbc")
-    if program is None:
-        raise PluginError(
-            "PuLP has no CBC for this platform. Put `cbc` on the PATH, or use the solver 'highs'."
-        )
-    return program
+            yield loaded.solverModel, _handles(loaded, column_names(model), solver)
 
 
 def _interface(problem: Any, solver: str) -> Any:
@@ -93,11 +78,11 @@ def _interface(problem: Any, solver: str) -> Any:
     return pulp.SCIP_PY(msg=False) if solver == "scip" else pulp.CPLEX_PY(msg=False)
 
 
-def _handles(problem: Any, solver: str) -> list[Any]:
+def _handles(problem: Any, names: list[str], solver: str) -> list[Any]:
     if solver == "cplex":
-        names = [column.name for column in problem.columns]
         return problem.solverModel.variables.get_indices(names)
-    return [column.index if solver == "highs" else column.solverVar for column in problem.columns]
+    columns = map(problem.variablesDict().__getitem__, names)
+    return [column.index if solver == "highs" else column.solverVar for column in columns]
 
 
 @hookimpl

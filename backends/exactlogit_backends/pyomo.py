@@ -1,29 +1,26 @@
 """Pyomo, with any of the solvers that it reaches in memory."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from exactlogit.plugin import (
-    Construct,
     Model,
     Settings,
     Solution,
     column_names,
-    entries,
     hookimpl,
     install_command,
     one_sided_rows,
 )
-from exactlogit_backends import engines
-from exactlogit_backends.engines import highs
-from exactlogit_backends.portable import Handed, LibraryBackend, finite_or_none
+from exactlogit_backends import solvers
+from exactlogit_backends.constructs import SETS, ordered_sets
+from exactlogit_backends.libraries import Handed, LibraryBackend, finite_or_none
+from exactlogit_backends.library_internals import pyomo_handles, pyomo_solver_model
+from exactlogit_backends.solvers import highs
 
-_SOS = frozenset({Construct.SOS1, Construct.SOS2})
 _LONGEST_SUM = 256
 # Pyomo swaps the process's stdout and stderr as it starts a solver, and has one Gurobi environment.
 _SHARED = threading.RLock()
@@ -34,12 +31,12 @@ class Pyomo(LibraryBackend):
 
     name = "pyomo"
     requires = ("pyomo",)
-    install = install_command("pyomo>=6.11,<7", "packaging")
+    install = install_command("pyomo>=6.11,<6.12", "packaging")
     solvers = (
-        engines.HIGHS,
-        replace(engines.SCIP, constructs=_SOS),
-        replace(engines.GUROBI, constructs=_SOS),
-        replace(engines.CPLEX, constructs=_SOS),
+        solvers.HIGHS,
+        replace(solvers.SCIP, constructs=SETS),
+        replace(solvers.GUROBI, constructs=SETS),
+        replace(solvers.CPLEX, constructs=SETS),
     )
 
     def prepare(self) -> None:
@@ -60,11 +57,13 @@ class Pyomo(LibraryBackend):
             return super().run(loaded, model, settings)
 
     @contextmanager
-    def hand_over(self, loaded: Any, solver: str) -> Iterator[Handed]:
-        """Pyomo has no public way to the solver's model, so this reads its interfaces' own."""
+    def hand_over(self, loaded: Any, model: Model, solver: str) -> Iterator[Handed]:
         with _SHARED:
             interface = _interface(loaded, solver)  # Gurobi's model is released with it
-        yield interface._solver_model, _handles(interface, list(loaded.x.values()), solver)
+        yield (
+            pyomo_solver_model(interface),
+            pyomo_handles(interface, list(loaded.x.values()), solver),
+        )
 
 
 def _add_columns(loaded: Any, model: Model) -> list[Any]:
@@ -97,16 +96,11 @@ def _add_rows(loaded: Any, model: Model, columns: list[Any]) -> None:
 def _add_sets(loaded: Any, model: Model, columns: list[Any]) -> None:
     import pyomo.environ as pyo
 
-    for number, family in enumerate(model.sos):
-        # Pyomo wants positive weights, and only their order matters.
-        sets = [
-            [members[i] for i in np.argsort(weights)]
-            for members, weights in entries(family.sets, columns)
-            if len(members) > family.kind
-        ]
-        rule = lambda _, i, sets=sets: (sets[i], list(range(1, len(sets[i]) + 1)))  # noqa: E731
-        constraint = pyo.SOSConstraint(range(len(sets)), rule=rule, sos=family.kind)
-        loaded.add_component(f"sos_{number}", constraint)
+    for kind in (1, 2):
+        if sets := [each[1:] for each in ordered_sets(model, columns) if each[0] == kind]:
+            rule = lambda _, i, sets=sets: sets[i]  # noqa: E731
+            constraint = pyo.SOSConstraint(range(len(sets)), rule=rule, sos=kind)
+            loaded.add_component(f"sos{kind}", constraint)
 
 
 def _sum(columns: list[Any], values: list[float]) -> Any:
@@ -126,21 +120,13 @@ def _interface(loaded: Any, solver: str) -> Any:
     if solver == "highs":  # it starts empty, so that HiGHS is ready before the first row arrives
         interface = SolverFactory("highs")
         interface.set_instance(pyo.ConcreteModel())
-        highs.make_ready(interface._solver_model)
+        highs.make_ready(pyomo_solver_model(interface))
         interface.add_variables(list(loaded.x.values()))
         interface.add_block(loaded)
         return interface
     interface = (pyo.SolverFactory if solver == "cplex" else SolverFactory)(f"{solver}_persistent")
     interface.set_instance(loaded)
     return interface
-
-
-def _handles(interface: Any, columns: list[Any], solver: str) -> Sequence[Any]:
-    if solver == "highs":
-        return range(len(columns))
-    if solver == "cplex":
-        return [interface._pyomo_var_to_ndx_map[column] for column in columns]
-    return [interface._pyomo_var_to_solver_var_map[column] for column in columns]
 
 
 @hookimpl

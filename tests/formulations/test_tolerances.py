@@ -10,8 +10,8 @@ from exactlogit.plugins.piecewise.curve import row_loss
 from exactlogit.plugins.piecewise.function import margins
 from exactlogit.presolve.conditioning import is_beyond_solvers
 from exactlogit.presolve.ellipsoid import ellipsoid_region
-from exactlogit_backends.engines import highs
 from exactlogit_backends.highs import Highs
+from exactlogit_backends.solvers import highs
 from milp_cases import KINDS, NAMES, Case, make_case, optimum
 from oracle import least_loss
 

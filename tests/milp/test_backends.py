@@ -35,7 +35,7 @@ def available(name, solver=None):
     return backend
 
 
-@pytest.fixture(params=["highs", "pulp", "pyomo", "mip"])
+@pytest.fixture(params=["highs", "pulp", "pyomo", "mip", "scip"])
 def options(request):
     return {"backend": available(request.param), "threads": 1, "progress": False}
 
@@ -141,7 +141,8 @@ def test_small_entries_reach_highs(name):
     builder, backend = ModelBuilder(), available(name)
     x = builder.add_columns("x", 2, lower=0)
     builder.add_rows("cap", SparseRows.rectangular(x, [1, -1e-10]), upper=0)
-    with backend.hand_over(backend.load(builder.build(), Settings()), "highs") as (highs, _):
+    model = builder.build()
+    with backend.hand_over(backend.load(model, Settings()), model, "highs") as (highs, _):
         assert -1e-10 in highs.getLp().a_matrix_.value_
 
 

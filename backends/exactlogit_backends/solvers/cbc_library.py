@@ -18,10 +18,16 @@ from exactlogit.plugin import (
     run_stoppably,
     stdout_to_stderr,
 )
-from exactlogit_backends.engines import cbc
-from exactlogit_backends.engines.common import gave_up, most_nodes, set_options, unclipped
+from exactlogit_backends.solvers import cbc
+from exactlogit_backends.solvers.common import gave_up, most_nodes, set_options, unclipped
 
 _TERMINATIONS = {"INFEASIBLE": Termination.INFEASIBLE, "UNBOUNDED": Termination.UNBOUNDED}
+
+
+def version() -> str:
+    import cbcbox
+
+    return cbc.version(cbcbox.cbc_bin_path())  # the program that is built with the library
 
 
 def run(loaded: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:

@@ -1,7 +1,8 @@
 """Runs a `gurobipy.Model`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,13 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import gave_up, set_options, unclipped
+from exactlogit_backends.constructs import LEAK
+from exactlogit_backends.solvers.common import (
+    gave_up,
+    set_options,
+    too_large_for_the_licence,
+    unclipped,
+)
 
 _TERMINATIONS = {
     2: Termination.SOLVED,
@@ -32,20 +39,35 @@ _TERMINATIONS = {
     **dict.fromkeys((7, 8, 10, 15, 16, 17), Termination.NODE_LIMIT),  # limits on other work
 }
 _LARGEST_SEED = 2_000_000_000
+_FREE_SIZE = 2000
+
+
+def version() -> str:
+    import gurobipy
+
+    return "Gurobi {}.{}.{}".format(*gurobipy.gurobi.version())
+
+
+@contextmanager
+def errors_explained(model: Model) -> Iterator[None]:
+    from gurobipy import GRB, GurobiError
+
+    try:
+        yield
+    except GurobiError as error:
+        if error.errno == GRB.Error.SIZE_LIMIT_EXCEEDED:
+            raise too_large_for_the_licence("Gurobi", model, _FREE_SIZE) from None
+        raise PluginError(f"Gurobi failed: {error}") from error
 
 
 def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
-    from gurobipy import GurobiError
-
     gurobi.update()
     with stdout_to_stderr():
         _configure(gurobi, settings)
     if model.start is not None:
         gurobi.setAttr("Start", columns, model.start.tolist())
-    try:
+    with errors_explained(model):
         run_stoppably(lambda: gurobi.optimize(_watcher(settings)), gurobi.terminate)
-    except GurobiError as error:
-        raise PluginError(f"Gurobi failed: {error}") from error
     if gurobi.Status not in _TERMINATIONS:
         return gave_up("Gurobi", f"the status {gurobi.Status}")
     termination = _TERMINATIONS[gurobi.Status]
@@ -67,6 +89,8 @@ def _configure(gurobi: Any, settings: Settings) -> None:
         "MIPGapAbs": ABSOLUTE_GAP,
         "IntFeasTol": settings.tolerance,
         "OptimalityTol": DUAL_TOLERANCE,
+        # It writes sets and indicators as big-M rows, by default with an M that leaks.
+        **dict.fromkeys(("PreSOS1BigM", "PreSOS2BigM"), LEAK / settings.tolerance),
         "Threads": settings.threads,
         "Seed": settings.seed % _LARGEST_SEED,
         **typed_options(settings.solver_options),

@@ -13,13 +13,12 @@ from exactlogit.plugin import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
     Model,
-    Progress,
     Settings,
     Solution,
     Termination,
     run_stoppably,
 )
-from exactlogit_backends.engines.common import gave_up, most_nodes, set_options
+from exactlogit_backends.solvers.common import Standing, gave_up, most_nodes, set_options
 
 _TERMINATIONS = {
     "kOptimal": Termination.SOLVED,
@@ -38,6 +37,12 @@ _JUMP_SECONDS = 1e-5  # of the time limit, for each nonzero: a few times what th
 _FEASIBLE = 2
 
 
+def version() -> str:
+    import highspy
+
+    return f"HiGHS {highspy.Highs().version()}"
+
+
 def make_ready(highs: Any) -> None:
     """Prepare an empty solver: no banner, and no dropping of small matrix entries."""
     highs.setOptionValue("output_flag", False)
@@ -49,7 +54,8 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     _configure(highs, model, settings)
     if model.start is not None and is_mip:
         highs.setSolution(len(order), order, model.start)
-    stopped, doubted = _watch(highs, is_mip, settings), _listen(highs, settings)
+    doubted, stopped = _listen(highs, settings), _stop_switch(highs, is_mip)
+    _report_progress(highs, order, doubted, settings)
     run_stoppably(lambda: _run(highs), stopped.set)
     termination = _TERMINATIONS.get(highs.getModelStatus().name)
     if termination is None:
@@ -107,6 +113,7 @@ def _listen(highs: Any, settings: Settings) -> threading.Event:
     def read(event: Any) -> None:
         if _DOUBT in event.message:
             doubted.set()
+            settings.report(Standing())
         if settings.log:
             print(event.message, end="", file=sys.stderr)
 
@@ -123,23 +130,28 @@ def _run(highs: Any) -> None:
     highs.resetGlobalScheduler(False)
 
 
-def _watch(highs: Any, is_mip: bool, settings: Settings) -> threading.Event:
-    """Report progress, and stop the solve once the returned event is set."""
+def _stop_switch(highs: Any, is_mip: bool) -> threading.Event:
+    """The solve stops once the returned event is set."""
     stopped = threading.Event()
 
     def poll(event: Any) -> None:
         if stopped.is_set():
             event.interrupt()
 
-    def report(event: Any) -> None:
-        now = event.data_out
-        settings.report(Progress(now.mip_primal_bound, now.mip_dual_bound, now.mip_node_count))
-
-    if is_mip:
-        highs.cbMipInterrupt.subscribe(poll)
-        highs.cbMipInterrupt.subscribe(report)
-        highs.cbMipImprovingSolution.subscribe(report)
-    else:
-        highs.cbSimplexInterrupt.subscribe(poll)
-        highs.cbIpmInterrupt.subscribe(poll)
+    in_an_lp = [highs.cbSimplexInterrupt, highs.cbIpmInterrupt]
+    for callback in [highs.cbMipInterrupt] if is_mip else in_an_lp:
+        callback.subscribe(poll)
     return stopped
+
+
+def _report_progress(
+    highs: Any, order: np.ndarray, doubted: threading.Event, settings: Settings
+) -> None:
+    def report(event: Any, improved: bool = False) -> None:
+        now = event.data_out
+        bound = -np.inf if doubted.is_set() else now.mip_dual_bound
+        x = np.array(now.mip_solution)[order] if improved else None
+        settings.report(Standing(now.mip_primal_bound, bound, now.mip_node_count, x=x))
+
+    highs.cbMipInterrupt.subscribe(report)
+    highs.cbMipImprovingSolution.subscribe(partial(report, improved=True))

@@ -1,9 +1,11 @@
 """What holds for CBC both as a program and as a library."""
 
+import re
+import subprocess
 import time
 
 from exactlogit.plugin import ABSOLUTE_GAP, DUAL_TOLERANCE, Settings
-from exactlogit_backends.engines.common import LARGEST_INT
+from exactlogit_backends.solvers.common import LARGEST_INT
 
 ALWAYS_SET = {
     "timeMode": "elapsed",
@@ -11,6 +13,12 @@ ALWAYS_SET = {
     "dualTolerance": DUAL_TOLERANCE,
     "lift": "off",  # these cuts abort the whole process when they meet a free column
 }
+
+
+def version(program: str) -> str:
+    banner = subprocess.run([program, "-quit"], input="", capture_output=True, text=True).stdout
+    found = re.search(r"(?:Version:|CBC) +(v?\d[\d.]+|devel \(\S+\))", banner)
+    return f"CBC {found[1]}" if found else "CBC"
 
 
 def seed(settings: Settings) -> int:

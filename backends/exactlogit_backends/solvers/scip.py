@@ -1,5 +1,6 @@
 """Runs a `pyscipopt.Model`."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -11,7 +12,6 @@ from exactlogit.plugin import (
     DUAL_TOLERANCE,
     Floats,
     Model,
-    Progress,
     Settings,
     Solution,
     Termination,
@@ -19,7 +19,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, gave_up, set_options, unclipped
+from exactlogit_backends.solvers.common import INFINITY, Standing, gave_up, set_options, unclipped
 
 _TERMINATIONS = {
     "optimal": Termination.SOLVED,
@@ -32,21 +32,27 @@ _TERMINATIONS = {
 }
 
 
+def version() -> str:
+    import pyscipopt
+
+    scip = pyscipopt.Model()
+    return f"SCIP {scip.getMajorVersion()}.{scip.getMinorVersion()}.{scip.getTechVersion()}"
+
+
 def run(scip: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
     _configure(scip, settings)
     if model.start is not None:
-        _add_start(scip, columns, model.start, float(model.cost @ model.start))
-    _report_progress(scip, settings)
+        _add_start(scip, columns, model, model.start)
+    stopped = _watch(scip, columns, settings)
     with stdout_to_stderr() if settings.log else nullcontext():
         try:
-            run_stoppably(scip.optimizeNogil, lambda: _interrupt(scip))
+            run_stoppably(scip.optimizeNogil, lambda: _interrupt(scip, stopped))
         except Exception as error:  # PySCIPOpt raises nothing narrower
             return gave_up("SCIP", repr(str(error)))
     status = scip.getStatus()
     if status not in _TERMINATIONS and not status.endswith("limit"):
         return gave_up("SCIP", f"the status {status!r}")
-    best = scip.getBestSol() if scip.getNSols() else None
-    x = None if best is None else np.array([scip.getSolVal(best, column) for column in columns])
+    x = _best_point(scip, columns) if scip.getNSols() else None
     termination = _TERMINATIONS.get(status, Termination.NODE_LIMIT)
     return Solution(termination, x, unclipped(scip.getDualbound()), scip.getNTotalNodes())
 
@@ -67,25 +73,44 @@ def _configure(scip: Any, settings: Settings) -> None:
     set_options("SCIP", options, scip.setParam)
 
 
-def _add_start(scip: Any, columns: Sequence[Any], values: Floats, objective: float) -> None:
-    start = scip.createSol()
-    # Pyomo adds a column of its own, which stands for the objective.
+def _add_start(scip: Any, columns: Sequence[Any], model: Model, values: Floats) -> None:
+    start, objective = scip.createSol(), float(model.cost @ values)
     known = {column.ptr(): value for column, value in zip(columns, values.tolist(), strict=True)}
-    for column in scip.getVars():
+    indicators = [row for row in scip.getConss() if row.getConshdlrName() == "indicator"]
+    slacks = [scip.getSlackVarIndicator(row) for row in indicators]
+    known |= {slack.ptr(): 0.0 for slack in slacks}
+    for column in scip.getVars():  # Pyomo adds a column of its own, which stands for the objective
         scip.setSolVal(start, column, known.get(column.ptr(), objective))
+    for row, slack in zip(map(scip.getLinearConsIndicator, indicators), slacks, strict=True):
+        terms = zip(scip.getConsVars(row), scip.getConsVals(row), strict=True)
+        activity = sum(known[column.ptr()] * value for column, value in terms)
+        scip.setSolVal(start, slack, max(activity - scip.getRhs(row), 0.0))
     scip.addSol(start)
 
 
-def _report_progress(scip: Any, settings: Settings) -> None:
+def _best_point(scip: Any, columns: Sequence[Any]) -> Floats:
+    best = scip.getBestSol()
+    return np.array([scip.getSolVal(best, column) for column in columns])
+
+
+def _watch(scip: Any, columns: Sequence[Any], settings: Settings) -> threading.Event:
+    """Report progress, and stop the solve once the returned event is set."""
     from pyscipopt import SCIP_EVENTTYPE as EVENT
 
-    def report(running: Any, _: Any) -> None:
+    stopped = threading.Event()
+
+    def report(running: Any, event: Any) -> None:
         objective, bound = unclipped(running.getPrimalbound()), unclipped(running.getDualbound())
-        settings.report(Progress(objective, bound, running.getNTotalNodes()))
+        x = _best_point(running, columns) if event.getType() == EVENT.BESTSOLFOUND else None
+        settings.report(Standing(objective, bound, running.getNTotalNodes(), x=x))
+        if stopped.is_set():
+            _interrupt(running, stopped)
 
     scip.attachEventHandlerCallback(report, [EVENT.BESTSOLFOUND, EVENT.NODESOLVED])
+    return stopped
 
 
-def _interrupt(scip: Any) -> None:
+def _interrupt(scip: Any, stopped: threading.Event) -> None:
+    stopped.set()
     with suppress(Exception):  # between two of its stages, SCIP refuses
         scip.interruptSolve()

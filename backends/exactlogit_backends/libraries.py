@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from math import isfinite
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from exactlogit.plugin import (
     Floats,
-    MilpBackend,
     Model,
     ModelBuilder,
     Settings,
@@ -20,38 +19,39 @@ from exactlogit.plugin import (
     SparseRows,
     collector_paused,
 )
-from exactlogit_backends.engines import Engine
+from exactlogit_backends.base import DrivenBackend
 
 Handed = tuple[Any, Sequence[Any]]
 """A solver's own model, and its handle for each column."""
 
 
-class LibraryBackend(MilpBackend):
-    """The library states the model and hands it to a solver, whose engine runs it."""
+class LibraryBackend(DrivenBackend):
+    """The library states the model and hands it to a solver, whose driver runs it."""
 
     @abstractmethod
     def state(self, model: Model, solver: str) -> Any:
-        """A portable model as the library's own object."""
+        """The model as the library's own object."""
 
     @abstractmethod
-    def hand_over(self, loaded: Any, solver: str) -> AbstractContextManager[Handed]:
+    def hand_over(self, loaded: Any, model: Model, solver: str) -> AbstractContextManager[Handed]:
         """Have the library build the solver's own model, which lasts as long as the context."""
 
     def load(self, model: Model, settings: Settings) -> Any:
-        return self.state(portable(model), self.solver(settings.solver).name)
+        return self.state(in_plain_form(model), self.solver(settings.solver).name)
 
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
-        engine, began = cast(Engine, self.solver(settings.solver)), time.perf_counter()
+        began = time.perf_counter()
+        driver, stated = self.driver(settings.solver), in_plain_form(model)
         with ExitStack() as stack:
             with collector_paused():
-                native, columns = stack.enter_context(self.hand_over(loaded, engine.name))
+                native, columns = stack.enter_context(self.hand_over(loaded, stated, driver.name))
             loading = time.perf_counter() - began
-            solution = engine.run(native, columns, portable(model), settings.after(loading))
+            solution = driver.run(native, columns, stated, settings.after(loading))
         x = None if solution.x is None else solution.x[: model.n_columns]
         return replace(solution, x=x, load_seconds=loading)
 
 
-def portable(model: Model) -> Model:
+def in_plain_form(model: Model) -> Model:
     """The constant becomes the cost of a column fixed at 1, and every column is in some row."""
     builder = ModelBuilder(model)
     builder.constant = 0.0

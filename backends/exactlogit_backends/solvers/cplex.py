@@ -19,7 +19,13 @@ from exactlogit.plugin import (
     run_stoppably,
     typed_options,
 )
-from exactlogit_backends.engines.common import INFINITY, gave_up, set_options, unclipped
+from exactlogit_backends.solvers.common import (
+    INFINITY,
+    gave_up,
+    set_options,
+    too_large_for_the_licence,
+    unclipped,
+)
 
 _TERMINATIONS = {
     **dict.fromkeys((1, 101, 102), Termination.SOLVED),
@@ -30,6 +36,18 @@ _TERMINATIONS = {
     **dict.fromkeys((13, 113, 114), Termination.INTERRUPTED),
 }
 _LARGEST_SEED = 2_100_000_000
+_FREE_SIZE, _OVER_FREE_SIZE = 1000, 1016  # and the code of that error
+
+
+def version() -> str:
+    import cplex
+
+    return f"CPLEX {cplex.Cplex().get_version()}"
+
+
+def show_log(cplex: Any, shown: bool) -> None:
+    for stream in ("log", "results", "warning", "error"):
+        getattr(cplex, f"set_{stream}_stream")(sys.stderr if shown else None)
 
 
 def run(cplex: Any, columns: Sequence[int], model: Model, settings: Settings) -> Solution:
@@ -46,6 +64,8 @@ def run(cplex: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     try:
         run_stoppably(cplex.solve, cplex.use_aborter(Aborter()).abort)
     except CplexError as error:
+        if _OVER_FREE_SIZE in error.args:
+            raise too_large_for_the_licence("CPLEX", model, _FREE_SIZE) from None
         raise PluginError(f"CPLEX failed: {error}") from error
     return _read(cplex.solution, list(columns), is_mip)
 
@@ -65,8 +85,7 @@ def _read(answer: Any, columns: list[int], is_mip: bool) -> Solution:
 
 
 def _configure(cplex: Any, settings: Settings) -> None:
-    for stream in ("log", "results", "warning", "error"):
-        getattr(cplex, f"set_{stream}_stream")(sys.stderr if settings.log else None)
+    show_log(cplex, settings.log)
     options = {
         "timelimit": min(settings.time_limit, INFINITY),
         "mip.limits.nodes": 2**62 if settings.node_limit is None else settings.node_limit,

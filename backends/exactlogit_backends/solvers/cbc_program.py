@@ -1,15 +1,14 @@
 """Runs the CBC program on a file, and reads what it proved from its log."""
 
-import os
 import re
-import signal
-import subprocess
+import shutil
 import sys
-import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from subprocess import DEVNULL, STDOUT
+from typing import Any
 
 import numpy as np
 
@@ -17,16 +16,16 @@ from exactlogit.plugin import (
     Floats,
     InputError,
     Model,
+    PluginError,
     Settings,
     Solution,
     Termination,
-    run_stoppably,
 )
-from exactlogit_backends.engines import cbc
-from exactlogit_backends.engines.common import gave_up, most_nodes
+from exactlogit_backends.processes import Child
+from exactlogit_backends.solvers import cbc
+from exactlogit_backends.solvers.common import gave_up, most_nodes
 
 START, ANSWER = "start.txt", "answer.txt"
-GRACE_SECONDS = 2.0  # CBC heeds neither its clock nor Ctrl-C inside the first LP
 ROUNDING = 5e-4  # it prints its bound to three decimals
 
 _COMPLAINT = re.compile(
@@ -44,22 +43,26 @@ _TERMINATIONS = {
 }
 
 
-class Job(NamedTuple):
-    """The CBC to run, and an MPS file in a folder of its own."""
-
-    program: str
-    file: Path
+def version() -> str:
+    return cbc.version(_program())
 
 
-def run(job: Job, names: Sequence[str], model: Model, settings: Settings) -> Solution:
-    folder, command = job.file.parent, [job.program, job.file.name, *_options(settings)]
+def run(file: Path, names: Sequence[str], model: Model, settings: Settings) -> Solution:
+    """`file` is an MPS file in a temporary folder of its own."""
+    folder, command = file.parent, [_program(), file.name, *_options(settings)]
     if model.start is not None and model.integer.any():
         integers = np.flatnonzero(model.integer).tolist()
         lines = [f"{j} {names[j]} {model.start[j]}\n" for j in integers]
         (folder / START).write_text("".join(["Start\n", *lines]))
         command += ["-mips", START]
     began = time.perf_counter()
-    log, stop = _Process([*command, "-solve", "-solution", ANSWER], folder, settings).finish()
+    command += ["-solve", "-solution", ANSWER]
+    streams = {"stdin": DEVNULL, "stderr": STDOUT, "errors": "replace"}
+    # CBC heeds neither its clock nor Ctrl-C inside the first LP.
+    with closing(Child(command, folder, cwd=folder, **streams)) as child:
+        log, stop = child.supervise(
+            lambda: _read_log(child.process.stdout, settings), settings.time_limit
+        )
     if not (folder / ANSWER).exists() or "Total time" not in log:
         return Solution(stop) if stop else gave_up("CBC", f"{log.strip()[-200:]!r} and died")
     headline, *values = (folder / ANSWER).read_text().splitlines()
@@ -70,6 +73,28 @@ def run(job: Job, names: Sequence[str], model: Model, settings: Settings) -> Sol
     objective = np.inf if x is None else float(headline.split()[-1])
     bound = _bound(log, termination, objective - cbc.cutoff_increment(settings))
     return Solution(termination, x, bound, int(_number("Enumerated nodes:", log) or 0))
+
+
+def _program() -> str:
+    import pulp
+
+    program = shutil.which(pulp.PULP_CBC_CMD.pulp_cbc_path) or shutil.which("cbc")
+    if program is None:
+        raise PluginError(
+            "PuLP has no CBC for this platform. Put `cbc` on the PATH, or use the solver 'highs'."
+        )
+    return program
+
+
+def _read_log(output: Any, settings: Settings) -> str:
+    lines = []
+    for line in output:
+        lines.append(line)
+        if settings.log:
+            print(line, end="", file=sys.stderr)
+        if _COMPLAINT.match(line):
+            raise InputError(f"CBC refused an option: {line.strip()}")
+    return "".join(lines)
 
 
 def _termination(headline: str, stop: Termination | None, late: bool) -> Termination:
@@ -121,61 +146,3 @@ def _point(lines: list[str], names: Sequence[str]) -> Floats:
     fields = (line.removeprefix("**").split() for line in lines)
     values = {field[1]: float(field[2]) for field in fields if field}
     return np.array([values.get(name, 0.0) for name in names])
-
-
-class _Process:
-    """CBC as a child process, which outlives neither its time limit nor a Ctrl-C for long."""
-
-    def __init__(self, command: list[str], folder: Path, settings: Settings) -> None:
-        self._settings = settings
-        self._stop: Termination | None = None
-        self._timers: list[threading.Timer] = []
-        self._child = subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-
-    def finish(self) -> tuple[str, Termination | None]:
-        """The log, and the reason if the run was stopped from outside."""
-        if self._settings.time_limit < threading.TIMEOUT_MAX / 2:
-            self._after(self._settings.time_limit, self._run_out)
-        try:
-            return run_stoppably(self._read_log, self._interrupt), self._stop
-        finally:
-            self._child.kill()
-            self._child.wait()
-            for timer in self._timers:
-                timer.cancel()
-
-    def _read_log(self) -> str:
-        lines = []
-        assert self._child.stdout is not None
-        with self._child.stdout as output:
-            for line in output:
-                lines.append(line)
-                if self._settings.log:
-                    print(line, end="", file=sys.stderr)
-                if _COMPLAINT.match(line):
-                    raise InputError(f"CBC refused an option: {line.strip()}")
-        return "".join(lines)
-
-    def _run_out(self) -> None:
-        self._stop = self._stop or Termination.TIME_LIMIT
-        self._after(GRACE_SECONDS + 0.1 * self._settings.time_limit, self._child.kill)
-
-    def _interrupt(self) -> None:
-        self._stop = Termination.INTERRUPTED
-        if os.name == "posix":  # a Windows console has told the child already
-            self._child.send_signal(signal.SIGINT)
-        self._after(GRACE_SECONDS, self._child.kill)
-
-    def _after(self, seconds: float, action: Callable[[], None]) -> None:
-        timer = threading.Timer(seconds, action)
-        timer.daemon = True
-        self._timers.append(timer)
-        timer.start()
