@@ -71,6 +71,17 @@ class SparseRows(NamedTuple):
         return csr_array((self.data, self.indices, self.indptr), shape=(self.n_rows, n_columns))
 
 
+def one_sided(rows: SparseRows, lower: Floats, upper: Floats) -> tuple[SparseRows, Floats]:
+    """The finite sides of lower <= rows.z <= upper, as rows.z <= limit with the tolerance."""
+    both = SparseRows.stack([rows, rows._replace(data=-rows.data)])
+    limit = np.concatenate([upper, -lower])
+    finite = limit < np.inf
+    rows = both.take(finite)
+    scale = np.zeros(rows.n_rows)
+    np.maximum.at(scale, rows.row_of_entries(), np.abs(rows.data))
+    return rows, limit[finite] + ROW_TOLERANCE * scale
+
+
 def logistic(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows, one_sided
 from exactlogit.errors import PluginError
 from exactlogit.ir.model import Model
 from exactlogit.numerics.fitter import Fit, Fitter
@@ -70,7 +70,7 @@ class SubsetProblem:
             owner[links.beta] = variable[links.z]
             lower[links.beta] = np.maximum(lower[links.beta], links.lower)
             upper[links.beta] = np.minimum(upper[links.beta], links.upper)
-        rows, limit = _one_sided(
+        rows, limit = one_sided(
             SparseRows.stack([model.matrix, SparseRows.rectangular(z[:, None], 1.0)]),
             np.concatenate([model.row_lower, np.where(model.lower[z] > 0, 1.0, -np.inf)]),
             np.concatenate([model.row_upper, np.where(model.upper[z] < 1, 0.0, np.inf)]),
@@ -156,14 +156,3 @@ def _is_subset_selection(model: Model, beta: Ints, z: Ints) -> bool:
         and (model.upper[z] <= 1).all()
         and (model.cost[z] >= 0).all()
     )
-
-
-def _one_sided(rows: SparseRows, lower: Floats, upper: Floats) -> tuple[SparseRows, Floats]:
-    """The finite sides of lower <= rows.z <= upper, as rows.z <= limit with a tolerance."""
-    both = SparseRows.stack([rows, rows._replace(data=-rows.data)])
-    limit = np.concatenate([upper, -lower])
-    finite = limit < np.inf
-    rows = both.take(finite)
-    scale = np.zeros(rows.n_rows)
-    np.maximum.at(scale, rows.row_of_entries(), np.abs(rows.data))
-    return rows, limit[finite] + ROW_TOLERANCE * scale

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats, Ints, SparseRows, owners_of
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows, one_sided, owners_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule, row_matrix
 
 if TYPE_CHECKING:
-    from exactlogit.numerics import Design, Scaling
+    from exactlogit.numerics import Design, Scaling, SubsetProblem
 
 Criterion = Literal["aic", "bic"]
 
@@ -27,6 +27,7 @@ class Restrictions:
     rows: SparseRows
     row_lower: Floats
     row_upper: Floats
+    labels: tuple[str, ...]  # the rule that each row comes from
     beta_lower: Floats  # one for each dataset column; they hold when its variable is selected
     beta_upper: Floats
 
@@ -140,22 +141,41 @@ class Problem:
     def restrictions(self) -> Restrictions:
         if self.reduction:
             return self.reduction.restrictions
-        parts = [part for rule in self.rules for part in rule.restrictions(self.dataset)]
-        rows = [part for part in parts if isinstance(part, Row)]
+        parts = [(rule, part) for rule in self.rules for part in rule.restrictions(self.dataset)]
+        names = {id(rule): str(rule) for rule in self.rules}
+        rows = [part for _, part in parts if isinstance(part, Row)]
+        labels = [names[id(rule)] for rule, part in parts if isinstance(part, Row)]
         if self.k is not None:
-            rows.insert(
-                0, Row(dict.fromkeys(range(len(self.dataset.variables)), 1.0), upper=self.k)
-            )
+            size = Row(dict.fromkeys(range(len(self.dataset.variables)), 1.0), upper=self.k)
+            rows, labels = [size, *rows], ["size", *labels]
         lower, upper = np.full((2, len(self.owner)), [[-np.inf], [np.inf]])
-        for bound in (part for part in parts if isinstance(part, CoefficientBound)):
+        for bound in (part for _, part in parts if isinstance(part, CoefficientBound)):
             lower[bound.column] = max(lower[bound.column], bound.lower)
             upper[bound.column] = min(upper[bound.column], bound.upper)
         return Restrictions(
             row_matrix(rows),
             np.array([row.lower for row in rows], float),
             np.array([row.upper for row in rows], float),
+            tuple(labels),
             lower * self.scaling.scale,
             upper * self.scaling.scale,
+        )
+
+    @cached_property
+    def subsets(self) -> SubsetProblem:
+        """The problem on arrays alone, on which a subset can be checked and fitted."""
+        from exactlogit.numerics import SubsetProblem
+
+        limits = self.restrictions
+        return SubsetProblem(
+            self.design,
+            np.append(-1, self.owner),
+            np.append(-np.inf, limits.beta_lower),
+            np.append(np.inf, limits.beta_upper),
+            self.penalty * np.diff(self.dataset.starts),
+            self.penalty,
+            self.multiplier,
+            *one_sided(limits.rows, limits.row_lower, limits.row_upper),
         )
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
-from exactlogit.numerics import TIE, Candidate, Fitter, SubsetProblem
+from exactlogit.numerics import TIE, Candidate, Fitter
 from exactlogit.plugins.backend import Solution
-from exactlogit.plugins.formulation import Formulated, exact_model
+from exactlogit.plugins.formulation import Formulated
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
@@ -106,7 +106,7 @@ def rank(
 
 def _refitted(problem: Problem, subsets: Iterable[Bools]) -> tuple[Candidate, list[Candidate]]:
     """The best fit, and the distinct subsets in order, without their values for each row."""
-    exact, fitter = SubsetProblem.from_model(exact_model(problem)), Fitter(problem.design)
+    exact, fitter = problem.subsets, Fitter(problem.design)
     found = []
     for selected in {selected.tobytes(): selected for selected in subsets}.values():
         if exact.violation(selected):

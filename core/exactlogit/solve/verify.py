@@ -10,7 +10,7 @@ import numpy as np
 from exactlogit.arrays import Bools, logistic
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
-from exactlogit.plugins.formulation import Formulated, exact_model
+from exactlogit.plugins.formulation import Formulated
 from exactlogit.problem.problem import Problem
 
 if TYPE_CHECKING:
@@ -64,11 +64,11 @@ def verify(
     tidy: bool = False,
 ) -> Verdict:
     """Judge the better of the solver's subset and the known one. `tidy` applies the tie rule."""
-    from exactlogit.numerics import Fitter, SubsetProblem
+    from exactlogit.numerics import Fitter
 
     if solution.termination is Termination.INFEASIBLE:
         raise _why_infeasible(formulated)
-    subsets = SubsetProblem.from_model(exact_model(problem))
+    subsets = problem.subsets
     best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
     rounding = _rounding(problem, best)
