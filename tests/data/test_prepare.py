@@ -26,7 +26,7 @@ def prepared(table, y=Y, **options):
 
 
 @pytest.mark.parametrize(
-    "wrap", [np.asarray, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix, pd.DataFrame]
+    "wrap", [np.asarray, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix]
 )
 def test_unnamed_containers(wrap):
     data = prepared(wrap(X))
@@ -147,9 +147,9 @@ def test_words_in_mixed_case_are_one_level():
         ({"a": [*X[:39, 0], "1.O"]}, Y, {}, "'a' should hold numbers.*'1.O' in row 39"),
         ({"a": [*X[:39, 0], "1,5"]}, Y, {}, "'1,5' in row 39.*decimal"),
         ({"a": [f"P{n}" for n in range(40)]}, Y, {}, "40 different texts"),
-        ({"a": ["$5", "$7"] * 20}, Y, {}, "units or symbols"),
+        ({"a": ["(5)", "7-"] * 20}, Y, {}, "units or symbols"),
         ({"a": pd.to_datetime(["2020-01-01", "2021-01-01"] * 20)}, Y, {}, "dates"),
-        ({"a": ["$5"] * 40, "b": Y, "c": ["1/2/2020"] * 40}, Y, {}, "'a' holds.*either: 'c'"),
+        ({"a": ["(5)"] * 40, "b": Y, "c": ["1/2/2020"] * 40}, Y, {}, "'a' holds.*\n.*'c' holds"),
         ({"a": ["AA", "Aa"] * 20}, Y, {}, "'Aa' in row 1"),
         (pd.DataFrame(X, columns=list("aab")), Y, {}, "More than one column is named 'a'"),
         (pd.DataFrame(X), pd.Series(Y)[::-1], {}, "different indexes"),

@@ -8,35 +8,54 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactlogit.data.frames import as_value, listed_cells
+from exactlogit.data.cells import as_coded
+from exactlogit.data.frames import as_cells, as_value, listed_cells
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
-from exactlogit.data.options import DataOptions
-from exactlogit.data.table import MISSING, Cells, Coded, Table, column_names
+from exactlogit.data.table import MISSING, Cells, Coded, Table
+from exactlogit.runtime.memory import require_memory
 
-PANDAS_INDEX = "__index_level_"
+BYTES_PER_CELL = 16  # as Arrow holds it, and as a number or a code
 
 
 def from_arrow(data: Any) -> Table:
+    """A table that came from pandas says which of its columns are its index and its categories."""
     table = data if isinstance(data, pa.Table) else pa.table(data)
-    names = column_names(table.column_names, len(table))
-    columns = map(arrow_cells, table.columns)
-    return Table(dict(zip(names, columns, strict=True)), np.arange(len(table)))
+    pandas = table.schema.pandas_metadata or {}
+    types = {column.get("field_name"): column for column in pandas.get("columns", ())}
+    index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
+    names = table.column_names
+    columns = map(_as_in_pandas, table.columns, (types.get(name, {}) for name in names))
+    return Table.of(names, columns, np.arange(len(table)), index=index)
 
 
-def read_parquet(path: Path, options: DataOptions) -> Table:
+def read_parquet(path: Path, notation: Notation) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
-        names = [name for name in file.schema_arrow.names if not name.startswith(PANDAS_INDEX)]
-        check_size(file.metadata.num_rows, len(names))
-        return replace(from_arrow(file.read(names)), notation=Notation.infer((), options.decimal))
+        rows, columns = file.metadata.num_rows, len(file.schema_arrow)
+        check_size(rows, columns)
+        require_memory(BYTES_PER_CELL * rows * columns, f"Reading {path.name}")
+        return replace(from_arrow(file.read()), notation=notation)
+
+
+def _as_in_pandas(column: pa.ChunkedArray, about: dict[str, Any]) -> Cells:
+    if str(kind := about.get("numpy_type")).startswith("period"):  # stored as a count of periods
+        import pandas as pd
+
+        periods: Any = pd.api.types.pandas_dtype(kind)
+        return as_cells(pd.Series(periods.__from_arrow__(column)))
+    cells = arrow_cells(column)
+    if about.get("pandas_type") != "categorical":
+        return cells
+    # Parquet keeps the order of texts, and stores other categories as plain values.
+    return replace(as_coded(cells), declared=True, ordered=pa.types.is_dictionary(column.type))
 
 
 def arrow_cells(column: pa.ChunkedArray) -> Cells:
     kind = column.type
-    if pa.types.is_floating(kind):
-        return to_numpy(column, np.float64, np.nan)
+    if pa.types.is_floating(kind):  # single precision is kept, for a missing mark was rounded to it
+        return to_numpy(column, np.float32 if kind == pa.float32() else np.float64, np.nan)
     if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         numbers = to_numpy(column, np.float64, np.nan)
         rounded = (np.abs(numbers) >= 2**53).any()  # as a long ID would be

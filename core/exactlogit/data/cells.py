@@ -1,53 +1,41 @@
 """What a column holds: numbers or categories. One that could be either is refused."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.notation import is_number, parse_number
+from exactlogit.data.dates import are_months, is_date
+from exactlogit.data.marks import without_marks
+from exactlogit.data.notation import is_number, parse_number, shared_unit, split_unit
 from exactlogit.data.options import marks_of
-from exactlogit.data.table import MISSING, Cells, Coded, Table, Value, as_text, plain_text, subject
+from exactlogit.data.table import MISSING, Cells, Coded, Table, Value, as_text, subject
 from exactlogit.errors import InputError
 
 BOOLEANS = {"false": False, "true": True}
 FEW_LEVELS = 10
 MANY_LEVELS = 100
 
-_DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{2,4}([ T]\d\d?:.*)?")
-_DURATION = re.compile(r"-?\d+ days?,? \+?\d+:\d\d:[\d.]+")
-_AMOUNT = re.compile(r"[-+(]?[$€£¥] ?-?[\d., ]+\)?|[-+]?[\d., ]+\s?[$€£¥%-]|\([\d., ]+\)")
-_DRESSED_NUMBER = re.compile(r"\W*\d[\d.,]*\D*|[A-Z]{3} -?[\d.,]+")  # (12.5), 12 kg, EUR 12
+_AMOUNT = re.compile(r"[\d., ]+-|\([\d., ]+\)")  # negative, as accountants write it
+_DRESSED_NUMBER = re.compile(r"\W*\d[\d.,]*\D*|[A-Z]{3} -?[\d.,]+")  # 12 kg, SEK 12
 
 
 def tidied(table: Table, names: Iterable[str], missing_marks: Sequence[str]) -> Table:
-    """Just these columns, each tidied with the marks that apply to it."""
-    marks = {name: marks_of(name, missing_marks) for name in names}
-    return table.with_columns({n: tidy(table.columns[table.find(n)], marks[n]) for n in marks})
-
-
-def tidy(cells: Cells, missing_marks: Sequence[str]) -> Cells:
-    """Trim the texts, and blank what stands for a missing value."""
-    marks, numbers = _texts_and_numbers(tuple(missing_marks))
-    if not isinstance(cells, Coded):
-        return np.where(np.isin(cells, numbers), np.nan, cells) if numbers else cells
-
-    def trimmed(value: Value) -> Value | None:
-        text = plain_text(value) if isinstance(value, str) else None
-        if text is None:
-            return None if value in numbers else value
-        marked = text.casefold() in marks or (numbers and parse_number(text, ".") in numbers)
-        return None if marked else text
-
-    return cells.recoded([trimmed(value) for value in cells.values])
-
-
-@lru_cache
-def _texts_and_numbers(marks: tuple[str, ...]) -> tuple[set[str], list[float]]:
-    numbers = [number for mark in marks if (number := parse_number(mark, ".")) is not None]
-    return {"", *map(str.casefold, marks)}, numbers
+    """Just these columns, without their missing marks. No other has a say in their notation."""
+    own = {name: table.find(name) for name in names}
+    shown = frozenset(filter(None, (table.about(name).decimal for name in own.values())))
+    table = replace(table, notation=replace(table.notation, shown=shown))
+    columns, written = {}, {}
+    for name, found in own.items():
+        about = table.about(found)
+        if about.fault:
+            raise InputError(f"{subject(found)} {about.fault}")
+        cells = columns[name] = without_marks(table, found, marks_of(name, missing_marks))
+        unit = shared_unit(_texts(cells)) if isinstance(cells, Coded) else ""
+        written[name] = replace(about, unit=unit) if unit else about
+    return replace(table, columns=columns, written=written)
 
 
 def is_missing(cells: Cells) -> Bools:
@@ -59,7 +47,7 @@ def settle(table: Table, name: str, observations: float) -> Cells:
     cells = table.columns[name]
     if isinstance(cells, Coded) and cells.declared:
         return cells
-    if not isinstance(cells, Coded) or _mostly_numbers(cells):
+    if not isinstance(cells, Coded) or (_mostly_numbers(cells) and not are_months(_texts(cells))):
         return as_numbers(table, name)
     _require_categories(table, name, cells, observations)
     return cells
@@ -98,12 +86,24 @@ def read_value(value: Value, decimal: str = ".") -> float | None:
     return BOOLEANS.get(value.casefold(), parse_number(value, decimal))
 
 
+def _texts(cells: Coded) -> list[str]:
+    return [value for value in cells.values if isinstance(value, str)]
+
+
 def _parse(table: Table, name: str, cells: Coded) -> Floats:
-    numbers = [read_value(value, table.notation.decimal) for value in cells.values]
+    about, notation, values = table.about(name), table.notation, cells.values
+    if about.codes:
+        return cells.spread([about.codes[str(label)] for label in values], np.nan)
+    if about.unit:
+        notation, values = notation.of_money(_texts(cells)), _without_unit(table, name, cells)
+    texts = [value for value in values if isinstance(value, str)]
+    decimal = notation.decimal_of(texts)
+    numbers = [read_value(value, decimal) for value in values]
     if None in numbers:
-        raise _not_a_number(table, name, *cells.first([number is None for number in numbers]))
-    if ambiguous := table.notation.ambiguous([v for v in cells.values if isinstance(v, str)]):
-        row, value = cells.first([value in ambiguous for value in cells.values])
+        row, value = cells.first([number is None for number in numbers])
+        raise _not_a_number(table, name, row, value, decimal)
+    if ambiguous := notation.ambiguous(texts):
+        row, value = cells.first([value in ambiguous for value in values])
         raise InputError(
             f"{subject(name)} holds {value!r} in {table.where(row)}, where the mark could be "
             "a decimal one or could group thousands. Correct the value, or set the option "
@@ -112,11 +112,24 @@ def _parse(table: Table, name: str, cells: Coded) -> Floats:
     return cells.spread(numbers, np.nan)
 
 
-def _not_a_number(table: Table, name: str, row: int, value: Value) -> InputError:
+def _without_unit(table: Table, name: str, cells: Coded) -> Sequence[Value]:
+    """Beside 5%, a bare 5 could mean 5% or 500%, and €5 is not $5."""
+    parts, unit = [split_unit(str(value)) for value in cells.values], table.about(name).unit
+    if any(odd := [own != unit and is_number(number) for number, own in parts]):
+        row, value = cells.first(odd)
+        raise InputError(
+            f"{subject(name)} holds numbers in {unit}, but has {value!r} in {table.where(row)}. "
+            "Write them all with the same sign, or all without one."
+        )
+    return [number for number, _ in parts]
+
+
+def _not_a_number(table: Table, name: str, row: int, value: Value, decimal: str) -> InputError:
     found = f"{subject(name)} should hold numbers, but has {value!r:.60} in {table.where(row)}"
-    if is_number(str(value)):
+    number, unit = split_unit(str(value))
+    if is_number(number) and unit == table.about(name).unit:
         return InputError(
-            f"{found}, and the decimal mark is taken to be {table.notation.decimal!r}. "
+            f"{found}, and the decimal mark is taken to be {decimal!r}. "
             "Correct the value, or set the option `decimal`."
         )
     return InputError(
@@ -128,7 +141,8 @@ def _not_a_number(table: Table, name: str, row: int, value: Value) -> InputError
 def _mostly_numbers(cells: Coded) -> bool:
     # With more values than these a column is numbers or is refused, so they decide as well as all.
     values, counts = cells.values[: 10 * MANY_LEVELS], cells.counts()[: 10 * MANY_LEVELS]
-    numeric = np.array([read_value(v) is not None or is_number(str(v)) for v in values], bool)
+    texts = (split_unit(str(value))[0] for value in values)
+    numeric = np.array([text.casefold() in BOOLEANS or is_number(text) for text in texts], bool)
     by_rows = 2 * counts[numeric].sum() >= counts.sum()
     return bool(by_rows or numeric.sum() > max(FEW_LEVELS, len(numeric) / 2))
 
@@ -138,18 +152,19 @@ def _require_categories(table: Table, name: str, cells: Coded, observations: flo
     levels = len(cells.values)
     many = levels > FEW_LEVELS
 
-    def mostly(pattern: re.Pattern[str]) -> bool:
-        return 2 * sum(bool(pattern.fullmatch(str(value))) for value in cells.values) > levels
+    def mostly(test: Callable[[str], object]) -> bool:
+        values = cells.values[: 10 * MANY_LEVELS]
+        return 2 * sum(bool(test(str(value))) for value in values) > len(values)
 
-    if mostly(_DATE) or mostly(_DURATION):
+    if mostly(is_date):
         kind, remedy = "dates or durations", "Turn them into numbers, such as a count of days"
-    elif mostly(_AMOUNT) or (many and mostly(_DRESSED_NUMBER)):
+    elif mostly(_AMOUNT.fullmatch) or (many and mostly(_DRESSED_NUMBER.fullmatch)):
         kind, remedy = "numbers with units or symbols", "Write them as plain numbers"
     elif levels > MANY_LEVELS or (many and 2 * levels > observations) or 4 < levels == observations:
         kind, remedy = f"{levels:,} different texts, as an ID or free text does", "Group them"
     else:
         return
-    row, value = cells.first([read_value(value) is None for value in cells.values])
+    row, value = cells.first([read_value(v) is None or is_date(str(v)) for v in cells.values])
     raise InputError(
         f"{subject(name)} holds {kind}, starting with {value!r:.60} in {table.where(row)}. "
         f"{remedy}, leave the column out with the option `drop`, or name it in `categorical` "

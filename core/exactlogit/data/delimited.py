@@ -1,10 +1,9 @@
-"""CSV and its kin. CleverCSV finds the separator, and Arrow splits the fields."""
+"""CSV and its kin, which Arrow splits into fields."""
 
 import csv
 import io
-import re
-from contextlib import suppress
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,69 +11,66 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from exactlogit.arrays import Bools, Ints
+from exactlogit.arrays import Ints
 from exactlogit.data.arrow import arrow_cells, to_numpy
-from exactlogit.data.layout import ROWS_SEARCHED, assemble, find_header
-from exactlogit.data.limits import MOST_FILE_BYTES, check_size
+from exactlogit.data.fields import contains, read_fields
+from exactlogit.data.layout import ROWS_SEARCHED, Column, assemble, find_header
+from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
-from exactlogit.data.options import DataOptions, marks_of, split_names
-from exactlogit.data.table import Cells, Table, counted, plain_text
+from exactlogit.data.options import DataOptions, marks_of, named_categories
+from exactlogit.data.table import Table, Written, counted, plain_text
+from exactlogit.data.text import BLOCK_BYTES, find_separator, read_text, without_padding
 from exactlogit.errors import InputError
+from exactlogit.runtime.memory import require_memory
 
-SEPARATORS = [",", ";", "\t", "|"]
-CHARACTERS_SNIFFED = 10_000
-CELLS_SAMPLED = 2_000
-BLOCK_BYTES = 2**22
+BYTES_PER_CELL = 12  # beside its text: an offset and a number
 
 
-def read_delimited(path: Path, options: DataOptions) -> Table:
-    content = _as_utf8(path, options.encoding)
-    start = content[:BLOCK_BYTES].decode("utf-8-sig", "ignore")
-    separator = options.separator or _find_separator(start)
-    lines = csv.reader(io.StringIO(start), delimiter=separator, skipinitialspace=True)
-    top = list(islice(lines, ROWS_SEARCHED + (options.header or 0)))
-    header = find_header(top, options.header)
-    names = list(map(plain_text, top[header - 1])) if header else [""] * max(map(len, top))
-    check_size(content.count(b"\n"), len(names))
+def read_delimited(path: Path, options: DataOptions, notation: Notation) -> Table:
+    content = read_text(path, options.encoding)
+    separator = options.separator or find_separator(_start(content))
+    if separator == " ":
+        content = without_padding(content)
+    names, header = _names(_start(content), separator, options.header)
+    lines = content.count(b"\n")
+    check_size(lines, len(names))
+    require_memory(len(content) + BYTES_PER_CELL * lines * len(names), f"Reading {path.name}")
     fields, rows = _split(content, separator, len(names), header)
+    _require_closed_quotes(content, fields, rows, separator)
     del content
-    notation = Notation.infer(_sample(fields), options.decimal, separator)
-    blanks, columns = list(map(_blank, fields)), []
-    for name, verbatim in zip(names, _possible_categories(names, options), strict=True):
+    notation = replace(notation, separator=separator if len(names) > 1 else None)
+    columns = []
+    for name, verbatim in zip(names, named_categories(names, options), strict=True):
         text, marks = fields.pop(0), marks_of(name, options.missing_marks)  # frees it as it goes
-        columns.append(arrow_cells(text) if verbatim else _numbers_or_text(text, notation, marks))
-    return assemble(names, columns, blanks, header, rows, notation)
+        read = (arrow_cells(text), Written()) if verbatim else read_fields(text, notation, marks)
+        columns.append(
+            Column(name, *read, to_numpy(pc.utf8_is_space(text), np.uint8, 1).view(bool))
+        )
+    return assemble(columns, header, rows, notation)
 
 
-def _as_utf8(path: Path, encoding: str) -> bytearray:
-    content = bytearray()
-    try:
-        with io.TextIOWrapper(pa.input_stream(str(path)), encoding) as file:
-            while block := file.read(BLOCK_BYTES):
-                content += block.encode()
-                if len(content) > MOST_FILE_BYTES:
-                    raise InputError(f"The file is over the limit of {MOST_FILE_BYTES >> 30} GB.")
-    except UnicodeError:
-        raise InputError(
-            f"{path.name} is not {encoding} text. Save it as UTF-8, or set the option `encoding`: "
-            "Excel on Windows often writes cp1252, and utf-16 for 'Unicode text'."
-        ) from None
-    if not content.endswith(b"\n"):  # or Arrow could not skip a header that stands alone
-        content += b"\n"
-    return content
+def _start(content: bytearray) -> str:
+    return content[:BLOCK_BYTES].decode(errors="ignore")
 
 
-def _find_separator(text: str) -> str:
-    sample = text[: text.find("\n", CHARACTERS_SNIFFED) + 1 or None]
-    present = [separator for separator in SEPARATORS if separator in sample]
-    if len(present) < 2:  # nothing to choose between, so spare the import
-        return [*present, ","][0]
-    from clevercsv import Sniffer
-
-    dialect = Sniffer().sniff(sample, delimiters=present)
-    if dialect is None or not dialect.delimiter:
-        raise InputError("It is unclear what separates the fields. Set the option `separator`.")
-    return dialect.delimiter
+def _names(start: str, separator: str, stated: int | None) -> tuple[list[str], int]:
+    """A name for each field, and the number of the row that holds them."""
+    lines = csv.reader(io.StringIO(start), delimiter=separator, skipinitialspace=separator != " ")
+    top = list(islice(lines, ROWS_SEARCHED + (stated or 0)))
+    header = find_header(top, stated)
+    if not header:
+        return [""] * max(map(len, top)), header
+    names, rows = top[header - 1], [row for row in top[header:] if any(row)]
+    for position, name in enumerate(names):
+        if _holds_rows(name, position, len(names), separator):
+            raise _stray_quote(header)
+    if rows and all(len(row) == len(names) + 1 for row in rows):
+        quoted = f'\n"{rows[0][0]}"{separator}' in start
+        if not (quoted or any(row[-1] for row in rows)):  # each row ends with a separator
+            names = [*names, ""]
+        elif quoted or (separator != "," and len({row[0] for row in rows}) == len(rows)):
+            names = ["", *names]  # R gives its row names no heading
+    return list(map(plain_text, names)), header
 
 
 def _split(
@@ -110,15 +106,12 @@ def _split(
             raise
         raise _misfit_error(misfits[-1], separator) from None
     skipped = [row.number - header - 1 for row in misfits]
-    rows = np.delete(np.arange(len(fields) + len(skipped)), skipped) + header + 1
-    # Arrow lets a quote that is never closed swallow the rest of the file into the last field.
-    last = "".join(fields.columns[-1][-1:].drop_null().to_pylist())
-    if "\n" in last and not content.rstrip().endswith(b'"'):
-        raise InputError(f"Row {rows[-1]} opens a quote that is never closed. Close or remove it.")
-    return fields.columns, rows
+    return fields.columns, np.delete(np.arange(len(fields) + len(skipped)), skipped) + header + 1
 
 
 def _misfit_error(row: pyarrow.csv.InvalidRow, separator: str) -> InputError:
+    if "\n" in row.text and row.text.count(separator) >= 2 * row.expected_columns - 2:
+        return _stray_quote(row.number)
     return InputError(
         f"Row {row.number} ({row.text[:40]!r}) has "
         f"{counted(row.actual_columns, 'field')} separated by {separator!r}, but there are "
@@ -128,38 +121,32 @@ def _misfit_error(row: pyarrow.csv.InvalidRow, separator: str) -> InputError:
     )
 
 
-def _sample(fields: list[pa.ChunkedArray]) -> chain[str]:
-    rows = max(20, CELLS_SAMPLED // len(fields))
-    return chain.from_iterable(column.drop_null()[:rows].to_pylist() for column in fields)
+def _require_closed_quotes(
+    content: bytearray, fields: list[pa.ChunkedArray], rows: Ints, separator: str
+) -> None:
+    """A stray quote makes one cell of all the rows up to the next quote, or to the file's end."""
+    if not len(rows) or b'"' not in content:
+        return
+    last = "".join(fields[-1][-1:].drop_null().to_pylist())
+    if last.endswith("\n") and not content.rstrip().endswith(b'\n"'):
+        raise _stray_quote(rows[-1])
+    for position, column in enumerate(fields):
+        if contains(column, "\n"):
+            broken = pc.match_substring(column, "\n")
+            places = np.flatnonzero(to_numpy(broken, np.uint8, 0))
+            for row, text in zip(rows[places], column.filter(broken).to_pylist(), strict=True):
+                if _holds_rows(text, position, len(fields), separator):
+                    raise _stray_quote(row)
 
 
-def _possible_categories(names: list[str], options: DataOptions) -> list[bool]:
-    """Codes stay as they are written, for 1.10 and 1.1 may be different ones."""
-    named = {name.casefold() for name in split_names(options.categorical, names)}
-    formula = (options.formula or "").replace("`", "")
-    return [name.casefold() in named or f"C({name})" in formula for name in names]
+def _holds_rows(text: str, position: int, width: int, separator: str) -> bool:
+    """Whether a cell's first line would complete its row, and its last would begin another."""
+    first, *others = (line.count(separator) for line in text.split("\n"))
+    return bool(others) and (first, others[-1]) == (width - 1 - position, position)
 
 
-def _numbers_or_text(column: pa.ChunkedArray, notation: Notation, marks: tuple[str, ...]) -> Cells:
-    """Convert plain numbers in bulk. Anything else is left for a closer look."""
-    plain = column
-    if notation.decimal == "," or "." in notation.doubtful:
-        if pc.any(pc.match_substring(column, ".")).as_py():
-            return arrow_cells(column)
-        plain = pc.replace_substring(column, notation.decimal, ".")
-    with suppress(pa.ArrowInvalid):
-        return to_numpy(plain, np.float64, np.nan)
-    with suppress(pa.ArrowInvalid):  # by chunks, so that a column of words fails at its first
-        chunks = (_without_marks(chunk, marks) for chunk in plain.chunks)
-        return np.concatenate([to_numpy(chunk, np.float64, np.nan) for chunk in chunks])
-    return arrow_cells(column)
-
-
-def _without_marks(column: pa.Array, marks: tuple[str, ...]) -> pa.Array:
-    """Padding trimmed, and each mark such as NA replaced by nan."""
-    words = "|".join(re.escape(mark) for mark in ("", *marks))
-    return pc.replace_substring_regex(pc.ascii_trim_whitespace(column), f"(?i)^({words})$", "nan")
-
-
-def _blank(column: pa.ChunkedArray) -> Bools:
-    return to_numpy(pc.utf8_is_space(column), np.uint8, 1).view(bool)
+def _stray_quote(row: int) -> InputError:
+    return InputError(
+        f"Row {row} opens a quote that takes in the rows after it. Close or remove the quote, or "
+        "if the cell does hold several lines, join them."
+    )

@@ -130,9 +130,8 @@ class Encoder:
         """A table with its codes as they are written, to pass to any other method."""
         options = options or DataOptions()
         codes = (*options.categorical, *(source.name for source in self.categories))
-        decimal = options.decimal or self.decimal
-        learned = {"categorical": codes, "missing_marks": self.missing_marks, "decimal": decimal}
-        return self._named(as_table(data, options.model_copy(update=learned)))
+        learned = {"categorical": codes, "missing_marks": self.missing_marks}
+        return self._named(as_table(data, options.model_copy(update=learned), self.decimal))
 
     def reader(
         self, data: Any, names: list[str], options: DataOptions | None, **arrays: Any
@@ -143,14 +142,17 @@ class Encoder:
         for role, array in arrays.items():
             table = table if array is None else attach(table, ARRAY_NAMES[role], array)
         try:
-            table = tidied(table, names, self.missing_marks)
+            for name in names:
+                table.find(name)
         except InputError as error:
             raise InputError(f"The table lacks a column that the model needs. {error}") from None
+        table = tidied(table, names, self.missing_marks)
         return ColumnReader(table, (NumberSource(OFFSET), *self.numbers), self.categories)
 
     def _named(self, table: Table) -> Table:
         """Columns without names of their own can only be matched by position."""
-        if not table.positional:
+        numbered = list(table.columns) == list(map(str, range(len(table.columns))))  # by pandas
+        if not (table.positional or (numbered and table.columns.keys().isdisjoint(self.inputs))):
             return table
         if len(table.columns) != len(self.inputs):
             raise InputError(

@@ -16,14 +16,15 @@ from exactlogit.data.table import Cells, Coded, Table, Value, column_names, coun
 from exactlogit.errors import InputError
 
 
-def as_table(data: Any, options: DataOptions) -> Table:
+def as_table(data: Any, options: DataOptions, expected_decimal: str | None = None) -> Table:
     if isinstance(data, Table):  # read once, for many folds or resamples
         return data
+    notation = Notation(options.decimal, expected_decimal)
     if isinstance(data, str | os.PathLike):
         from exactlogit.data.files import read_file
 
-        return read_file(data, options)
-    return replace(_in_memory(data), notation=Notation.infer((), options.decimal))
+        return read_file(data, options, notation)
+    return replace(_in_memory(data), notation=notation)
 
 
 def attach(table: Table, name: str, array: Any) -> Table:
@@ -87,6 +88,8 @@ def as_value(cell: Any) -> Value | None:
 def _in_memory(data: Any) -> Table:
     if hasattr(data, "iloc"):
         return _from_pandas(data.to_frame() if data.ndim == 1 else data)
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # a lazy polars frame
+        data = data.collect()
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         from exactlogit.data.arrow import from_arrow
 
@@ -121,8 +124,10 @@ def _from_array(array: np.ndarray) -> Table:
             "For a single feature, pass X.reshape(-1, 1)."
         )
     names = column_names([""] * array.shape[1], len(array))
-    matrix = np.asfortranarray(array, float) if array.dtype.kind in "biuf" else None
-    columns = dict(zip(names, map(as_cells, (array if matrix is None else matrix).T), strict=True))
+    if array.dtype.kind in "biuf":  # single precision is kept, for a missing mark was rounded to it
+        array = np.asfortranarray(array, np.float32 if array.dtype == np.float32 else float)
+    columns = dict(zip(names, map(as_cells, array.T), strict=True))
+    matrix = array if array.dtype == float else None
     return Table(columns, np.arange(len(array)), matrix=matrix, positional=True)
 
 
@@ -136,16 +141,17 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
-    unnamed = list(frame.columns) == list(range(frame.shape[1]))
-    names = column_names(("" if unnamed else name for name in frame.columns), len(frame))
-    columns = dict(zip(names, (_series_cells(series) for _, series in frame.items()), strict=True))
-    return Table(columns, frame.index, "the row with index {}", positional=unnamed)
+    columns = (_series_cells(series) for _, series in frame.items())
+    return Table.of(frame.columns, columns, frame.index, row_phrase="the row with index {}")
 
 
 def _series_cells(series: Any) -> Cells:
     if series.dtype.kind in "biuf":
         plain = isinstance(series.dtype, np.dtype) or not series.hasnans
-        return series.to_numpy() if plain else series.to_numpy(float, na_value=np.nan)
+        kind = np.float32 if "float32" in series.dtype.name.lower() else float
+        return series.to_numpy() if plain else series.to_numpy(kind, na_value=np.nan)
+    if series.dtype.name.startswith("dictionary"):  # Arrow's categorical type
+        series = series.array.__arrow_array__().to_pandas()
     if series.dtype.name == "category":
         levels = [as_value(level) for level in series.cat.categories]
         codes = series.cat.codes.to_numpy(np.int64)

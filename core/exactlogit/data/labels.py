@@ -4,7 +4,7 @@ import re
 
 from exactlogit.arrays import Bools
 from exactlogit.data.cells import as_coded, is_missing, read_value
-from exactlogit.data.sources import folded, match_levels, natural_order
+from exactlogit.data.sources import code_of, folded, label_of, match_levels, natural_order
 from exactlogit.data.table import Cells, Coded, Table, Value, as_text, plain_text, subject
 from exactlogit.errors import InputError, listed
 
@@ -16,12 +16,13 @@ def choose_labels(table: Table, name: str, event: object) -> tuple[Value, Value]
     """The event and the non-event: by default the larger label, or the one that is no 'no'."""
     coded = _labels(table.columns[name], table.notation.decimal)
     _require_two(table, name, coded)
-    low, high = sorted(coded.values, key=lambda label: natural_order(as_text(label)))
-    if _negates(high, low):
+    codes = table.about(name).codes  # Stata and SPSS model the higher code, whatever its label
+    low, high = sorted(coded.values, key=lambda label: natural_order(code_of(label, codes)))
+    if _negates(high, low) and set(codes.values()) != {0, 1}:
         low, high = high, low
     if event is None:
         return high, low
-    [position] = match_levels([plain_text(as_text(event))], [low, high])
+    [position] = match_levels([label_of(plain_text(as_text(event)), codes)], [low, high])
     if position is None:
         raise InputError(f"The event {event!r} is not one of the labels {listed([low, high])}.")
     return (high, low) if position else (low, high)

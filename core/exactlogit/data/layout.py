@@ -1,12 +1,13 @@
 """Where the table lies in a file that was laid out for people: under a title, among blanks."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Ints
 from exactlogit.data.notation import Notation, is_number
-from exactlogit.data.table import Cells, Coded, Table, column_names, counted
+from exactlogit.data.table import Cells, Table, Written, counted
 from exactlogit.errors import InputError
 
 ROWS_SEARCHED = 100
@@ -48,25 +49,21 @@ def _require_names(cells: list[str], row: int) -> None:
         )
 
 
-def assemble(
-    names: Sequence[str],
-    columns: Sequence[Cells],
-    blanks: Sequence[Bools],
-    header: int,
-    rows: Ints,
-    notation: Notation,
-) -> Table:
-    """The table under a header, without its empty rows, its empty margins and its row labels."""
-    filled = ~np.logical_and.reduce(blanks)
-    kept = [j for j, name in enumerate(names) if name.strip() or not blanks[j].all()]
+class Column(NamedTuple):
+    name: str
+    cells: Cells
+    written: Written
+    blank: Bools
+
+
+def assemble(columns: Sequence[Column], header: int, rows: Ints, notation: Notation) -> Table:
+    """The table under a header, without its empty margins and its empty rows."""
+    kept = [column for column in columns if column.name.strip() or not column.blank.all()]
+    names, cells, written, blanks = zip(*(kept or columns), strict=True)
+    # In a single column, an empty line is how a missing value is written.
+    empty = np.logical_and.reduce(blanks) & (len(kept) != 1)
     notes = [f"Skipped {counted(header - 1, 'row')} above the column names."] * (header > 1)
-    if header and kept and not names[kept[0]].strip() and _all_differ(columns[kept[0]][filled]):
-        notes.append("Left out the unnamed first column, which labels the rows.")
-        kept = kept[1:]
-    unique = column_names((names[j] for j in kept), len(rows))
-    named = dict(zip(unique, (columns[j] for j in kept), strict=True))
-    return Table(named, rows, "row {}", header + 1, notation).take(filled).noting(*notes)
-
-
-def _all_differ(cells: Cells) -> bool:
-    return len(cells.values if isinstance(cells, Coded) else np.unique(cells)) == len(cells)
+    notes += [f"Skipped {counted(int(empty.sum()), 'empty row')}."] * bool(empty.any())
+    place = {"row_phrase": "row {}", "first_row": header + 1}
+    table = Table.of(names, cells, rows, written, notation=notation, **place)
+    return table.take(~empty).noting(*notes)

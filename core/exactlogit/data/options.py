@@ -1,7 +1,8 @@
 """What a user can say about a table."""
 
 import codecs
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from exactlogit.runtime.optionset import Flag, OptionSet
 
 MISSING_MARKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "null", "?", ".")
+_ZERO_DECIMALS = re.compile(r"(?<=\d),(00+)\b")  # -999,00 is one mark, and does not make 0 another
 
 
 def _as_texts(given: Any) -> tuple[str, ...]:
@@ -23,7 +25,8 @@ class FileOptions(OptionSet):
     """How to read a file."""
 
     separator: Annotated[str | None, Flag(metavar="CHAR")] = Field(
-        default=None, description="What separates a text file's fields: a character, or 'tab'."
+        default=None,
+        description="What separates a text file's fields: a character, 'tab' or 'space'.",
     )
     decimal: Annotated[Literal[".", ","] | None, Flag(metavar="CHAR")] = Field(
         default=None,
@@ -42,9 +45,9 @@ class FileOptions(OptionSet):
     @field_validator("separator")
     @classmethod
     def _one_character(cls, given: str | None) -> str | None:
-        separator = "\t" if given in ("tab", r"\t") else given
+        separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(given or "", given)
         if separator is not None and separator not in set("\t !#$%&*,/:;@^|~"):
-            raise ValueError("give one punctuation mark, a space or 'tab'")
+            raise ValueError("give one punctuation mark, 'tab' or 'space'")
         return separator
 
     @field_validator("encoding")
@@ -104,13 +107,29 @@ class DataOptions(FileOptions):
     def _one_mark_each(cls, given: Any) -> tuple[str, ...]:
         """Both {"a": [1, 2]} and "a=1,2" become ("a=1", "a=2")."""
         if isinstance(given, Mapping):
-            given = [f"{name}={','.join(_as_texts(marks))}" for name, marks in given.items()]
-        parts = [text.removeprefix("*=").rpartition("=") for text in _as_texts(given) or [""]]
+            given = [f"{name}={_joined(marks)}" for name, marks in given.items()]
+        texts = [_ZERO_DECIMALS.sub(r".\1", text) for text in _as_texts(given) or [""]]
+        parts = [text.removeprefix("*=").rpartition("=") for text in texts]
         return tuple(
             name.strip() + sign + mark.strip()
             for name, sign, marks in parts
             for mark in marks.split(",")
         )
+
+
+def _joined(marks: Any) -> str:
+    """In a list each text is one mark, so that the comma in "-99,9" is a decimal one."""
+    if isinstance(marks, str):
+        return marks
+    return ",".join(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", mark) for mark in _as_texts(marks))
+
+
+def named_categories(names: Sequence[str], options: DataOptions) -> list[bool]:
+    """Which columns the options call categorical. Of such codes, 1.10 and 1.1 may be two."""
+    named = split_names(options.categorical, names) + list(options.reference)
+    formula = (options.formula or "").replace("`", "").casefold()
+    folded = set(map(str.casefold, named))
+    return [name in folded or f"c({name})" in formula for name in map(str.casefold, names)]
 
 
 def marks_of(column: str, missing_marks: Iterable[str]) -> tuple[str, ...]:

@@ -43,10 +43,11 @@ def plan(
 def without_identifiers(
     table: Table, spec: Specification, options: DataOptions
 ) -> tuple[Table, Specification]:
-    """Leave out the columns that only number the rows, unless the user asks for them."""
+    """Leave out the columns that only label the rows, unless the user asks for them."""
     features = sources_of(spec.factors)
     named = spec.written.union(options.columns, options.categorical, options.reference)
-    found = [name for name in features if name not in named and numbers_rows(table, name)]
+    unnamed = [name for name in features if name not in named]
+    found = [name for name in unnamed if name in table.index or numbers_rows(table, name)]
     if found:
         ruled = named_in_rules(spec, options)
         found = [name for name in found if name not in ruled]

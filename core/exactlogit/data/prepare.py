@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from functools import reduce
+from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,23 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoder import Encoder, target_column
 from exactlogit.data.frames import as_table, attach, require_aligned
 from exactlogit.data.labels import choose_labels, is_a_guess, is_event
+from exactlogit.data.marks import unmatched_marks
 from exactlogit.data.options import DataOptions
 from exactlogit.data.plan import named_columns, named_in_rules, plan, without_identifiers
 from exactlogit.data.polynomials import Encoded, without_overlap
 from exactlogit.data.redundancy import redundancy_notes
+from exactlogit.data.refusals import all_refusals
 from exactlogit.data.rows import (
     gaps_in,
     handle_missing,
+    refusal_of_gaps,
     require_half_complete,
     weights_of,
     without_zero_weights,
 )
+from exactlogit.data.sources import merged_levels
 from exactlogit.data.specification import Specification, sources_of, term_name
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, require_unique
+from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Coded, Table, require_unique
 from exactlogit.data.terms import TermEncoder
 from exactlogit.errors import InputError, listed
 from exactlogit.runtime.memory import memory_errors_explained
@@ -49,8 +55,10 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     table, weights = _role(table, WEIGHTS, options.weights)
     table, offset = _role(table, OFFSET, options.offset)
     spec = plan(table, target, weights, offset, options)
-    inputs = tuple(name for name in given if name not in spec.target.sources)
     table, spec = _usable(table, spec, weights, options)
+    # A file's row labels are not among the columns that an array of the same rows would have.
+    labels = set(table.index).difference(table.columns) if isinstance(X, str | PathLike) else ()
+    inputs = tuple(name for name in given if name not in spec.target.sources and name not in labels)
     return _encode(table, spec, weights_of(table, weights), inputs, options)
 
 
@@ -75,7 +83,7 @@ def _role(table: Table, role: str, given: Any) -> tuple[Table, str | None]:
     """The column that plays a role, which joins the table if it came as an array."""
     if given is None:
         return table, None
-    if isinstance(given, str):
+    if isinstance(given, str | Integral):
         return table, table.find(given)
     return attach(table, role, given), role
 
@@ -85,7 +93,8 @@ def _usable(
 ) -> tuple[Table, Specification]:
     """The rows and columns that are used, with each feature as numbers or as levels."""
     essential = [*sources_of([spec.target, *spec.offsets]), *filter(None, [weights])]
-    table = tidied(table, sources_of(spec.factors) + essential, options.missing_marks)
+    names, marks = sources_of(spec.factors) + essential, options.missing_marks
+    table = tidied(table, names, marks).noting(*unmatched_marks(table, names, marks))
     table, spec = without_identifiers(table, spec, options)
     used = sources_of(spec.factors) + essential
     table = table.with_columns({name: table.columns[name] for name in used})
@@ -98,7 +107,7 @@ def _usable(
 
 
 def _typed(table: Table, spec: Specification, options: DataOptions, observations: float) -> Table:
-    """One message names every column that is refused, so that one more run is enough."""
+    """Each feature as numbers or as levels, or one refusal of all those that are neither."""
     columns, refusals = dict(table.columns), {}
     read = sources_of([spec.target, *spec.factors])
     for name in {*options.categorical, *options.reference}.intersection(read):
@@ -108,12 +117,17 @@ def _typed(table: Table, spec: Specification, options: DataOptions, observations
         try:
             if name not in options.categorical and name not in options.reference:
                 columns[name] = settle(table, name, observations)
+                if isinstance(columns[name], Coded):
+                    merged_levels(table, name)  # it may refuse the column too
         except InputError as error:
             refusals[name] = error
     if refusals:
-        first, *others = refusals
-        also = f" These cannot be used as they are either: {listed(others)}." if others else ""
-        raise InputError(f"{refusals[first]}{also}")
+        others = table.with_columns({n: c for n, c in columns.items() if n not in refusals})
+        gaps = refusal_of_gaps(others) if options.missing == "error" else None
+        can_drop = spec.written.isdisjoint(refusals) and len(refusals) < len(
+            sources_of(spec.factors)
+        )
+        raise all_refusals(refusals, gaps, can_drop)
     return table.with_columns(columns)
 
 
@@ -129,6 +143,7 @@ def _encode(
     plain_target = spec.target.column
     target = ("column", plain_target) if plain_target else terms.expression(spec.target.syntax)
     event, non_event = choose_labels(*target_column(reader, target), options.event)
+    has_codes = bool(plain_target and table.about(plain_target).codes)
     offsets = [terms.expression(offset.syntax) for offset in spec.offsets] or [0.0]
     offset = reduce(lambda left, right: ("+", left, right), offsets)
     variables, recipes = zip(*_variables(terms, spec, options), strict=True)
@@ -154,7 +169,7 @@ def _encode(
         weights=weights,
         offset=np.array(reader.column("offset", offset), float),
         variables=variables,
-        event_is_a_guess=options.event is None and is_a_guess(event, non_event),
+        event_is_a_guess=options.event is None and not has_codes and is_a_guess(event, non_event),
         event=event,
         non_event=non_event,
         notes=(*table.notes, *_merge_notes(reader), *redundancy_notes(x, names)),

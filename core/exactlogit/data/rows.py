@@ -50,8 +50,8 @@ def require_half_complete(weighted: Table, whole: Table) -> None:
 def handle_missing(table: Table, policy: str, essential: Collection[str]) -> Table:
     """Refuse or drop incomplete rows. `essential` columns, like the target, are never filled."""
     if policy == "error":
-        if gaps := gaps_in(table, table.columns):
-            raise _refusal(table, gaps)
+        if refusal := refusal_of_gaps(table):
+            raise refusal
         return table
     if gaps := gaps_in(table, table.columns if policy == "drop" else essential):
         incomplete = _incomplete(table, gaps)
@@ -89,7 +89,9 @@ def _shown(name: str) -> str:
     return subject(name).lower() if name in ARRAYS else repr(name)
 
 
-def _refusal(table: Table, gaps: dict[str, Bools]) -> InputError:
+def refusal_of_gaps(table: Table) -> InputError | None:
+    if not (gaps := gaps_in(table, table.columns)):
+        return None
     row, name = min((int(rows.argmax()), name) for name, rows in gaps.items())
     return InputError(
         f"Values are missing (empty, NaN, or a mark such as NA or ?) in {_tally(gaps)}. The first "

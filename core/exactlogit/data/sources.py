@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,7 @@ class NumberSource:
     fill: float | None = None  # what stands in for a missing value
     had_gaps: bool | None = None  # in training; None if a saved model does not say
     range: tuple[float, float] | None = None  # the least and the greatest value in training
+    unit: str = ""  # the currency or percent sign that it had in training
 
     @classmethod
     def learn(cls, table: Table, name: str, weights: Floats, impute: bool) -> NumberSource:
@@ -33,9 +34,14 @@ class NumberSource:
         gaps = np.isnan(numbers)
         ends = None if gaps.all() else (float(np.nanmin(numbers)), float(np.nanmax(numbers)))
         fill = weighted_median(numbers, weights) if impute else None
-        return cls(name, fill, bool(gaps.any()), ends)
+        return cls(name, fill, bool(gaps.any()), ends, table.about(name).unit)
 
     def read(self, table: Table) -> Floats:
+        if (unit := table.about(self.name).unit) not in ("", self.unit):
+            raise InputError(
+                f"{subject(self.name)} holds numbers in {unit}, but in training they were "
+                f"{'in ' + self.unit if self.unit else 'plain'}. Write them as they were then."
+            )
         numbers = as_numbers(table, self.name)
         return _filled(table, self.name, numbers, np.isnan(numbers), self.fill)
 
@@ -51,7 +57,7 @@ class CategorySource:
     def learn(
         cls, table: Table, name: str, weights: Floats, impute: bool, reference: object = None
     ) -> CategorySource:
-        coded = _merged_levels(table, name)
+        coded = merged_levels(table, name)
         if not 0 < len(coded.values) <= MOST_LEVELS:
             raise InputError(
                 f"{subject(name)} has {len(coded.values):,} levels, and a categorical column must "
@@ -61,18 +67,19 @@ class CategorySource:
         levels = list(totals) if coded.ordered else sorted(totals, key=natural_order)
         fill = max(levels, key=totals.__getitem__) if impute else None
         if reference is not None:
-            levels.insert(0, levels.pop(level_position(name, levels, reference)))
+            label = label_of(as_text(reference), table.about(name).codes)
+            levels.insert(0, levels.pop(level_position(name, levels, label)))
         return cls(name, tuple(levels), fill, bool((coded.codes == MISSING).any()))
 
     def unseen(self, table: Table) -> list[str]:
         """The table's levels that are none of these."""
-        values = as_levels(table.columns[self.name]).values
+        values = self._cells(table).values
         places = match_levels(values, self.levels)
         return [str(value) for value, place in zip(values, places, strict=True) if place is None]
 
     def read(self, table: Table) -> Ints:
         """Each row's position in `levels`."""
-        coded = as_levels(table.columns[self.name])
+        coded = self._cells(table)
         positions = match_levels(coded.values, self.levels)
         if None in positions:
             row, value = coded.first([position is None for position in positions])
@@ -84,6 +91,25 @@ class CategorySource:
         codes = coded.spread(positions, MISSING)
         fill = None if self.fill is None else self.levels.index(self.fill)
         return _filled(table, self.name, codes, codes == MISSING, fill)
+
+    def _cells(self, table: Table) -> Coded:
+        """A model that was trained on bare codes does not know a file's labels for them."""
+        coded, codes = as_levels(table.columns[self.name]), table.about(self.name).codes
+        if codes and all(read_value(level) is not None for level in self.levels):
+            return coded.recoded(
+                [v if v in self.levels else code_of(v, codes) for v in coded.values]
+            )
+        return coded
+
+
+def code_of(label: object, codes: Mapping[str, float]) -> str:
+    return as_text(codes.get(as_text(label), label))
+
+
+def label_of(text: str, codes: Mapping[str, float]) -> str:
+    """In a Stata or SPSS file, a user may name a level by its label or by its code."""
+    labels = {as_text(code): label for label, code in codes.items()}
+    return text if text in codes else labels.get(text, text)
 
 
 def match_levels(values: Sequence[object], levels: Sequence[object]) -> list[int | None]:
@@ -116,13 +142,13 @@ def _evenly_spaced(text: str) -> str:
     return " ".join(text.translate(_VISIBLE).split())
 
 
-def _merged_levels(table: Table, name: str) -> Coded:
+def merged_levels(table: Table, name: str) -> Coded:
     """'Male' and 'MALE' are one level. Short codes such as 'Aa' and 'AA' may not be."""
     coded = as_levels(table.columns[name])
     spellings = defaultdict(list)
     for text in map(str, coded.values):
         spellings[folded(text)].append(text)
-    level = {}
+    level: dict[str, str] = {}
     for key, texts in spellings.items():
         if len(key) >= SHORTEST_WORD or key == "no" or len(set(map(_evenly_spaced, texts))) == 1:
             level |= dict.fromkeys(texts, min(texts, key=lambda text: text != _evenly_spaced(text)))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from exactlogit.errors import InputError, listed, unknown_name
 
 Value = str | float | int | bool
 MISSING = -1
+_PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 # Arrays that are passed beside the table join it under these names. No column's name is padded.
 ARRAYS = TARGET, WEIGHTS, OFFSET = " target", " weights", " offset"
@@ -74,6 +76,20 @@ Cells = NDArray[Any] | Coded  # an array holds numbers or booleans, with NaN for
 
 
 @dataclass(frozen=True)
+class Written:
+    """How a column was written, which its cells no longer show once they are numbers."""
+
+    decimal: str | None = None  # the mark that its numbers leave no doubt about
+    unit: str = ""  # their currency or percent sign
+    marks: tuple[str, ...] = ()  # the user's own marks that were read as missing
+    codes: Mapping[str, float] = field(default_factory=dict)  # the number behind each label
+    fault: str | None = None  # why it cannot be used
+
+
+_NOTHING_WRITTEN = Written()
+
+
+@dataclass(frozen=True)
 class Table:
     columns: dict[str, Cells]
     rows: Any  # what the user calls each row: its number in the file, its index or its position
@@ -83,6 +99,31 @@ class Table:
     notes: tuple[str, ...] = ()
     matrix: Floats | None = None  # the given array, if the first columns are views of it
     positional: bool = False  # the columns came without names
+    index: tuple[str, ...] = ()  # the columns that label the rows
+    written: Mapping[str, Written] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        given: Iterable[object],
+        columns: Iterable[Cells],
+        rows: Any,
+        written: Iterable[Written] = (),
+        index: Collection[object] = (),
+        **more: Any,
+    ) -> Table:
+        """Columns under the given names. Unnamed ones before the first name label the rows."""
+        texts = [plain_text(str(name)) for name in given]
+        names = column_names(texts, len(rows))
+        unnamed = next((j for j, text in enumerate(texts) if text), 0)
+        labels = [n for n in names[unnamed:] if n in index or _PANDAS_INDEX.fullmatch(n)]
+        return cls(
+            dict(zip(names, columns, strict=True)),
+            rows,
+            index=(*names[:unnamed], *labels),
+            written=dict(zip(names, written, strict=False)),
+            **more,
+        )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -99,6 +140,9 @@ class Table:
         if len(alike) != 1:
             raise unknown_name("column", name, (c for c in self.columns if c not in ARRAYS))
         return alike[0]
+
+    def about(self, name: str) -> Written:
+        return self.written.get(name, _NOTHING_WRITTEN)
 
     def with_columns(self, columns: dict[str, Cells]) -> Table:
         return replace(self, columns=columns)

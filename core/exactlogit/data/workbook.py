@@ -1,37 +1,108 @@
 """Spreadsheets, read by calamine."""
 
+import re
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
-from exactlogit.data.cells import is_missing, tidy
 from exactlogit.data.frames import listed_cells
-from exactlogit.data.layout import ROWS_SEARCHED, assemble, find_header
+from exactlogit.data.layout import ROWS_SEARCHED, Column, assemble, find_header
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
-from exactlogit.data.table import Table, as_text
+from exactlogit.data.table import Table, Written, as_text
 from exactlogit.errors import InputError, listed, unknown_name
+from exactlogit.runtime.memory import require_memory
+
+BYTES_PER_CELL = 64  # a Python object, the lists that point to it, and a number
+UNSAVED = object()  # a formula without its value
+_UNSAVED_FORMULA = re.compile(  # an empty value is a real one only in a cell of the type "str"
+    rb'<c (?![^>]*t="str")[^>]*\br="([A-Z]+)(\d+)"[^>]*>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*'
+    rb"(?:<v ?/>|<v></v>|</c>)"
+)
 
 
-def read_workbook(path: Path, options: DataOptions) -> Table:
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheet = _choose_sheet(book, options.sheet)
-            check_size(sheet.height, sheet.width)
-            grid = sheet.to_python(skip_empty_area=False) if sheet.height else []
-    except CalamineError as error:
-        raise InputError(f"Cannot read {path} as a workbook: {error}.") from None
-    top = [list(map(as_text, row)) for row in grid[: ROWS_SEARCHED + (options.header or 0)]]
+def read_workbook(path: Path, options: DataOptions, notation: Notation) -> Table:
+    grid = _grid(path, options.sheet)
+    searched = grid[: ROWS_SEARCHED + (options.header or 0)]
+    top = [[_shown(cell) for cell in row] for row in searched]
     header = find_header(top, options.header)
     names = top[header - 1] if header else [""] * len(top[0])
-    cells = np.array(grid, object)[header:]
-    cells[cells == ""] = None
-    columns = [listed_cells(column) for column in cells.T.tolist()]
-    blanks = [is_missing(tidy(column, ())) for column in columns]
     rows = np.arange(header, len(grid)) + 1
-    return assemble(names, columns, blanks, header, rows, Notation.infer((), options.decimal))
+    columns = [
+        _column(name, cells, header + 1)
+        for name, cells in zip(names, grid[header:].T.tolist(), strict=True)
+    ]
+    return assemble(columns, header, rows, notation)
+
+
+def _grid(path: Path, name: str | None) -> np.ndarray:
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheet = _choose_sheet(book, name)
+            unsaved = _unsaved_formulas(path, sheet.name)
+            height, width = np.max([sheet.end or (0, 0), *unsaved], axis=0).astype(int) + 1
+            check_size(height, width)
+            require_memory(BYTES_PER_CELL * height * width, f"Reading {path.name}")
+            grid = np.full((height, width), None)
+            if sheet.end:
+                cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                grid[: len(cells), : len(cells[0])] = cells
+    except CalamineError as error:
+        raise InputError(f"Cannot read {path} as a workbook: {error}.") from None
+    grid[grid == ""] = None
+    for place in unsaved:
+        grid[place] = UNSAVED
+    return grid
+
+
+def _unsaved_formulas(path: Path, sheet: str) -> list[tuple[int, int]]:
+    """Where a program wrote a formula and did not compute it. Calamine sees no cell there."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm") or not is_zipfile(path):
+        return []
+    with ZipFile(path) as archive:
+        book, links = (
+            ElementTree.fromstring(archive.read(f"xl/{part}"))
+            for part in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        [entry] = (e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)
+        [key] = (value for name, value in entry.items() if name.endswith("}id"))
+        [target] = (link.attrib["Target"] for link in links if link.get("Id") == key)
+        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    found = _UNSAVED_FORMULA.findall(xml) if re.search(rb"<f[ >]", xml) else []
+    return [(int(row) - 1, _column_number(letters) - 1) for letters, row in found]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _shown(cell: Any) -> str:
+    return "" if cell is None or cell is UNSAVED else as_text(getattr(cell, "value", cell))
+
+
+def _column(name: str, cells: list[Any], first_row: int) -> Column:
+    """An error such as #REF! is a missing value, in a row that is not empty."""
+    blank = np.array([c is None or (isinstance(c, str) and c.isspace()) for c in cells], bool)
+    fault = None
+    if object in (kinds := set(map(type, cells))):
+        fault = (
+            f"has a formula in row {first_row + cells.index(UNSAVED)} whose value the workbook "
+            "does not hold. Open the file in Excel or LibreOffice, and save it."
+        )
+    if kinds & {object, CellError}:
+        cells = [None if type(cell) in (object, CellError) else cell for cell in cells]
+    return Column(name, listed_cells(cells), Written(fault=fault), blank)
 
 
 def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
