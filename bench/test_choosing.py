@@ -9,10 +9,10 @@ import pytest
 
 from exactlogit import Options, RuleConflict, select
 from exactlogit.analysis.sizes import solve_sizes
-from exactlogit.api.result import solve
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.solve.pipeline import solve
 
 RUN = {"threads": 1, "progress": False}
 LARGEST = {"heart": 9, "spect": 8, "ionosphere": 8, "german": 6, "myocardial": 4}

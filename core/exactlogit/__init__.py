@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 IMPORTED_AT = time.perf_counter()
 
 if TYPE_CHECKING:
-    from exactlogit.analysis.path import path as path
-    from exactlogit.analysis.stability import stability as stability
-    from exactlogit.analysis.worth import worth as worth
     from exactlogit.api.export import build_model as build_model
     from exactlogit.api.options import Options as Options
+    from exactlogit.api.path import path as path
+    from exactlogit.api.result import ModelWarning as ModelWarning
     from exactlogit.api.result import Result as Result
     from exactlogit.api.select import select as select
+    from exactlogit.api.stability import stability as stability
+    from exactlogit.api.worth import worth as worth
     from exactlogit.deploy.model import ScoringModel as ScoringModel
     from exactlogit.deploy.saved import load_model as load_model
     from exactlogit.errors import ExactLogitError as ExactLogitError
@@ -42,9 +43,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "select": "api.select",
     "build_model": "api.export",
-    "path": "analysis.path",
-    "stability": "analysis.stability",
-    "worth": "analysis.worth",
+    "path": "api.path",
+    "stability": "api.stability",
+    "worth": "api.worth",
     "BestSubsetLogit": "estimator",
     "BestSubsetLogitCV": "estimator",
     "ScoringModel": "deploy.model",
@@ -55,6 +56,7 @@ _HOMES = {
     "RuleConflict": "errors",
     "Options": "api.options",
     "Result": "api.result",
+    "ModelWarning": "api.result",
     "Rule": "problem.rules.base",
     "Bounds": "problem.rules.coefficients",
     "SameSign": "problem.rules.coefficients",

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.data.limits import check_size
 from exactlogit.errors import InputError
+from exactlogit.runtime.optionset import OptionSet
 
 SPACING = 10  # the thesis takes X1, X11, X21, ...
 
@@ -44,6 +47,21 @@ def simulate(
         x[:, j] = rho * x[:, j - 1] + np.sqrt(1 - rho**2) * x[:, j]
     latent = x[:, positions].sum(axis=1) + random.logistic(size=n)
     return Simulation(x, (latent >= 0).astype(np.int64), positions)
+
+
+class SimulationOptions(OptionSet):
+    """The arguments of `simulate`."""
+
+    n: int = 1000
+    p: int = 100
+    support: int | tuple[int, ...] = 10
+    rho: float = 0.0
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    def table(self, shift: int = 0) -> dict[str, np.ndarray]:
+        """The columns X1 to Xp, as the thesis names them, and y."""
+        drawn = simulate(self.n, self.p, self.support, self.rho, self.seed + shift)
+        return {f"X{j}": column for j, column in enumerate(drawn.x.T, 1)} | {"y": drawn.y}
 
 
 def _positions(support: int | Sequence[int], p: int) -> list[int]:

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 from awkward import KINDS, plain, separated
 from exactlogit import InputError, RuleConflict, path, select
 from exactlogit.analysis import sizes
-from exactlogit.api.result import solve
 from exactlogit.cli import app
+from exactlogit.solve.pipeline import solve
 from oracle import enumerate_subsets
 
 QUIET = {"threads": 1, "progress": False}

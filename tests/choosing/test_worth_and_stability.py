@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from awkward import plain
 from exactlogit import InputError, select, stability, worth
+from exactlogit.analysis import parallel
 from exactlogit.cli import app
-from exactlogit.runtime import parallel
 from exactlogit.solve.options import SolveOptions
 from oracle import enumerate_subsets
 

@@ -3,24 +3,20 @@
 A number that would not mean what it usually means is None, and the reason is given.
 """
 
-from __future__ import annotations
-
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import Metrics, score
-from exactlogit.analysis.submodel import Span, Submodel, inverse_within
+from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likelihood, score
+from exactlogit.analysis.separation import CERTAIN_MARGIN
+from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds
 from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.plugins.formulation import INTERCEPT
-from exactlogit.solve.separation import CERTAIN_MARGIN
+from exactlogit.solve.outcome import Outcome
 from exactlogit.tall import split_space, weighted_root
-
-if TYPE_CHECKING:
-    from exactlogit.api.result import Result
 
 Z_95 = 1.959963984540054
 
@@ -32,6 +28,7 @@ class Withheld(StrEnum):
     SEPARATED = "separated"
     AT_BOUND = "at bound"
     RIDGE = "ridge"
+    NO_TIME = "no time"
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ class Coefficient:
 
     @property
     def odds_ratio(self) -> float | None:
-        arbitrary = self.withheld in (Withheld.DEPENDENT, Withheld.SEPARATED)
+        arbitrary = self.withheld in (Withheld.DEPENDENT, Withheld.SEPARATED, Withheld.NO_TIME)
         return None if arbitrary else _exp(self.estimate)
 
     @property
@@ -97,33 +94,61 @@ class Inference:
     metrics: Metrics
 
 
-def infer(result: Result) -> Inference:
-    data, submodel = result.problem.dataset, Submodel.of(result)
-    estimates = np.array([result.intercept, *result.coef.values()])
-    log_odds = submodel.log_odds(estimates)
-    separated = np.isin([INTERCEPT, *result.coef], result.separating)
-    if result.problem.ridge:
+def infer(result: Outcome, separating: list[str], firth_intercept: float | None) -> Inference:
+    """With `firth_intercept`, the coefficients are Firth's, and every row informs them."""
+    data, submodel, plain = result.problem.dataset, Submodel.of(result), without_errors(result)
+    intercept = result.intercept if firth_intercept is None else firth_intercept
+    estimates = np.array([intercept, *result.coef.values()])
+    fitted = log_odds(result, data, estimates)
+    if firth_intercept is not None:
+        informative, separated = np.ones(len(fitted), bool), np.zeros(len(estimates), bool)
+    else:
+        informative = np.where(data.y, fitted, -fitted) <= CERTAIN_MARGIN
+        separated = np.isin(list(plain.coefficients), separating)
+    if result.problem.ridge and firth_intercept is None:
         reasons: list[Withheld | None] = [Withheld.RIDGE] * len(estimates)
         covariance = np.full((len(estimates),) * 2, np.nan)
     else:
-        uncertain = np.where(data.y, log_odds, -log_odds) <= CERTAIN_MARGIN
-        covariance, reasons = wald_covariance(submodel, estimates, uncertain, separated)
-    null_loglik = _null_loglik(result)
+        covariance, reasons = _covariance(submodel, estimates, fitted, informative, separated)
+    errors = (np.sqrt(np.abs(covariance.diagonal())) / submodel.scale).tolist()
+    entries = zip(plain.coefficients.values(), errors, _vifs(submodel), reasons, strict=True)
     restrained = Withheld.RIDGE in reasons or Withheld.AT_BOUND in reasons
-    ratio = ChiSquare(max(0.0, 2 * (result.loglik - null_loglik)), submodel.span.basis.shape[1] - 1)
-    return Inference(
-        coefficients=tabulate(submodel, estimates, covariance, reasons),
+    statistic = max(0.0, 2 * (result.loglik - plain.null_loglik))
+    ratio = ChiSquare(statistic, submodel.span.basis.shape[1] - 1)
+    return replace(
+        plain,
+        coefficients={
+            entry.name: replace(entry, std_error=None if why else error, vif=vif, withheld=why)
+            for entry, error, vif, why in entries
+        },
         wald_tests=_joint_tests(submodel, estimates, covariance, reasons),
         likelihood_ratio=None if restrained or not ratio.df else ratio,
-        null_loglik=null_loglik,
-        aic=-2 * result.loglik + 2 * len(estimates),
-        bic=-2 * result.loglik + math.log(data.weights.sum()) * len(estimates),
-        metrics=score(data.y, logistic(log_odds), data.weights),
     )
 
 
-def wald_covariance(
-    submodel: Submodel, estimates: Floats, informative: Bools, separated: Bools
+def without_errors(result: Outcome) -> Inference:
+    """The part that factors no matrix, and so is quick for any number of coefficients."""
+    data, label = result.problem.dataset, INTERCEPT
+    while label in result.coef:  # a column may have any name
+        label = f"({label})"
+    estimates = {label: result.intercept} | result.coef
+    null = data.offset + calibrating_shift(data.y, data.offset, data.weights)
+    return Inference(
+        coefficients={
+            name: Coefficient(name, estimate, None, None, Withheld.NO_TIME)
+            for name, estimate in estimates.items()
+        },
+        wald_tests={},
+        likelihood_ratio=None,
+        null_loglik=log_likelihood(data.y, null, data.weights),
+        aic=-2 * result.loglik + 2 * len(estimates),
+        bic=-2 * result.loglik + math.log(data.weights.sum()) * len(estimates),
+        metrics=score(data.y, logistic(log_odds(result, data)), data.weights),
+    )
+
+
+def _covariance(
+    submodel: Submodel, estimates: Floats, fitted: Floats, informative: Bools, separated: Bools
 ) -> tuple[Floats, list[Withheld | None]]:
     """The covariance of estimates * scale, and the reason for each entry that is meaningless.
 
@@ -132,9 +157,12 @@ def wald_covariance(
     """
     resting = submodel.rests_on_bound(estimates)
     rows, contrasts = submodel.rows, submodel.contrasts[:, ~resting]
-    informed = submodel.root if informative.all() else weighted_root(rows, informative)
-    span, known = (Span(*split_space(root[:, ~resting])) for root in (submodel.root, informed))
-    _, curvature = submodel.probability_and_curvature(submodel.log_odds(estimates))
+    span = known = (
+        Span(*split_space(submodel.root[:, ~resting])) if resting.any() else submodel.span
+    )
+    if not informative.all():
+        known = Span(*split_space(weighted_root(rows, informative)[:, ~resting]))
+    _, curvature = submodel.probability_and_curvature(fitted)
     inverse = inverse_within(weighted_root(rows, curvature)[:, ~resting], known.basis)
     faults = {
         Withheld.AT_BOUND: resting,
@@ -143,19 +171,6 @@ def wald_covariance(
     }
     reasons = [next((r for r in faults if faults[r][j]), None) for j in range(len(estimates))]
     return contrasts @ inverse @ contrasts.T, reasons
-
-
-def tabulate(
-    submodel: Submodel, estimates: Floats, covariance: Floats, reasons: list[Withheld | None]
-) -> dict[str, Coefficient]:
-    errors = np.sqrt(np.abs(covariance.diagonal())) / submodel.scale
-    entries = zip(
-        submodel.names, estimates.tolist(), errors.tolist(), _vifs(submodel), reasons, strict=True
-    )
-    return {
-        name: Coefficient(name, estimate, None if reason else error, vif, reason)
-        for name, estimate, error, vif, reason in entries
-    }
 
 
 def _vifs(submodel: Submodel) -> list[float | None]:
@@ -177,16 +192,6 @@ def _joint_tests(
             statistic = beta @ np.linalg.lstsq(covariance[np.ix_(own, own)], beta)[0]
             tests[name] = ChiSquare(float(statistic), len(own))
     return tests
-
-
-def _null_loglik(result: Result) -> float:
-    data, design = result.problem.dataset, result.problem.design
-    if not data.offset.any():
-        classes = np.bincount(data.y, data.weights)
-        return float(classes @ np.log(classes / classes.sum()))
-    from exactlogit.numerics import Fitter
-
-    return -Fitter(design).fit(np.arange(len(design.columns)) == 0).loss
 
 
 def _exp(value: float) -> float:

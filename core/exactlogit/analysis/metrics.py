@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.errors import InputError
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps one certain, wrong row from costing infinity
+MOST_SHIFTS = 200
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,33 @@ def calibration(
     return Calibration(expected / total, observed / total, total)
 
 
-def linear_predictor(x: Floats, intercept: float, coefficients: Iterable[float]) -> Floats:
+def linear_predictor(x: Floats, columns: Iterable[int], estimates: Iterable[float]) -> Floats:
     """Summed column by column: a matrix product may round equal rows apart, and break ties."""
+    intercept, *slopes = estimates
     total = np.full(len(x), intercept)
-    for column, coefficient in zip(x.T, coefficients, strict=True):
-        total += coefficient * column
+    for column, slope in zip(columns, slopes, strict=True):
+        total += slope * x[:, column]
     return total
+
+
+def log_likelihood(y: Bools, log_odds: Floats, weights: Floats) -> float:
+    return -float(weights @ np.logaddexp(0, np.where(y, -log_odds, log_odds)))
+
+
+def calibrating_shift(y: Bools, log_odds: Floats, weights: Floats) -> float:
+    """What to add to all the log-odds for the mean probability to be the share of events."""
+    non_events, events = np.log(np.bincount(y, weights))
+    low, high = events - non_events - log_odds.max(), events - non_events - log_odds.min()
+    shift, sign = min(max(0.0, low), high), np.where(y, -1.0, 1.0)
+    for _ in range(MOST_SHIFTS):  # Newton's method, with bisection where it leaves the bracket
+        error = logistic(sign * (log_odds + shift))
+        excess, slope = weights @ (sign * error), weights @ (error * (1 - error))
+        low, high = (low, shift) if excess > 0 else (shift, high)
+        if abs(excess) <= 1e-12 * slope or high - low <= 1e-12 * (1 + abs(shift)):
+            break
+        within = abs(excess) < slope * (high - low) / 2
+        shift = shift - excess / slope if within else (low + high) / 2
+    return float(shift)
 
 
 def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[np.ndarray, ...]:

@@ -1,90 +1,111 @@
-"""The best model of every size, scored on the training table and on a test table."""
+"""The best model of each size with its scores, and what they say about the size to choose."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic
 
-import numpy as np
-
-from exactlogit.analysis.metrics import Metrics, score
-from exactlogit.analysis.samples import log_odds
-from exactlogit.analysis.sizes import largest_size, solve_sizes
-from exactlogit.analysis.steps import SizePath, Step
-from exactlogit.api.options import LONGEST_PATH, PathOptions
-from exactlogit.api.result import Result
-from exactlogit.api.select import state_problem
-from exactlogit.arrays import logistic
-from exactlogit.data.dataset import Dataset
-from exactlogit.data.held_out import held_out
-from exactlogit.data.prepare import prepare
+from exactlogit.analysis.fitted import Fitted
+from exactlogit.analysis.metrics import Metrics
+from exactlogit.analysis.parallel import FINISHED
 from exactlogit.errors import InputError
-from exactlogit.runtime.parallel import gather
-from exactlogit.solve.verify import PROOF_TOLERANCE
-
-OFF_THE_PATH = (
-    "Some variables have several coefficients, so a subset off the path may have a lower AIC or "
-    "BIC. Set the option `criterion` to search for it."
-)
 
 
-def path(X: Any, y: Any = None, *, test: Any = None, **options: Any) -> SizePath:
-    """The best subset of every size from 0 to `k`, each with its proof.
+@dataclass(frozen=True)
+class Step(Generic[Fitted]):
+    """The best model of at most k variables."""
 
-    `test` is a table that holds the target too, or a pair (X, y). It is only scored: its rows play
-    no part in any fit or choice. The other keywords are those of `select`, and `plateau`.
-    """
-    parsed = PathOptions.parse(options)
-    return trace(prepare(X, y, parsed), parsed, test)
+    k: int
+    result: Fitted
+    train: Metrics
+    test: Metrics | None = None
 
+    @property
+    def aic(self) -> float:
+        return self._penalty("aic") * (1 + len(self.result.coef)) - 2 * self.result.loglik
 
-def trace(dataset: Dataset, options: PathOptions, test: Any = None) -> SizePath:
-    # A test table that cannot be used should say so before the search.
-    test_rows = None if test is None else _test_rows(dataset, test, options)
-    if options.k is None:
-        options = options.model_copy(update={"k": LONGEST_PATH})
-    whole = state_problem(dataset, options)
-    sizes = gather(solve_sizes(whole, options), 1 + largest_size(whole), options.progress)
-    if not sizes:
-        raise KeyboardInterrupt
-    steps = [
-        Step(k, result, _scored(result, dataset), _scored(result, test_rows) if test_rows else None)
-        for k, result in _with_shared_bounds(sizes)
-    ]
-    notes = dict.fromkeys(_notes(steps, largest_size(whole), test_rows))
-    return SizePath(steps, options.plateau, list(notes))
+    @property
+    def bic(self) -> float:
+        return self._penalty("bic") * (1 + len(self.result.coef)) - 2 * self.result.loglik
 
+    def least(self, criterion: str) -> float:
+        """A lower bound on the criterion of any model of k variables."""
+        problem = self.result.problem
+        loss = 0.0 if problem.criterion or problem.ridge else self.result.bound
+        return self._penalty(criterion) * (1 + self.k) + 2 * loss
 
-def _with_shared_bounds(sizes: list[tuple[int, Result]]) -> list[tuple[int, Result]]:
-    """A larger size allows every smaller subset, so its bound holds for the smaller sizes too."""
-    shared, bound = [], -np.inf
-    for k, result in reversed(sizes):
-        bound = min(max(bound, result.bound), result.objective)
-        status = "optimal" if result.objective - bound <= PROOF_TOLERANCE else result.status
-        shared.append((k, replace(result, bound=bound, status=status)))
-    return shared[::-1]
+    def _penalty(self, criterion: str) -> float:
+        return 2.0 if criterion == "aic" else math.log(self.result.problem.dataset.weights.sum())
 
-
-def _notes(steps: list[Step], largest: int, test_rows: Dataset | None) -> Iterator[str]:
-    yield from (note for step in steps for note in step.result.notes)
-    yield from (f"In the test table: {note}" for note in (test_rows.notes if test_rows else ()))
-    problem = steps[-1].result.problem
-    if not problem.criterion and len(problem.owner) > len(problem.dataset.variables):
-        yield OFF_THE_PATH
-    if steps[-1].k < largest:
-        yield f"The run was stopped at size {steps[-1].k}."
+    def to_dict(self) -> dict[str, Any]:
+        own = ("status", "selected", "intercept", "coef", "loglik", "objective", "bound", "gap")
+        tested = ("loglik", "auc", "gini") if self.test else ()
+        return {
+            "k": self.k,
+            **{name: getattr(self.result, name) for name in own},
+            **{"aic": self.aic, "bic": self.bic, "auc": self.train.auc, "gini": self.train.gini},
+            **{f"test_{name}": getattr(self.test, name) for name in tested},
+            "separating": self.result.separating,
+            "estimated_by": self.result.estimated_by,
+            "seconds": self.result.seconds,
+        }
 
 
-def _scored(result: Result, rows: Dataset) -> Metrics:
-    return score(rows.y, logistic(log_odds(result, rows)), rows.weights)
+@dataclass(frozen=True, repr=False)
+class Steps(Generic[Fitted]):
+    """A step for each size that the rules allow. `path[k]` is the result for that size."""
 
+    steps: list[Step[Fitted]]
+    plateau: float
+    notes: list[str]
+    warnings: list[str]
 
-def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
-    X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    weights = options.weights if isinstance(options.weights, str) else None
-    try:
-        rows = held_out(dataset, X, y, options.model_copy(update={"weights": weights}))
-    except InputError as error:
-        raise InputError(f"The test table cannot be used. {error}") from None
-    if rows.y.all() or not rows.y.any():
-        raise InputError("The test table has only one class, and AUC needs both.")
-    return rows
+    def __getitem__(self, k: int) -> Fitted:
+        for step in self.steps:
+            if step.k == k:
+                return step.result
+        raise KeyError(f"The path has sizes {self.steps[0].k} to {self.steps[-1].k}, not {k!r}.")
+
+    def __iter__(self) -> Iterator[Step[Fitted]]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def open_end(self) -> int | None:
+        """The last size, if there are larger models than the path has seen."""
+        last = self.steps[-1]
+        return last.k if last.k < len(last.result.problem.dataset.variables) else None
+
+    @property
+    def unfinished(self) -> list[int]:
+        """The sizes whose search was stopped. Their models may be far from the best."""
+        return [step.k for step in self.steps if step.result.status not in FINISHED]
+
+    @property
+    def levels_off(self) -> int | None:
+        """The size after which the training AUC gains little. None if it rises, or is not known."""
+        enough = max(step.train.auc for step in self.steps) - self.plateau
+        first = next(step.k for step in self.steps if step.train.auc >= enough)
+        return None if first == self.open_end or self.unfinished else first
+
+    def best_size(self, criterion: str) -> int | None:
+        """The size with the lowest "aic" or "bic", or None if an unfinished size may be lower."""
+        if criterion not in ("aic", "bic"):
+            raise InputError(f"The criterion must be 'aic' or 'bic', not {criterion!r}.")
+        best = min(self.steps, key=lambda step: round(getattr(step, criterion), 5))
+        doubts = [step.least(criterion) for step in self.steps if step.k in self.unfinished]
+        decided = min(doubts, default=math.inf) > getattr(best, criterion)
+        return best.k if decided and best.k not in self.unfinished else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "path": [step.to_dict() for step in self.steps],
+            "levels_off": self.levels_off,
+            "lowest_aic": self.best_size("aic"),
+            "lowest_bic": self.best_size("bic"),
+            "seconds": sum(step.result.seconds for step in self.steps),
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
-from exactlogit.plugins.formulation import INTERCEPT
+from exactlogit.solve.outcome import Outcome
 from exactlogit.tall import split_space, weighted_root
-
-if TYPE_CHECKING:
-    from exactlogit.api.result import Result
 
 NEGLIGIBLE = 1e-7
 
@@ -37,7 +34,6 @@ class Submodel:
     """Entry 0 of every vector is the intercept. `estimates` are in the user's units."""
 
     data: Dataset
-    columns: Ints  # positions in the dataset
     variables: dict[str, Ints]  # each variable's entries
     rows: Floats  # standardised
     centre: Floats
@@ -46,7 +42,7 @@ class Submodel:
     upper: Floats
 
     @classmethod
-    def of(cls, result: Result) -> Submodel:
+    def of(cls, result: Outcome) -> Submodel:
         problem, data = result.problem, result.problem.dataset
         positions = {name: data.position(name) for name in result.selected}
         columns = selected_columns(result)
@@ -56,7 +52,6 @@ class Submodel:
         signed[0] = 1
         return cls(
             data,
-            columns,
             variables={name: 1 + np.flatnonzero(owners == v) for name, v in positions.items()},
             rows=signed.T,
             centre=np.append(0.0, problem.scaling.centre[columns]),
@@ -64,10 +59,6 @@ class Submodel:
             lower=np.append(-np.inf, problem.restrictions.beta_lower[columns]),
             upper=np.append(np.inf, problem.restrictions.beta_upper[columns]),
         )
-
-    @property
-    def names(self) -> list[str]:
-        return [INTERCEPT, *(self.data.column_names[j] for j in self.columns)]
 
     @property
     def contrasts(self) -> Floats:
@@ -85,8 +76,8 @@ class Submodel:
     def span(self) -> Span:
         return Span(*split_space(self.root))
 
-    def log_odds(self, estimates: Floats) -> Floats:
-        return _log_odds(self.data, self.columns, estimates)
+    def in_user_units(self, beta: Floats) -> Floats:
+        return self.contrasts @ beta / self.scale
 
     def probability_and_curvature(self, log_odds: Floats) -> tuple[Floats, Floats]:
         probability = logistic(log_odds)
@@ -97,22 +88,17 @@ class Submodel:
         return np.isclose(estimates * self.scale, ends, rtol=1e-12, atol=0).any(axis=0)
 
 
-def fitted_probabilities(result: Result) -> Floats:
-    """The event's probability for each row that the model was fitted on."""
-    data, estimates = result.problem.dataset, np.array([result.intercept, *result.coef.values()])
-    return logistic(_log_odds(data, selected_columns(result), estimates))
+def selected_columns(result: Outcome) -> Ints:
+    return np.flatnonzero(result.flags[result.problem.owner])
 
 
-def selected_columns(result: Result) -> Ints:
-    positions = list(map(result.problem.dataset.position, result.selected))
-    return np.flatnonzero(np.isin(result.problem.owner, positions))
+def log_odds(result: Outcome, rows: Dataset, estimates: Floats | None = None) -> Floats:
+    """On rows that are encoded as the training table was. `estimates` replace the result's own."""
+    own = [result.intercept, *result.coef.values()] if estimates is None else estimates
+    return linear_predictor(rows.x, selected_columns(result), own) + rows.offset
 
 
 def inverse_within(root: Floats, basis: Floats) -> Floats:
     """The inverse of root' root, on the directions of a basis."""
     half = basis @ np.linalg.pinv(root @ basis, rtol=0)
     return half @ half.T
-
-
-def _log_odds(data: Dataset, columns: Ints, estimates: Floats) -> Floats:
-    return linear_predictor(data.x[:, columns], estimates[0], estimates[1:]) + data.offset

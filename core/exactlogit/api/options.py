@@ -1,11 +1,11 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from exactlogit.data.options import DataOptions
-from exactlogit.deploy.delivery import OutputOptions
 from exactlogit.problem.problem import Criterion
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
@@ -33,6 +33,10 @@ class GoalOptions(OptionSet):
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):
     """All the options of `select` and `exactlogit fit`."""
+
+    firth: bool = Field(
+        True, description="If the classes are separated, give Firth's finite coefficients."
+    )
 
 
 class RepeatedOptions(Options):
@@ -65,11 +69,24 @@ class StabilityOptions(RepeatedOptions):
     )
 
 
-class FitOptions(OutputOptions, Options):
+class FitOptions(Options):
     """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
 
-    worth: bool = Field(
-        False,
-        description="Also solve without each selected variable, and without each rule. "
-        "These solves get the time limit again.",
+    save: Annotated[str | Path | None, Flag("FILE")] = Field(
+        None, description="Save the model as JSON, for the commands predict and sql."
     )
+    report: Annotated[str | Path | None, Flag("FILE")] = Field(
+        None, description="Write a report as one HTML page."
+    )
+    worth: bool = Field(
+        False, description="Also solve without each selected variable, and without each rule."
+    )
+    firth: bool = Field(
+        True,
+        description="By default, a separated model gets Firth's finite coefficients. --firth also "
+        "shows and saves Firth's refit of any model, and --no-firth never refits.",
+    )
+
+    @property
+    def asks_for_refit(self) -> bool:
+        return self.firth and "firth" in self.model_fields_set

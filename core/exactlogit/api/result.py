@@ -1,80 +1,38 @@
-"""What a run returns, in the user's names and units."""
+"""What `select` returns: the fitted model, which can print, save and report itself."""
 
-from __future__ import annotations
+import warnings
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
 
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-from exactlogit.problem.problem import Problem
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.arrays import Floats
 from exactlogit.report.summary import summarise
-from exactlogit.solve import pipeline
-from exactlogit.solve.options import SolveOptions
-from exactlogit.solve.outcome import Outcome
-from exactlogit.solve.separation import separating_columns, separation_note
-
-if TYPE_CHECKING:
-    from exactlogit.analysis.firth import FirthFit
-    from exactlogit.analysis.inference import Inference
-    from exactlogit.analysis.worth import Worth
-    from exactlogit.arrays import Bools, Floats
-    from exactlogit.deploy.model import ScoringModel
-    from exactlogit.runtime.outputs import PathLike
-    from exactlogit.solve.ranking import Ranked
+from exactlogit.runtime.outputs import PathLike, printable
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Outcome):
+class ModelWarning(UserWarning):
+    """A reason not to ship a model, however well it is proven: a probable leak, or few events."""
+
+
+def warn_of(reasons: Iterable[str], stacklevel: int = 3) -> None:
+    for reason in reasons:
+        warnings.warn(printable(reason), ModelWarning, stacklevel=stacklevel)
+
+
+class Result(FittedModel):
     """A model refitted on the true likelihood, and a lower bound on every model's objective.
 
-    `status` is "optimal" only if `objective - bound` is at most 1e-4.
+    `status` is "optimal" only if `objective - bound` is at most 1e-4. `intercept` and `coef` are
+    in the data's units. Under separation they are Firth's, unless the option `firth` was False.
     """
-
-    separating: list[str] = field(default_factory=list)  # columns with no finite best coefficient
-    worth: Worth | None = None  # with `exactlogit fit --worth`
-
-    @classmethod
-    def of(cls, outcome: Outcome) -> Result:
-        separation = separating_columns(outcome.problem, outcome.best)
-        notes = [*outcome.notes, *separation_note(separation)]
-        return cls(**vars(outcome) | {"notes": notes}, separating=separation.columns)
-
-    @property
-    def top(self) -> list[Ranked]:
-        """The best subsets in order, this one first. Empty unless `top` or `margin` was set."""
-        return self.ranking.models if self.ranking else []
-
-    @property
-    def event(self) -> object:
-        """The label whose probability the model gives."""
-        return self.problem.dataset.event
-
-    @property
-    def model(self) -> ScoringModel:
-        """The model without its training table, ready to score rows, be saved or become SQL."""
-        from exactlogit.deploy.model import ScoringModel
-
-        return ScoringModel.of(self)
 
     def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
         """The event's probability for each row. Columns are matched by name."""
         return self.model.predict_proba(table, offset=offset, **reading)
 
-    @cached_property
-    def inference(self) -> Inference:
-        """Standard errors, tests and measures of fit, which take the subset as given."""
-        from exactlogit.analysis.inference import infer
-
-        return infer(self)
-
-    @cached_property
-    def firth(self) -> FirthFit:
-        """The selected variables refitted with Firth's penalty: finite even under separation."""
-        from exactlogit.analysis.firth import refit
-
-        return refit(self)
-
     def summary(self, *, firth: bool = False) -> str:
+        """The text that `exactlogit fit` prints. `firth` adds the table of `result.firth`."""
         return summarise(self, firth)
 
     def save(self, path: PathLike) -> None:
@@ -103,12 +61,14 @@ class Result(Outcome):
             "criterion": self.problem.criterion,
             "event": self.event if isinstance(self.event, int | float) else str(self.event),
             "separating": self.separating,
+            "estimated_by": self.estimated_by,
             **{name: value for name, value in vars(self.run).items() if name != "history"},
             "surrogate": self.surrogate and asdict(self.surrogate),
             "presolve": self.presolve and asdict(self.presolve),
             **(self.ranking.to_dict() if self.ranking else {}),
             **({"worth": self.worth.to_dict()} if self.worth else {}),
             "notes": self.notes,
+            "warnings": self.warnings,
         }
 
     def __str__(self) -> str:
@@ -119,9 +79,3 @@ class Result(Outcome):
             f"Result(status={self.status!r}, selected={self.selected}, "
             f"objective={self.objective:.4f}, bound={self.bound:.4f})"
         )
-
-
-def solve(
-    problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
-) -> Result:
-    return Result.of(pipeline.solve(problem, options, start))

@@ -9,13 +9,16 @@ import typer
 from exactlogit.cli.compare import compare
 from exactlogit.cli.export import export
 from exactlogit.cli.fit import fit
+from exactlogit.cli.help import GroupedCommand
 from exactlogit.cli.path import path
 from exactlogit.cli.plugins import plugins
 from exactlogit.cli.predict import predict, sql
 from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
-from exactlogit.report.summary import printable
+from exactlogit.runtime.interrupts import treat_sigterm_as_ctrl_c
+from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.runtime.outputs import printable
 
 BAD_INPUT = 2
 
@@ -25,15 +28,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(fit)
-app.command()(predict)
-app.command()(sql)
-app.command()(path)
-app.command()(stability)
-app.command()(compare)
-app.command()(simulate)
-app.command()(export)
-app.command()(plugins)
+for command in (fit, predict, sql, path, stability, compare, simulate, export, plugins):
+    app.command(cls=GroupedCommand)(command)
 
 
 @app.callback()
@@ -45,8 +41,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale must not choke on an accent
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # imports would otherwise spend a fifth of a short run in collections
+    treat_sigterm_as_ctrl_c()
     try:
-        app()
+        with memory_errors_explained():
+            app()
     except ExactLogitError as error:
         print(*map(printable, f"exactlogit: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(BAD_INPUT)

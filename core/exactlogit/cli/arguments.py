@@ -1,5 +1,7 @@
 """The arguments that name a table, which several commands share."""
 
+import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -7,7 +9,9 @@ import typer
 
 from exactlogit.api.options import Options
 from exactlogit.data.dataset import Dataset
+from exactlogit.data.examples import load_example
 from exactlogit.errors import InputError
+from exactlogit.runtime.outputs import printable
 
 Parsed = TypeVar("Parsed", bound=Options)
 
@@ -19,6 +23,25 @@ Example = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Write one JSON object to stdout.")]
 
 
+def named_table(
+    file: Path | None,
+    target: str | None,
+    example: str | None,
+    given: dict[str, Any],
+    kind: type[Parsed],
+) -> tuple[Any, str | None, Parsed]:
+    """The table, its target and the validated options. A config file may name the target too."""
+    options = kind.parse({name: value for name, value in given.items() if name != "target"})
+    target = target or given.get("target")
+    if (file is None) == (example is None):
+        raise InputError("Name one table: a FILE, or --example breast-cancer.")
+    if example is not None:
+        return load_example(example), target or "y", options
+    if target is None and options.formula is None:
+        raise InputError("Name the column of labels with --target.")
+    return file, target, options
+
+
 def load_dataset(
     file: Path | None,
     target: str | None,
@@ -26,16 +49,14 @@ def load_dataset(
     given: dict[str, Any],
     kind: type[Parsed],
 ) -> tuple[Dataset, Parsed]:
-    """Validate the options, then read the table. A config file may name the target too."""
-    from exactlogit.data.examples import load_example
     from exactlogit.data.prepare import prepare
 
-    options = kind.parse({name: value for name, value in given.items() if name != "target"})
-    target = target or given.get("target")
-    if (file is None) == (example is None):
-        raise InputError("Name one table: a FILE, or --example breast-cancer.")
-    if example is not None:
-        return prepare(load_example(example), target or "y", options), options
-    if target is None and options.formula is None:
-        raise InputError("Name the column of labels with --target.")
-    return prepare(file, target, options), options
+    table, target, options = named_table(file, target, example, given, kind)
+    return prepare(table, target, options), options
+
+
+def print_json(answer: dict[str, Any]) -> None:
+    """A program reads stdout, so the person who runs it gets the warnings on stderr."""
+    print(json.dumps(answer, allow_nan=False))
+    for warning in answer["warnings"]:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)

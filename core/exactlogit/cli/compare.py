@@ -8,8 +8,7 @@ import typer
 
 from exactlogit.cli.arguments import AsJson
 from exactlogit.cli.flags import with_flags
-from exactlogit.compare.options import StudyOptions, read_study
-from exactlogit.errors import InputError
+from exactlogit.compare import StudyOptions, run_files
 
 INTERRUPTED = 130
 
@@ -20,17 +19,14 @@ TablesOrStudy = Annotated[
 
 
 @with_flags(StudyOptions)
-def compare(given: dict[str, Any], files: TablesOrStudy = None, as_json: AsJson = False) -> None:
+def compare(
+    given: dict[str, Any],
+    files: TablesOrStudy = None,
+    as_json: AsJson = False,
+    config: Path | None = None,
+) -> None:
     """Compare formulations, back ends and baselines under the same limits."""
-    from exactlogit.compare.runner import run
-
-    match files or []:
-        case [study] if study.suffix.lower() == ".toml":
-            comparison = run(read_study(study), given)
-        case tables if any(table.suffix.lower() == ".toml" for table in tables):
-            raise InputError("A study names its own tables. Give it alone.")
-        case tables:
-            comparison = run(given | {"data": [{"file": table} for table in tables]})
+    comparison = run_files(files or [], given, config)
     print(json.dumps(comparison.to_dict(), allow_nan=False) if as_json else comparison)
     if comparison.missing:
         raise typer.Exit(INTERRUPTED)

@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 
 from exactlogit.api.config import read_config
 from exactlogit.api.options import Options
+from exactlogit.cli.help import heading_of
 from exactlogit.errors import InputError
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
@@ -39,11 +40,13 @@ def with_flags(options: type[OptionSet]) -> Callable[[Command], Command]:
         @wraps(command)
         def run(config: Path | None, **values: Any) -> None:
             flags = {name: _value(info, values.pop(name)) for name, info in fields.items()}
+            if "config" in own:  # so that no output replaces it
+                values["config"] = config
             command(given=_merged(read_config(config) if config else {}, flags), **values)
 
-        own = inspect.signature(command).parameters.values()
+        own = inspect.signature(command).parameters
         parameters = [
-            *(parameter for parameter in own if parameter.name != "given"),
+            *(parameter for name, parameter in own.items() if name not in ("given", "config")),
             _keyword("config", Config),
             *(_keyword(name, _annotation(name, info)) for name, info in fields.items()),
         ]
@@ -85,7 +88,13 @@ def _annotation(name: str, info: FieldInfo) -> Any:
     word = flag.name or name.replace("_", "-")
     names = [f"--{word}/--no-{word}" if kind is bool else f"--{word}", *filter(None, [flag.short])]
     metavar = flag.metavar or ("KEY=VALUE" if kind is dict else None)
-    option = typer.Option(*names, metavar=metavar, help=info.description, show_default=False)
+    option = typer.Option(
+        *names,
+        metavar=metavar,
+        help=info.description,
+        show_default=False,
+        rich_help_panel=heading_of(name),
+    )
     value: Any = list[str] if kind in (tuple, dict) else kind
     return Annotated[value | None, option]
 

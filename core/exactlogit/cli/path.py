@@ -1,13 +1,12 @@
 """`exactlogit path`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from exactlogit.api.options import PathOptions
-from exactlogit.cli.arguments import AsJson, Example, File, Target, load_dataset
+from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, print_json
 from exactlogit.cli.flags import with_flags
 
 Test = Annotated[
@@ -25,9 +24,12 @@ def path(
     as_json: AsJson = False,
 ) -> None:
     """Find the best model of every size up to k, and where AUC levels off."""
-    from exactlogit.analysis.path import trace
+    from exactlogit.api.path import find_path
 
     in_config = given.pop("test", None)
-    dataset, options = load_dataset(file, target, example, given, PathOptions)
-    found = trace(dataset, options, test or in_config)
-    print(json.dumps(found.to_dict(), allow_nan=False) if as_json else found)
+    table, target, options = named_table(file, target, example, given, PathOptions)
+    found = find_path(table, target, test or in_config, options)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        print(found)

@@ -30,16 +30,16 @@ def simulate(
     ] = None,
 ) -> None:
     """Draw a table with a known true model, as in Venter (2020)."""
-    from exactlogit.compare.sources import Recipe
     from exactlogit.data.loans import simulate_loans
     from exactlogit.deploy.sheet import to_csv
     from exactlogit.runtime.outputs import require_writable, write_text
+    from exactlogit.simulate import SimulationOptions
 
     if out and out.expanduser().is_file():
         raise InputError(f"{str(out)!r} exists, and would be replaced. Choose another name.")
     require_writable([out])
     given = {"n": n, "p": p, "support": _support(support, p), "rho": rho, "seed": seed}
-    table: Any = simulate_loans(n, seed) if loans else Recipe.parse(given).table()
+    table: Any = simulate_loans(n, seed) if loans else SimulationOptions.parse(given).table()
     text = to_csv([table, *zip(*(table[name].tolist() for name in table), strict=True)])
     if out:
         write_text(out, text)

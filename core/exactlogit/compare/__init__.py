@@ -4,33 +4,47 @@ Options and sources give a plan of jobs. Each job is measured in a process of it
 saved, and the rows become a table and a report.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from exactlogit.compare.options import StudyOptions, read_study
+from exactlogit.errors import InputError
+from exactlogit.runtime.memory import memory_errors_explained
 
 if TYPE_CHECKING:
     from exactlogit.compare.comparison import Comparison
 
-__all__ = ["compare", "run_study"]
+__all__ = ["StudyOptions", "compare", "run_files", "run_study"]
 
 
-def compare(X: Any = None, y: Any = None, **options: Any) -> Comparison:
+def compare(X: Any = None, y: Any = None, **options: Any) -> "Comparison":
     """Run every combination of the options' values on a table, and save the rows in `out`.
 
     `X` and `y` are as for `select`. The keywords are the keys of a study file, so `data` may list
     several tables instead.
     """
-    from exactlogit.compare.runner import run
-
     table = {name: value for name, value in (("file", X), ("target", y)) if value is not None}
-    return run(table | options)
+    return _run(table | options, {}, [])
 
 
-def run_study(path: str | os.PathLike[str], **options: Any) -> Comparison:
+def run_study(path: str | os.PathLike[str], **options: Any) -> "Comparison":
     """Run a TOML study. The keywords replace its top-level keys."""
-    from exactlogit.compare.options import read_study
+    return _run(read_study(Path(path)), options, [path])
+
+
+def run_files(files: Sequence[Path], options: dict[str, Any], config: Path | None) -> "Comparison":
+    """What the command runs: tables or one study, with options that may come from `config`."""
+    if not any(file.suffix.lower() == ".toml" for file in files):
+        return _run(options | {"data": [{"file": file} for file in files]}, {}, [config])
+    if len(files) > 1:
+        raise InputError("A study names its own tables. Give it alone.")
+    return _run(read_study(files[0]), options, [config, *files])
+
+
+def _run(given: Mapping[str, Any], overrides: Mapping[str, Any], inputs: list[Any]) -> "Comparison":
     from exactlogit.compare.runner import run
 
-    return run(read_study(Path(path)), options)
+    with memory_errors_explained():
+        return run(given, overrides, inputs)

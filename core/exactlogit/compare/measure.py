@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.metrics import linear_predictor, score
-from exactlogit.api.result import Result, solve
 from exactlogit.arrays import logistic
 from exactlogit.compare.baselines.base import Task
 from exactlogit.compare.methods import Heuristic, Pairing
@@ -26,6 +27,8 @@ from exactlogit.problem.problem import Problem
 from exactlogit.runtime.startup import start_up
 from exactlogit.simulate import simulate
 from exactlogit.solve.options import SolveOptions
+from exactlogit.solve.outcome import Outcome
+from exactlogit.solve.pipeline import solve
 from exactlogit.solve.preparation import formulate
 
 RUN_FIELDS = (
@@ -101,7 +104,7 @@ def _run_heuristic(job: Job, method: Heuristic) -> Row:
     return _with_scores(job, row)
 
 
-def _described(row: Row, result: Result) -> Row:
+def _described(row: Row, result: Outcome) -> Row:
     own = ("status", "objective", "bound", "gap", "loglik", "selected", "intercept", "coef")
     fields: dict[str, Any] = {name: getattr(result, name) for name in own}
     fields |= {name: getattr(result.run, name) for name in RUN_FIELDS}
@@ -109,7 +112,8 @@ def _described(row: Row, result: Result) -> Row:
         fields |= {f"surrogate_{n}": getattr(result.surrogate, n) for n in SURROGATE_FIELDS}
     history = [[_finite(value) for value in moment] for moment in result.run.history]
     lowerings = list(result.run.lowerings)
-    return replace(row, **fields, lowerings=lowerings, notes=result.notes, history=history)
+    notes = FittedModel.of(result, firth=False, deadline=Deadline.after(0)).notes
+    return replace(row, **fields, lowerings=lowerings, notes=notes, history=history)
 
 
 def _with_scores(job: Job, row: Row) -> Row:
@@ -119,7 +123,7 @@ def _with_scores(job: Job, row: Row) -> Row:
     scores: dict[str, Any] = {}
     for part, rows in (("train", job.problem.dataset), ("test", job.test)):
         if rows is not None:
-            log_odds = linear_predictor(rows.x[:, columns], row.intercept, row.coef.values())
+            log_odds = linear_predictor(rows.x, columns, [row.intercept, *row.coef.values()])
             metrics = score(rows.y, logistic(log_odds + rows.offset), rows.weights)
             scores |= {f"{part}_gini": _finite(metrics.gini), f"{part}_accuracy": metrics.accuracy}
     notes = [f"In the test rows: {note}" for note in (job.test.notes if job.test else ())]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -119,6 +119,7 @@ class StudyOptions(SourceOptions, RepeatedOptions):
         (), description="Run only the study's data sets of these names."
     )
     title: Annotated[str, Flag("TEXT")] = Field("Comparison", description="The report's title.")
+    firth: Annotated[Literal[False], Flag(hidden=True)] = False  # a study compares likelihoods
     data: Entries = ()
     method: Entries = ()
 

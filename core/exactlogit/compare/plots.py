@@ -11,7 +11,7 @@ import numpy as np
 from exactlogit.compare.row import Row, grouped
 from exactlogit.plugins.piecewise import curve
 from exactlogit.report.figures import BLUE, GREY, ORANGE, SIZE, label, page_axes, styled_axes
-from exactlogit.report.summary import printable
+from exactlogit.runtime.outputs import printable
 from exactlogit.solve.verify import PROOF_TOLERANCE, relative_gap
 
 if TYPE_CHECKING:

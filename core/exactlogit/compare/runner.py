@@ -8,8 +8,6 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
-from joblib import cpu_count
-
 from exactlogit.compare.comparison import Comparison, with_distances
 from exactlogit.compare.folder import Folder
 from exactlogit.compare.isolation import run_isolated
@@ -17,16 +15,21 @@ from exactlogit.compare.options import StudyOptions
 from exactlogit.compare.plan import Job, plan
 from exactlogit.compare.report import write_report
 from exactlogit.compare.row import FAILURES, Row
-from exactlogit.report.summary import printable
+from exactlogit.compare.sources import located
+from exactlogit.runtime.cores import usable_cores
+from exactlogit.runtime.outputs import printable
 
 TABLE_UPDATES = 50  # at most, while a study runs: each one writes every row again
 
 
-def run(given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Comparison:
-    study, jobs = plan(given, overrides or {})
+def run(
+    given: Mapping[str, Any], overrides: Mapping[str, Any], inputs: Sequence[object]
+) -> Comparison:
+    """`inputs` are the files that the study itself came from, which no output may replace."""
+    study, jobs = plan(given, overrides)
     folder = Folder(study.out)
-    sources = [dict(study), *study.data]
-    folder.open(inputs=[source.get(key) for source in sources for key in ("file", "test")])
+    tables = [source.get(key) for source in (dict(study), *study.data) for key in ("file", "test")]
+    folder.open(inputs=[*inputs, *(located(table, study) for table in tables)])
     done = _saved(folder, jobs, study.retry)
     folder.keep_earlier_study(job.row.key for job in jobs)
     reused = len(done)
@@ -75,7 +78,7 @@ def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
 def _place(study: StudyOptions) -> tuple[Callable[[Job, Any], Row], Any, int]:
     """How to run a job, the event that stops it, and the cores: here or on a cluster."""
     if study.scheduler is None:
-        return run_isolated, threading.Event(), cpu_count()
+        return run_isolated, threading.Event(), usable_cores()
     from exactlogit.runtime.cluster import call_on_worker, connect, shared_event, thread_count
 
     client = connect(study.scheduler, study.workers)

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from exactlogit.compare.options import StudyOptions, alternatives, crossed
 from exactlogit.data.dataset import Dataset
@@ -16,8 +15,7 @@ from exactlogit.data.frames import as_table
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
-from exactlogit.runtime.optionset import OptionSet
-from exactlogit.simulate import simulate
+from exactlogit.simulate import SimulationOptions
 
 TEST_SEED_SHIFT = 2**32  # keeps a test sample apart from the samples of the other seeds
 HOLDOUT_SEED = 0
@@ -28,21 +26,6 @@ class Source:
     name: str
     train: Dataset
     test: Dataset | None
-
-
-class Recipe(OptionSet):
-    """The arguments of `simulate`."""
-
-    n: int = 1000
-    p: int = 100
-    support: int | tuple[int, ...] = 10
-    rho: float = 0.0
-    seed: Annotated[int, Field(ge=0)] = 0
-
-    def table(self, shift: int = 0) -> dict[str, np.ndarray]:
-        """The columns X1 to Xp, as the thesis names them, and y."""
-        drawn = simulate(self.n, self.p, self.support, self.rho, self.seed + shift)
-        return {f"X{j}": column for j, column in enumerate(drawn.x.T, 1)} | {"y": drawn.y}
 
 
 def name_of(entry: StudyOptions) -> str:
@@ -66,17 +49,19 @@ def load(entry: StudyOptions) -> Iterator[Source]:
     elif entry.target is None and entry.formula is None:
         raise InputError("Name the column of labels with --target, or the key 'target'.")
     else:
-        yield _split(name_of(entry), _located(entry.file, entry), entry.target, entry)
+        yield _split(name_of(entry), located(entry.file, entry), entry.target, entry)
 
 
 def _simulated(entry: StudyOptions, arguments: dict[str, Any]) -> Iterator[Source]:
     axes = {name: alternatives(values) for name, values in arguments.items()}
     for given in crossed(axes):
-        recipe = Recipe.parse(given, kind="simulate option")
+        simulation = SimulationOptions.parse(given, kind="simulate option")
         varied = [f"{name}={value}" for name, value in given.items() if len(axes[name]) > 1]
         fresh = entry.test is None and not entry.holdout
-        tested = entry.model_copy(update={"test": recipe.table(TEST_SEED_SHIFT)} if fresh else {})
-        yield _split(" ".join([name_of(entry), *varied]), recipe.table(), "y", tested)
+        tested = entry.model_copy(
+            update={"test": simulation.table(TEST_SEED_SHIFT)} if fresh else {}
+        )
+        yield _split(" ".join([name_of(entry), *varied]), simulation.table(), "y", tested)
 
 
 def _split(name: str, table: Any, target: Any, entry: StudyOptions) -> Source:
@@ -85,7 +70,7 @@ def _split(name: str, table: Any, target: Any, entry: StudyOptions) -> Source:
     train = prepare(table, target, entry)
     if entry.test is None:
         return Source(name, train, None)
-    X, y = entry.test if isinstance(entry.test, tuple) else (_located(entry.test, entry), None)
+    X, y = entry.test if isinstance(entry.test, tuple) else (located(entry.test, entry), None)
     weights = entry.weights if isinstance(entry.weights, str) else None
     return Source(name, train, _test_rows(train, X, y, entry, weights))
 
@@ -110,7 +95,7 @@ def _test_rows(train: Dataset, X: Any, y: Any, entry: StudyOptions, weights: Any
         raise InputError(f"The test table cannot be used. {error}") from None
 
 
-def _located(table: Any, entry: StudyOptions) -> Any:
+def located(table: Any, entry: StudyOptions) -> Any:
     if _is_path(table) and entry.data_folder:
         return entry.data_folder / Path(table).expanduser()
     return table

@@ -1,14 +1,14 @@
 """One best subset, as a scikit-learn classifier and feature selector."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.api.keywords import EstimatorKeywords, spelled_out
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result, solve
-from exactlogit.api.select import state_problem
-from exactlogit.arrays import Bools
-from exactlogit.data.dataset import Dataset
+from exactlogit.api.result import Result
+from exactlogit.api.select import best_model
 from exactlogit.estimator.base import SubsetClassifier, Unseen
-from exactlogit.estimator.parameters import store_options, with_options
+from exactlogit.problem.problem import Problem
 
 
 class BestSubsetLogit(SubsetClassifier):
@@ -23,10 +23,19 @@ class BestSubsetLogit(SubsetClassifier):
     and `result_` holds the bound, the status and the summary. A pickle leaves `result_` out.
     """
 
-    @with_options
-    def __init__(self, k: int | None = None, *, unseen: Unseen = "error", **options: Any) -> None:
-        store_options(self, options | {"k": k})
+    @spelled_out(Options, immutable=True)
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        unseen: Unseen = "error",
+        **options: Unpack[EstimatorKeywords],
+    ) -> None:
+        """Keep the parameters. `fit` validates them."""
+        self._store({"k": k, **options})
         self.unseen = unseen
 
-    def _select(self, X: Any, y: Bools, dataset: Dataset, options: Options) -> Result:
-        return solve(state_problem(dataset, options), options)
+    def _select(
+        self, X: Any, y: Any, whole: Problem, options: Options, deadline: Deadline
+    ) -> Result:
+        return best_model(whole, options, deadline)

@@ -1,11 +1,10 @@
 """Picks the size by cross-validation, with the encoding and the selection redone in each fold."""
 
-import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -13,19 +12,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 
-from exactlogit.analysis.folds import Fold, try_sizes
+from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.metrics import score
+from exactlogit.analysis.parallel import FINISHED, run_all
+from exactlogit.api.folds import Fold, try_sizes
+from exactlogit.api.keywords import EstimatorKeywords, spelled_out
 from exactlogit.api.options import LONGEST_PATH, Options
-from exactlogit.api.result import Result, solve
-from exactlogit.api.select import state_problem
-from exactlogit.arrays import Bools, Floats, logistic
-from exactlogit.data.dataset import Dataset
+from exactlogit.api.result import Result
+from exactlogit.api.select import best_model
+from exactlogit.arrays import Floats, logistic
 from exactlogit.data.frames import as_table
-from exactlogit.errors import InputError
+from exactlogit.errors import InputError, listed
 from exactlogit.estimator.base import SubsetClassifier, Unseen
-from exactlogit.estimator.parameters import store_options, with_options
+from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.conflict import check_rules
-from exactlogit.runtime.parallel import run_all
+from exactlogit.runtime.interrupts import signals_held
 
 FOLDS_SHARE = 0.8  # of a time limit; the last fit has the rest
 
@@ -41,7 +42,7 @@ class BestSubsetLogitCV(SubsetClassifier):
     After `fit`, `k_` is that size and `cv_results_` holds the scores and each fold's subsets.
     """
 
-    @with_options
+    @spelled_out(Options, immutable=True)
     def __init__(
         self,
         k: int = LONGEST_PATH,
@@ -50,9 +51,10 @@ class BestSubsetLogitCV(SubsetClassifier):
         scoring: Any = "neg_log_loss",
         choose: Literal["best", "one_se"] = "best",
         unseen: Unseen = "error",
-        **options: Any,
+        **options: Unpack[EstimatorKeywords],
     ) -> None:
-        store_options(self, options | {"k": k})
+        """Keep the parameters. `fit` validates them."""
+        self._store({"k": k, **options})
         self.cv, self.scoring, self.choose, self.unseen = cv, scoring, choose, unseen
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -60,34 +62,49 @@ class BestSubsetLogitCV(SubsetClassifier):
         return self._fit(X, y, sample_weight, groups=groups)
 
     def _select(
-        self, X: Any, y: Bools, dataset: Dataset, options: Options, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        whole: Problem,
+        options: Options,
+        deadline: Deadline,
+        groups: Any = None,
     ) -> Result:
         if self.choose not in ("best", "one_se"):
             raise InputError(f"`choose` must be 'best' or 'one_se', not {self.choose!r}.")
         if options.k is None:
             raise InputError("`k` must be the largest size to try, not None.")
-        began, scorer = time.perf_counter(), _scorer(self.scoring, options.weights is not None)
-        whole = state_problem(dataset, options)
+        scorer = _scorer(self.scoring, options.weights is not None)
         check_rules(whole, options.time_limit)
-        self.cv_results_ = _tabulated(self._folds(X, y, options, groups), scorer)
-        self.k_ = _chosen_size(self.cv_results_, self.choose)
-        if not self.cv_results_["proven"].all():
-            message = "In some folds a subset is not proven best: see cv_results_['proven']."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
-        result = solve(replace(whole, k=self.k_), options.share(time.perf_counter() - began, 1))
-        note = f"Cross-validation chose k = {self.k_}"
-        if self.k_ == options.k < len(dataset.variables):
-            note += ", the largest size that it tried. A larger `k` may score better"
-        return replace(result, notes=[*result.notes, f"{note}."])
-
-    def _folds(self, X: Any, y: Bools, options: Options, groups: Any) -> list[Fold]:
         splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
-        limit = options.time_limit and FOLDS_SHARE * options.time_limit
-        each = options.model_copy(update={"top": None, "margin": None, "time_limit": limit})
-        folds = run_all(partial(try_sizes, as_table(X, options), y), splits, each)
-        if len(folds) < len(splits):
-            raise KeyboardInterrupt
-        return folds
+        try_fold = partial(try_sizes, as_table(X, options), y)
+        each = options.model_copy(update={"top": None, "margin": None})
+        with signals_held():
+            folds = run_all(try_fold, splits, deadline.share(FOLDS_SHARE).limit(each))
+            if not folds:  # there is no model yet
+                raise KeyboardInterrupt
+            self.cv_results_ = table = _tabulated(folds, scorer)
+            self.k_ = _chosen_size(table, self.choose)
+            result = best_model(replace(whole, k=self.k_), options, deadline)
+        note = f"Cross-validation chose k = {self.k_}"
+        if self.k_ == options.k < len(whole.dataset.variables):
+            note += ", the largest size that it tried. A larger `k` may score better"
+        doubts = list(_doubts(table, len(folds), len(splits)))
+        for doubt in doubts:
+            warnings.warn(doubt, ConvergenceWarning, stacklevel=4)
+        return replace(result, notes=[*result.notes, *doubts, f"{note}."])
+
+
+def _doubts(table: dict[str, Any], done: int, folds: int) -> Iterator[str]:
+    if unscored := table["k"][np.isnan(table["mean_test_score"])].tolist():
+        yield (
+            f"In some folds the search did not finish at k = {listed(unscored)}. These sizes have "
+            "no score, and were passed over. Allow more time, or lower k."
+        )
+    elif not table["proven"].all():
+        yield "In some folds a subset is not proven best: see cv_results_['proven']."
+    if done < folds:
+        yield f"Cross-validation was stopped after {done} of {folds} folds."
 
 
 def _scorer(scoring: Any, weighted: bool) -> Scorer:
@@ -117,6 +134,8 @@ def _tabulated(folds: list[Fold], scorer: Scorer) -> dict[str, Any]:
     scores = np.array([[scorer(fold, fold.trials[k].log_odds) for k in sizes] for fold in folds])
     if not np.isfinite(scores).all():
         raise InputError("A fold has no score. Use fewer folds, so that each holds both classes.")
+    statuses = np.array([[fold.trials[k].status for k in sizes] for fold in folds])
+    scores[~np.isin(statuses, FINISHED)] = np.nan
     return {
         "k": np.array(sizes),
         "mean_test_score": scores.mean(axis=0),
@@ -124,12 +143,12 @@ def _tabulated(folds: list[Fold], scorer: Scorer) -> dict[str, Any]:
         "standard_error": scores.std(axis=0) / np.sqrt(max(len(folds) - 1, 1)),
         **{f"split{i}_test_score": row for i, row in enumerate(scores)},
         "selected": [[fold.trials[k].selected for fold in folds] for k in sizes],
-        "proven": np.array([all(fold.trials[k].proven for fold in folds) for k in sizes]),
+        "proven": (statuses == "optimal").all(axis=0),
     }
 
 
 def _chosen_size(table: dict[str, Any], choose: str) -> int:
-    """Scores that differ only by rounding tie, and the smaller size wins."""
-    means = table["mean_test_score"]
+    """Scores that differ only by rounding tie, and the smaller size wins. So it does with no score."""
+    means = np.nan_to_num(table["mean_test_score"], nan=-np.inf)
     slack = table["standard_error"][means.argmax()] if choose == "one_se" else 0.0
     return int(table["k"][np.argmax(means >= means.max() - slack - 1e-9)])

@@ -1,1 +1,1 @@
-"""Plots and self-contained HTML pages."""
+"""Results as people read them: text, plots and self-contained HTML pages."""

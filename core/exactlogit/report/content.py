@@ -1,19 +1,14 @@
 """A result in words and formatted numbers, which the summary and the report both lay out."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.inference import ChiSquare, Coefficient, Withheld
 from exactlogit.deploy.model import event_phrase
 from exactlogit.errors import listed
-from exactlogit.plugins.formulation import INTERCEPT
-
-if TYPE_CHECKING:
-    from exactlogit.api.result import Result
-    from exactlogit.solve.surrogate import Surrogate
+from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
 SMALLEST_P = 1e-4
@@ -33,6 +28,8 @@ REASONS = {
     Withheld.AT_BOUND: "No standard error for {}: a rule's bound holds the estimate. The other "
     "standard errors take it as fixed, and the likelihood-ratio test does not apply.",
     Withheld.RIDGE: "No standard errors or tests: the ridge biases the coefficients towards 0.",
+    Withheld.NO_TIME: "No standard errors or tests: the run was stopped before them. In Python, "
+    "result.inference computes them.",
 }
 OPTIMISTIC = "P-values and intervals are optimistic, because the same rows chose the variables."
 PURE_REFERENCE = (
@@ -40,6 +37,7 @@ PURE_REFERENCE = (
     "common one with the option `reference`."
 )
 OFFER_FIRTH = "For finite estimates, refit with Firth's penalty: --firth, or result.firth."
+ROUGH = "Under separation, these Wald tests and intervals are rough."
 ABOUT_FIRTH = (
     "The proof and the measures of fit are those of the first fit, not of this refit. Under "
     "separation, these Wald tests and intervals are rough. --firth --save writes these "
@@ -61,7 +59,7 @@ class Section(NamedTuple):
     remarks: list[str]
 
 
-def goal(result: Result) -> str:
+def goal(result: FittedModel) -> str:
     problem = result.problem
     size = "" if problem.k is None else f" of at most {problem.k}"
     by = f" by {problem.criterion.upper()}" if problem.criterion else ""
@@ -72,7 +70,7 @@ def goal(result: Result) -> str:
     )
 
 
-def event(result: Result) -> str:
+def event(result: FittedModel) -> str:
     data = result.problem.dataset
     share = data.weights @ data.y / data.weights.sum()
     rows = "rows" if (data.weights == 1).all() else "weight"
@@ -82,13 +80,13 @@ def event(result: Result) -> str:
     )
 
 
-def measure(result: Result) -> str:
+def measure(result: FittedModel) -> str:
     """What the objective is."""
     problem = result.problem
     return ((problem.criterion or "").upper() or "-logL") + (" with ridge" if problem.ridge else "")
 
 
-def proof_facts(result: Result) -> dict[str, str]:
+def proof_facts(result: FittedModel) -> dict[str, str]:
     run = result.run
     counts = {"nodes": run.nodes, "fits": run.fits}
     work = "".join(f", {count:,} {name}" for name, count in counts.items() if count is not None)
@@ -102,8 +100,8 @@ def proof_facts(result: Result) -> dict[str, str]:
     }
 
 
-def fit_facts(result: Result) -> dict[str, str]:
-    inference = result.inference
+def fit_facts(result: FittedModel) -> dict[str, str]:
+    inference = result.timely_inference
     metrics, ratio = inference.metrics, inference.likelihood_ratio
     return {
         "logL": f"{result.loglik:.4f} (null model {inference.null_loglik:.4f})",
@@ -114,28 +112,31 @@ def fit_facts(result: Result) -> dict[str, str]:
     }
 
 
-def coefficients(result: Result, firth_shown: bool) -> Section:
-    entries = result.inference.coefficients.values()
-    separated = any(entry.withheld is Withheld.SEPARATED for entry in entries)
-    offer = [OFFER_FIRTH] if separated and not firth_shown else []
-    remarks = [*_references(result), *_caveats(entries), *offer]
-    return Section("Coefficients", _coefficient_grid(entries), remarks)
+def coefficients(result: FittedModel) -> Section:
+    entries, title = result.timely_inference.coefficients.values(), "Coefficients"
+    remarks = [*_references(result), *_caveats(entries)]
+    if result.estimated_by == "firth":
+        title += " (Firth's, since the classes are separated)"
+        remarks.append(ROUGH)
+    elif any(entry.withheld is Withheld.SEPARATED for entry in entries):
+        remarks.append(OFFER_FIRTH)
+    return Section(title, _coefficient_grid(entries), remarks)
 
 
-def firth_refit(result: Result) -> Section:
+def firth_refit(result: FittedModel) -> Section:
     entries = result.firth.coefficients.values()
     title = f"Firth refit of the same variables (logL {result.firth.loglik:.4f})"
     return Section(title, _coefficient_grid(entries), [*_caveats(entries), ABOUT_FIRTH])
 
 
-def joint_tests(result: Result) -> Section | None:
-    tests = result.inference.wald_tests
+def joint_tests(result: FittedModel) -> Section | None:
+    tests = result.timely_inference.wald_tests
     rows = [[name, f"{t.statistic:.2f}", str(t.df), _p(t.p_value)] for name, t in tests.items()]
     grid = Grid(["", "chi-square", "df", "p"], rows)
     return Section("Wald tests of whole variables", grid, []) if rows else None
 
 
-def runners_up(result: Result) -> Section | None:
+def runners_up(result: FittedModel) -> Section | None:
     if result.ranking is None:
         return None
     rows = [
@@ -163,13 +164,12 @@ def _changes(best: list[str], other: list[str]) -> str:
 
 def _coefficient_grid(entries: Iterable[Coefficient]) -> Grid:
     """Columns in which everything is withheld are left out."""
-    rows = [_cells(entry) for entry in entries]
+    rows = [_cells(entry, slope=place > 0) for place, entry in enumerate(entries)]
     header = [name for name in rows[0] if any(row[name] for row in rows)]
     return Grid(header, [[row[name] for name in header] for row in rows])
 
 
-def _cells(entry: Coefficient) -> Mapping[str, str]:
-    slope = entry.name != INTERCEPT
+def _cells(entry: Coefficient, slope: bool) -> Mapping[str, str]:
     ratio, ends = entry.odds_ratio, entry.odds_ratio_interval
     # An odds ratio per dollar is close to 1, and needs more digits to show an effect.
     effect = max(abs(entry.estimate), entry.std_error or 0) or 1
@@ -190,7 +190,7 @@ def _ratio(value: float, digits: int) -> str:
     return f"{value:#.{digits}g}".rstrip(".")
 
 
-def _references(result: Result) -> list[str]:
+def _references(result: FittedModel) -> list[str]:
     variables = (v for v in result.problem.dataset.variables if v.name in result.selected)
     levels = {f"{v.name}[{v.reference}]": v for v in variables if v.reference is not None}
     remarks = [f"Reference levels: {', '.join(levels)}."] if levels else []
@@ -203,7 +203,7 @@ def _caveats(entries: Iterable[Coefficient]) -> list[str]:
     for entry in entries:
         names.setdefault(entry.withheld, []).append(entry.name)
     reasons = [REASONS[why].format(listed(names[why])) for why in REASONS if why in names]
-    return reasons if Withheld.RIDGE in names else [*reasons, OPTIMISTIC]
+    return reasons if names.keys() & {Withheld.RIDGE, Withheld.NO_TIME} else [*reasons, OPTIMISTIC]
 
 
 def _test(test: ChiSquare) -> str:

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from exactlogit.errors import InputError
-from exactlogit.report.summary import printable
 from exactlogit.runtime.installing import install_command
+from exactlogit.runtime.outputs import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

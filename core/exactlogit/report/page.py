@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from exactlogit.report.figures import embedded
-from exactlogit.report.summary import printable
+from exactlogit.runtime.outputs import printable
 
 
 def render(template: str, **context: Any) -> str:

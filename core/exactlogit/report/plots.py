@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactlogit.analysis.metrics import calibration, roc, score
-from exactlogit.analysis.submodel import fitted_probabilities, selected_columns
-from exactlogit.arrays import Bools, Floats
+from exactlogit.analysis.submodel import log_odds, selected_columns
+from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.errors import InputError
 from exactlogit.report.content import MOST_RUNNERS_UP, measure
 from exactlogit.report.figures import BLUE, GREY, ORANGE, label, styled_axes
@@ -16,10 +16,10 @@ from exactlogit.report.figures import BLUE, GREY, ORANGE, label, styled_axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from exactlogit.api.result import Result
+    from exactlogit.analysis.fitted import FittedModel
 
 
-def plot_proof(result: Result, *, ax: Axes | None = None) -> Axes:
+def plot_proof(result: FittedModel, *, ax: Axes | None = None) -> Axes:
     """The incumbent and the bound as the search reported them, and as they were verified."""
     ax = styled_axes(ax)
     history = np.array(result.run.history).reshape(-1, 3)
@@ -43,7 +43,7 @@ def plot_proof(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_coefficients(result: Result, *, ax: Axes | None = None) -> Axes:
+def plot_coefficients(result: FittedModel, *, ax: Axes | None = None) -> Axes:
     """Each column's effect on the log-odds, with its 95% interval where it has one.
 
     The effect is that of one standard deviation, or for a 0/1 column that of going from 0 to 1.
@@ -51,7 +51,7 @@ def plot_coefficients(result: Result, *, ax: Axes | None = None) -> Axes:
     ax = styled_axes(ax, coefficients_size(result))
     problem, columns = result.problem, selected_columns(result)
     binary = [np.isin(problem.dataset.x[:, j], (0, 1)).all() for j in columns]
-    _, *entries = result.inference.coefficients.values()
+    _, *entries = result.timely_inference.coefficients.values()
     steps = np.where(binary, 1, problem.scaling.scale[columns])
     for place, (entry, step) in enumerate(zip(entries, steps, strict=True)):
         if entry.odds_ratio is None:
@@ -67,11 +67,13 @@ def plot_coefficients(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def coefficients_size(result: Result) -> tuple[float, float]:
+def coefficients_size(result: FittedModel) -> tuple[float, float]:
     return 8.0, 0.9 + 0.26 * max(len(result.coef), 2)
 
 
-def plot_roc(result: Result, table: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def plot_roc(
+    result: FittedModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
+) -> Axes:
     """The ROC curve on the training rows, or on another table. `y` replaces the table's target."""
     rows = _scored(result, table, y)
     ax = _with_diagonal(styled_axes(ax))
@@ -82,7 +84,7 @@ def plot_roc(result: Result, table: Any = None, y: Any = None, *, ax: Axes | Non
 
 
 def plot_calibration(
-    result: Result, table: Any = None, y: Any = None, *, ax: Axes | None = None
+    result: FittedModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
 ) -> Axes:
     """The event's rate against its mean probability, in ten groups. Rows are as for `plot_roc`."""
     predicted, observed, _ = calibration(*_scored(result, table, y))
@@ -92,7 +94,7 @@ def plot_calibration(
     return ax
 
 
-def plot_runners_up(result: Result, *, ax: Axes | None = None) -> Axes:
+def plot_runners_up(result: FittedModel, *, ax: Axes | None = None) -> Axes:
     """Which variables each of the best subsets holds."""
     if result.ranking is None:
         raise InputError("This result has no runners-up. Fit with the option `top` or `margin`.")
@@ -107,20 +109,20 @@ def plot_runners_up(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def runners_up_size(result: Result) -> tuple[float, float]:
+def runners_up_size(result: FittedModel) -> tuple[float, float]:
     ranks = min(len(result.top), MOST_RUNNERS_UP)
     return 3.5 + 0.26 * ranks, 0.9 + 0.24 * max(len(_listed_variables(result)), 2)
 
 
-def _listed_variables(result: Result) -> list[str]:
+def _listed_variables(result: FittedModel) -> list[str]:
     models = result.top[:MOST_RUNNERS_UP]
     return list(dict.fromkeys(name for model in models for name in model.selected))
 
 
-def _scored(result: Result, table: Any, y: Any) -> tuple[Bools, Floats, Floats | None]:
+def _scored(result: FittedModel, table: Any, y: Any) -> tuple[Bools, Floats, Floats | None]:
     if table is None:
         data = result.problem.dataset
-        return data.y, fitted_probabilities(result), data.weights
+        return data.y, logistic(log_odds(result, data)), data.weights
     model = result.model
     return model.encoder.target(table, y), model.predict_proba(table), None
 

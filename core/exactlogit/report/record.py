@@ -14,13 +14,13 @@ from exactlogit.errors import ExactLogitError
 from exactlogit.plugins.registry import registry
 
 if TYPE_CHECKING:
-    from exactlogit.api.result import Result
+    from exactlogit.analysis.fitted import FittedModel
 
 _SECRET = re.compile("secret|pass|token|key|licen[cs]e|access", re.IGNORECASE)
 _SWITCHES = ("on", "off", "true", "false")
 
 
-def data_facts(result: Result) -> dict[str, str]:
+def data_facts(result: FittedModel) -> dict[str, str]:
     data = result.problem.dataset
     facts = {"rows": f"{len(data.y):,}, of which {data.y.sum():,} are events"}
     if (data.weights != 1).any():
@@ -36,7 +36,7 @@ def data_facts(result: Result) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def option_facts(result: Result, stated: Mapping[str, Any]) -> dict[str, str]:
+def option_facts(result: FittedModel, stated: Mapping[str, Any]) -> dict[str, str]:
     """What the result itself records, and what else the caller says was set."""
     known = {
         **{name: getattr(result.problem, name) for name in ("k", "criterion", "ridge")},
@@ -51,7 +51,7 @@ def option_facts(result: Result, stated: Mapping[str, Any]) -> dict[str, str]:
     return {name: _shown(value) for name, value in options.items() if value is not None}
 
 
-def versions(result: Result) -> dict[str, str]:
+def versions(result: FittedModel) -> dict[str, str]:
     found = {"Python": platform.python_version()}
     libraries: tuple[str, ...] = ()
     with suppress(ExactLogitError):  # a back end need not be registered

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from exactlogit.report import content, plots, record
+from exactlogit.report.choosing import worth_text
 from exactlogit.report.figures import page_axes
 from exactlogit.report.page import render
 from exactlogit.runtime.outputs import PathLike, write_text
@@ -13,14 +14,17 @@ from exactlogit.runtime.outputs import PathLike, write_text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from exactlogit.api.result import Result
+    from exactlogit.analysis.fitted import FittedModel
 
 
-def write_report(result: Result, path: PathLike, firth: bool, options: Mapping[str, Any]) -> None:
+def write_report(
+    result: FittedModel, path: PathLike, firth: bool, options: Mapping[str, Any]
+) -> None:
     page = render(
         "report.html",
-        **_tables(result, firth),
+        **_tables(result),
         firth=content.firth_refit(result) if firth else None,
+        worth=worth_text(result.worth) if result.worth else None,
         figures=_figures(result),
         rules=[str(rule) for rule in result.problem.rules],
         data=record.data_facts(result),
@@ -30,12 +34,12 @@ def write_report(result: Result, path: PathLike, firth: bool, options: Mapping[s
     write_text(path, page)
 
 
-def notebook_fragment(result: Result) -> str:
+def notebook_fragment(result: FittedModel) -> str:
     """Tables only, so that it is quick and needs no matplotlib."""
-    return render("notebook.html", **_tables(result, firth=False))
+    return render("notebook.html", **_tables(result))
 
 
-def _tables(result: Result, firth: bool) -> dict[str, Any]:
+def _tables(result: FittedModel) -> dict[str, Any]:
     return {
         "result": result,
         "title": content.goal(result),
@@ -43,14 +47,14 @@ def _tables(result: Result, firth: bool) -> dict[str, Any]:
         "meaning": content.MEANINGS[result.status],
         "measure": content.measure(result),
         "proof": content.proof_facts(result),
-        "coefficients": content.coefficients(result, firth),
+        "coefficients": content.coefficients(result),
         "joint_tests": content.joint_tests(result),
         "fit": content.fit_facts(result),
         "runners_up": content.runners_up(result),
     }
 
 
-def _figures(result: Result) -> dict[str, Axes]:
+def _figures(result: FittedModel) -> dict[str, Axes]:
     figures = {
         "proof": plots.plot_proof(result, ax=page_axes()),
         "roc": plots.plot_roc(result, ax=page_axes()),

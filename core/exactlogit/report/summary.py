@@ -1,38 +1,34 @@
 """A result as plain text."""
 
-from __future__ import annotations
-
 import textwrap
 import unicodedata
-from collections.abc import Container, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Container, Iterable, Sequence
 
-if TYPE_CHECKING:
-    from exactlogit.api.result import Result
-    from exactlogit.report.content import Section
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.report import content
+from exactlogit.report.content import Section
+from exactlogit.runtime.outputs import printable
 
 WIDTH = 96
 
 
-def summarise(result: Result, firth: bool = False) -> str:
-    from exactlogit.report import content
-
+def summarise(result: FittedModel, firth: bool = False) -> str:
     parts = [
+        remarks("Warning: ", result.warnings),
         f"{content.goal(result)}\n{printable(content.event(result))}",
         _facts(content.proof_facts(result)),
-        _section(content.coefficients(result, firth)),
+        _section(content.coefficients(result)),
         _section(content.joint_tests(result)),
         "Fit on the training rows\n" + _facts(content.fit_facts(result)),
         _section(content.firth_refit(result) if firth else None),
         _section(content.runners_up(result)),
-        "\n".join(_wrapped(note, "Note: ") for note in result.notes),
+        remarks("Note: ", result.notes),
     ]
     return "\n\n".join(part for part in parts if part)
 
 
-def printable(text: str) -> str:
-    """A user's text with control characters spelled out, so that a terminal only shows it."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+def remarks(lead: str, texts: Iterable[str]) -> str:
+    return "\n".join(_wrapped(text, lead) for text in texts)
 
 
 def aligned(rows: Sequence[Sequence[str]], text: Container[int] = (0,)) -> str:

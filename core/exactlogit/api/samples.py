@@ -1,14 +1,11 @@
-"""Fitting on some of a table's rows, and scoring on others."""
+"""The question on some of a table's rows: a fold, or a resample."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result
 from exactlogit.api.select import state_problem
-from exactlogit.arrays import Floats
 from exactlogit.data.dataset import Dataset
 from exactlogit.problem.problem import Problem
 
@@ -18,12 +15,6 @@ def sample_problem(sample: Dataset, options: Options) -> Problem:
     problem = state_problem(sample, options)
     rules = (part for rule in problem.rules for part in rule.on_sample(sample))
     return replace(problem, rules=tuple(rules))
-
-
-def log_odds(result: Result, rows: Dataset) -> Floats:
-    """The model's linear predictor on rows that are encoded as its training table was."""
-    x = rows.x[:, result.flags[result.problem.owner]]
-    return linear_predictor(x, result.intercept, result.coef.values()) + rows.offset
 
 
 def canonical(dataset: Dataset) -> Dataset:
@@ -37,4 +28,5 @@ def canonical(dataset: Dataset) -> Dataset:
     distinct, group = np.unique(table.view(f"V{table.strides[0]}").ravel(), return_inverse=True)
     rows = distinct.view(float).reshape(len(distinct), -1)
     weights = np.bincount(group, dataset.weights).astype(float)
-    return replace(dataset, x=rows[:, :-2], y=rows[:, -2] > 0, weights=weights, offset=rows[:, -1])
+    x, y, offset = rows[:, :-2], rows[:, -2] > 0, rows[:, -1]
+    return replace(dataset, x=x, y=y, weights=weights, offset=offset, gaps={})

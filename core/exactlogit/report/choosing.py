@@ -2,36 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.analysis.path import Step, Steps
+from exactlogit.analysis.stability import Votes
+from exactlogit.analysis.worth import Without, Worth
 from exactlogit.data.table import counted
-from exactlogit.report.summary import aligned, printable
+from exactlogit.report.figures import styled_axes
+from exactlogit.report.summary import aligned
+from exactlogit.runtime.outputs import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from exactlogit.analysis.stability import Stability
-    from exactlogit.analysis.steps import SizePath, Step
-    from exactlogit.analysis.worth import Without, Worth
-
 SUBSETS_SHOWN = 5
 
 
-def path_text(path: SizePath) -> str:
+def path_text(path: Steps[FittedModel]) -> str:
     rows = [_step_cells(step) for step in path]
     table = aligned([list(rows[0]), *(list(row.values()) for row in rows)], (1, len(rows[0]) - 1))
-    level = path.levels_off
-    verdicts = ["AUC is still rising" if level is None else f"AUC levels off at k = {level}"]
+    lines = ["Best model of at most k variables", table]
+    lines.append(f"\nOn this path, {'; '.join(_verdicts(path))}.")
+    return _framed(path.warnings, lines, path.notes)
+
+
+def _verdicts(path: Steps[FittedModel]) -> Iterator[str]:
+    if path.unfinished:
+        sizes = ", ".join(map(str, path.unfinished))
+        yield f"the search did not finish at k = {sizes}, so where AUC levels off is not known"
+    else:
+        level = path.levels_off
+        yield "AUC is still rising" if level is None else f"AUC levels off at k = {level}"
     for criterion in ("aic", "bic"):
-        k = path.best_size(criterion)
-        trend = "still falling" if k == path.open_end else f"lowest at k = {k}"
-        verdicts.append(f"{criterion.upper()} is {trend}")
-    lines = ["Best model of at most k variables", table, f"\nOn this path, {'; '.join(verdicts)}."]
-    return _with_notes(lines, path.notes)
+        if (k := path.best_size(criterion)) is None:
+            yield f"the lowest {criterion.upper()} is not known"
+        else:
+            trend = "still falling" if k == path.open_end else f"lowest at k = {k}"
+            yield f"{criterion.upper()} is {trend}"
 
 
-def _step_cells(step: Step) -> dict[str, str]:
+def _step_cells(step: Step[FittedModel]) -> dict[str, str]:
     result, scores = step.result, {"": step.train} | ({"test ": step.test} if step.test else {})
     proof = result.status + ("" if result.status == "optimal" else f" (gap {result.gap:.2%})")
     cells = {"k": str(step.k), "status": proof, "logL": f"{result.loglik:.3f}"}
@@ -41,13 +53,15 @@ def _step_cells(step: Step) -> dict[str, str]:
     return cells | {"variables": _subset(result.selected)}
 
 
-def path_plot(path: SizePath, ax: Axes | None) -> Axes:
-    from exactlogit.report.figures import styled_axes
-
-    ax, table = styled_axes(ax), path.to_frame()
+def path_plot(path: Steps[FittedModel], ax: Axes | None) -> Axes:
+    ax, table = styled_axes(ax), [step.to_dict() for step in path]
     for column, name in (("auc", "training rows"), ("test_auc", "test rows")):
-        if column in table:
-            ax.plot(table.index, table[column], marker="o", label=name)
+        if column in table[0]:
+            ax.plot(
+                *zip(*((row["k"], row[column]) for row in table), strict=True), "o-", label=name
+            )
+    if stopped := [(step.k, step.train.auc) for step in path if step.k in path.unfinished]:
+        ax.plot(*zip(*stopped, strict=True), "kx", ms=10, label="search not finished")
     if path.levels_off is not None:
         ax.axvline(path.levels_off, color="grey", linestyle=":", label="levels off")
     ax.set(xlabel="most variables, k", ylabel="AUC")
@@ -63,18 +77,22 @@ def worth_text(worth: Worth) -> str:
         if entries
     ]
     body = "\n\n".join(tables) or "  There is no selected variable and no rule."
-    return _with_notes(["The best model without each", body], worth.notes)
+    return _framed([], ["The best model without each", body], worth.notes)
 
 
 def _worth_cells(entry: Without) -> tuple[str, ...]:
     if entry.selected is None:
         return entry.name, "", "", "none: the rules need this variable"
     model = _subset(entry.selected) + ("" if entry.proven else " (not proven)")
-    return entry.name, f"{entry.objective:.4f}", f"{entry.change:+z.4f}", model
+    change = "unknown" if entry.change is None else f"{entry.change:+z.4f}"
+    return entry.name, f"{entry.objective:.4f}", change, model
 
 
-def stability_text(found: Stability) -> str:
+def stability_text(found: Votes[FittedModel]) -> str:
     chosen, subsets, frequency = found.result.selected, found.subsets, found.frequency
+    if not found.choices:
+        lines = [f"No resample was finished. The whole table's model: {printable(_subset(chosen))}"]
+        return _framed(found.result.warnings, lines, found.notes)
     variables = [
         (name, f"{share:.1%}", "yes" if name in chosen else "")
         for name, share in frequency.items()
@@ -91,12 +109,13 @@ def stability_text(found: Stability) -> str:
         aligned(commonest[:SUBSETS_SHOWN], (1,)),
         f"  The whole table's model came up in {subsets.get(tuple(chosen), 0):.1%}.",
     ]
-    return _with_notes(lines, found.notes)
+    return _framed(found.result.warnings, lines, found.notes)
 
 
 def _subset(names: Iterable[str]) -> str:
     return ", ".join(names) or "(none)"
 
 
-def _with_notes(lines: list[str], notes: list[str]) -> str:
-    return "\n".join([*lines, *(f"Note: {printable(note)}" for note in notes)])
+def _framed(warnings: list[str], lines: list[str], notes: list[str]) -> str:
+    above = [f"Warning: {printable(warning)}" for warning in warnings]
+    return "\n".join([*above, *lines, *(f"Note: {printable(note)}" for note in notes)])

@@ -1,25 +1,28 @@
 """One fold of a cross-validation. It needs no scikit-learn, which a worker is spared loading."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.samples import canonical, log_odds, sample_problem
-from exactlogit.analysis.sizes import solve_sizes
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.analysis.sizes import fitted_sizes
+from exactlogit.analysis.submodel import log_odds
 from exactlogit.api.options import Options
+from exactlogit.api.samples import canonical, sample_problem
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
 from exactlogit.data.table import Table
 from exactlogit.errors import InputError
-from exactlogit.runtime.parallel import finished
+from exactlogit.runtime.interrupts import stop_requested
 
 
 class Trial(NamedTuple):
     """The best subset of one size, and its log-odds on the rows that were held out."""
 
     selected: list[str]
-    proven: bool
+    status: str
     log_odds: Floats
 
 
@@ -31,8 +34,9 @@ class Fold(NamedTuple):
     trials: dict[int, Trial]
 
 
-def try_sizes(table: Table, y: Bools, split: tuple[Ints, Ints], options: Options) -> Fold:
+def try_sizes(table: Table, y: Any, split: tuple[Ints, Ints], options: Options) -> Fold:
     """The other rows get weight 0, which removes them before anything is learned."""
+    deadline = Deadline.after(options.time_limit)
     weights = np.ones(len(y)) if options.weights is None else np.ravel(options.weights)
     train, test = (
         options.model_copy(update={"weights": weights * np.bincount(rows, minlength=len(y))})
@@ -41,10 +45,12 @@ def try_sizes(table: Table, y: Bools, split: tuple[Ints, Ints], options: Options
     try:
         sample = canonical(prepare(table, y, train))
         rows = held_out(sample, table, y, test)
-        trials = {
-            k: Trial(result.selected, result.status == "optimal", log_odds(finished(result), rows))
-            for k, result in solve_sizes(sample_problem(sample, train), train)
-        }
+        models = fitted_sizes(
+            FittedModel, sample_problem(sample, train), train, train.firth, deadline
+        )
+        trials = {k: Trial(m.selected, m.status, log_odds(m, rows)) for k, m in models}
     except InputError as error:
         raise InputError(f"A fold of the cross-validation cannot be used. {error}") from None
+    if stop_requested():  # the fold lacks sizes
+        raise KeyboardInterrupt
     return Fold(rows.y, rows.weights, trials)

@@ -1,0 +1,165 @@
+"""From the pipeline's outcome to the model that is shipped, with its statistics."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.firth import firth_estimates
+from exactlogit.analysis.inference import Coefficient, Inference, infer, without_errors
+from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
+from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
+from exactlogit.analysis.separation import certain_rows, find_separation
+from exactlogit.analysis.submodel import Submodel, log_odds
+from exactlogit.analysis.worth import Worth
+from exactlogit.deploy.model import ScoringModel
+from exactlogit.errors import ExactLogitError, InputError
+from exactlogit.solve.outcome import Outcome
+
+if TYPE_CHECKING:
+    from exactlogit.solve.ranking import Ranked
+
+FIRTH_USED = (
+    "The coefficients are therefore Firth's, with the intercept set so that the mean risk is the "
+    "observed one. The objective, bound and logL remain those of the likelihood."
+)
+FIRTH_UNFINISHED = (
+    "The classes are separated, and the Firth refit was stopped before it converged. The "
+    "coefficients are its last ones. Allow more time, or set a small `ridge`."
+)
+NOT_REFITTED = (
+    "Some rows get a probability of practically 0 or 1, as under separation, and no Firth refit "
+    "could be finished. Allow more time, or set a small `ridge`."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class FirthFit:
+    """The same variables with other coefficients. The proof of optimality is not about these."""
+
+    intercept: float
+    coef: dict[str, float]
+    coefficients: dict[str, Coefficient] = field(repr=False)
+    loglik: float  # without the penalty
+    model: ScoringModel = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        errors = {name: entry.std_error for name, entry in self.coefficients.items()}
+        own = {name: getattr(self, name) for name in ("intercept", "coef", "loglik")}
+        return own | {"std_error": errors}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel(Outcome):
+    """An outcome whose `intercept` and `coef` are fit to ship: under separation, Firth's."""
+
+    separating: list[str] = field(default_factory=list)  # columns with no finite likeliest value
+    firth_intercept: float | None = None  # before its correction, if `coef` is Firth's
+    refit_warnings: tuple[str, ...] = ()
+    out_of_time: bool = False  # the summary has no time for standard errors
+    worth: Worth | None = None  # with `exactlogit fit --worth`
+
+    @classmethod
+    def of(cls, outcome: Outcome, firth: bool, deadline: Deadline) -> Self:
+        """What cannot be done by the deadline is left out, with a warning."""
+        model, deadline = cls(**vars(outcome)), deadline.with_grace()
+        size = len(outcome.problem.dataset.y), 1 + len(outcome.coef)
+        if certain_rows(outcome).any():
+            model = replace(model, refit_warnings=(NOT_REFITTED,))
+            with suppress(KeyboardInterrupt):
+                if deadline.affords_factoring(*size):
+                    model = model._checked_for_separation(firth, deadline)
+                if firth and model.separating and deadline.affords_factoring(*size):
+                    model = model._with_firth(deadline)
+        return replace(model, out_of_time=not deadline.affords_factoring(*size))
+
+    def _checked_for_separation(self, firth: bool, deadline: Deadline) -> Self:
+        with deadline.interruptible():
+            found = find_separation(self)
+        pending = self.refit_warnings if firth and found.columns else ()
+        notes = [*self.notes, *found.notes]
+        return replace(self, separating=found.columns, notes=notes, refit_warnings=pending)
+
+    def _with_firth(self, deadline: Deadline) -> Self:
+        """The intercept is corrected after Puhr et al. (2017), doi:10.1002/sim.7273."""
+        data = self.problem.dataset
+        estimates, converged = firth_estimates(Submodel.of(self), deadline)
+        if estimates is None:
+            return self
+        shift = calibrating_shift(data.y, log_odds(self, data, estimates), data.weights)
+        return replace(
+            self,
+            intercept=float(estimates[0] + shift),
+            coef=dict(zip(self.coef, estimates[1:].tolist(), strict=True)),
+            firth_intercept=float(estimates[0]),
+            notes=[*self.notes, FIRTH_USED],
+            refit_warnings=() if converged else (FIRTH_UNFINISHED,),
+        )
+
+    @property
+    def estimated_by(self) -> str:
+        """What `coef` comes from: "likelihood", "ridge" or "firth"."""
+        if self.firth_intercept is not None:
+            return "firth"
+        return "ridge" if self.problem.ridge else "likelihood"
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Reasons to think twice before shipping the model, whatever its status."""
+        few_events = few_events_warnings(self.problem.dataset, len(self.coef))
+        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events]
+
+    @property
+    def top(self) -> list["Ranked"]:
+        """The best subsets in order, this one first. Empty unless `top` or `margin` was set."""
+        return self.ranking.models if self.ranking else []
+
+    @property
+    def event(self) -> object:
+        """The label whose probability the model gives."""
+        return self.problem.dataset.event
+
+    @property
+    def model(self) -> ScoringModel:
+        """The model without its training table, ready to score rows, be saved or become SQL."""
+        problem, encoder = self.problem, self.problem.dataset.encoder
+        if encoder is None:
+            raise InputError("This result's dataset has no encoder, so it cannot read new rows.")
+        origin = {
+            "coefficients": self.estimated_by,
+            "rows": len(problem.dataset.y),
+            **{name: getattr(problem, name) for name in ("k", "criterion", "ridge")},
+            **{name: getattr(self, name) for name in ("status", "objective", "bound")},
+            "separating": self.separating,
+        }
+        return ScoringModel.from_fit(encoder, self.selected, self.intercept, self.coef, origin)
+
+    @cached_property
+    def inference(self) -> Inference:
+        """Standard errors, tests and measures of fit, which take the subset as given."""
+        return infer(self, self.separating, self.firth_intercept)
+
+    @cached_property
+    def timely_inference(self) -> Inference:
+        """For the summary. It goes without standard errors if they would overrun the time limit."""
+        if not self.out_of_time or "inference" in vars(self):
+            with suppress(KeyboardInterrupt):
+                return self.inference
+        return without_errors(self)
+
+    @cached_property
+    def firth(self) -> FirthFit:
+        """The selected variables refitted with Firth's penalty, with its own intercept."""
+        data = self.problem.dataset
+        estimates, converged = firth_estimates(Submodel.of(self), Deadline(heeds_signals=False))
+        if estimates is None or not converged:
+            raise ExactLogitError("The Firth refit did not converge. Try a small `ridge` instead.")
+        intercept, *slopes = estimates.tolist()
+        coef = dict(zip(self.coef, slopes, strict=True))
+        refit = replace(self, intercept=intercept, coef=coef, firth_intercept=intercept)
+        loglik = log_likelihood(data.y, log_odds(refit, data), data.weights)
+        return FirthFit(intercept, coef, refit.inference.coefficients, loglik, refit.model)
+
+
+Fitted = TypeVar("Fitted", bound=FittedModel, covariant=True)

@@ -1,0 +1,110 @@
+"""Reasons not to ship a model that its proof cannot see: probable leaks, and too few events.
+
+A column all but determines the target if a rule on it alone has a sensitivity and a specificity
+that sum to at least 1 + LEAKING. That measure (Youden's) does not depend on how rare the event is.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.data.dataset import Dataset
+from exactlogit.errors import listed
+from exactlogit.problem.problem import Problem
+
+LEAKING = 0.9
+LEAST_OF_A_CLASS = 8  # chance alone would set fewer rows apart
+FEW_GROUPS = 10
+SCREENED_ROWS = 100  # of each class
+MOST_CHANGES = 0.3  # the share of neighbours of unlike class: 0.5 for noise, and 0.1 for a leak
+EVENTS_PER_COEFFICIENT = 10  # Peduzzi et al. (1996), doi:10.1016/S0895-4356(96)00236-3
+
+LEAK = (
+    "Probable leak: the target is all but determined by {}. If that is known only after the "
+    "outcome, the model will fail on new rows. Leave it out with the option `drop`."
+)
+
+
+def leak_warnings(problem: Problem) -> list[str]:
+    """They cover every candidate that the rules allow, since one leak can hide another."""
+    data = problem.dataset
+    smaller = min(max(rows.sum(), data.weights @ rows) for rows in (data.y, ~data.y))
+    if smaller < LEAST_OF_A_CLASS:
+        return []
+    allowed = _allowed(problem)
+    sources = {name for v in np.flatnonzero(allowed) for name in data.variables[v].sources}
+    by_gaps = [
+        name
+        for name, gaps in data.gaps.items()
+        if name in sources and _by_interval(*_class_shares(data, gaps.astype(int))) >= LEAKING
+    ]
+    by_values = [
+        data.names[v]
+        for v in np.flatnonzero(allowed & _suspects(data, min(int(smaller), SCREENED_ROWS)))
+        if data.names[v] not in by_gaps and max(_strengths(data, v), default=0) >= LEAKING
+    ]
+    found = {"where {} is missing": by_gaps, "the values of {}": by_values}
+    return [LEAK.format(how.format(listed(names))) for how, names in found.items() if names]
+
+
+def few_events_warnings(data: Dataset, coefficients: int) -> list[str]:
+    """The rarer class counts as the events, and the intercept is no coefficient."""
+    non_events, events = np.bincount(data.y, data.weights)
+    if min(events, non_events) >= EVENTS_PER_COEFFICIENT * coefficients:
+        return []
+    kind = "events" if events <= non_events else "non-events"
+    return [
+        f"There are fewer than {EVENTS_PER_COEFFICIENT} {kind} for each coefficient "
+        f"({min(events, non_events):,.6g} for {coefficients:,}), so the model is likely to be "
+        "overfitted. Lower k, or validate it on other rows."
+    ]
+
+
+def _allowed(problem: Problem) -> Bools:
+    """The variables that no rule keeps out by itself."""
+    rows, upper = problem.restrictions.rows, problem.restrictions.row_upper
+    bans = rows.take((np.diff(rows.indptr) == 1) & (upper == 0))
+    return ~np.isin(np.arange(len(problem.dataset.variables)), bans.indices[bans.data > 0])
+
+
+def _suspects(data: Dataset, size: int) -> Bools:
+    """A quick screen: sorted by a leaking column, a sample's rows seldom change class."""
+    shares = (np.arange(size) + 0.5) / size
+    totals = (np.cumsum(data.weights * rows) for rows in (data.y, ~data.y))
+    # The classes take turns in the sample, so a stable sort leaves them mixed among equal values.
+    sample = np.column_stack([np.searchsorted(total, shares * total[-1]) for total in totals])
+    classes = np.argsort(data.x[sample.ravel()], axis=0, kind="stable") % 2
+    orderly = (classes[1:] != classes[:-1]).mean(axis=0) < MOST_CHANGES
+    return np.add.reduceat(orderly, data.starts[:-1]).astype(bool) | (np.diff(data.starts) > 1)
+
+
+def _strengths(data: Dataset, variable: int) -> Iterator[float]:
+    x = data.x[:, data.starts[variable] : data.starts[variable + 1]]
+    if data.variables[variable].reference is not None:
+        yield _by_group(data, (x @ np.arange(1.0, x.shape[1] + 1)).astype(int))
+    elif len(data.variables[variable].sources) < 2:
+        for column in x.T:
+            ranks = np.unique(column, return_inverse=True)[1]
+            yield max(_by_interval(*_class_shares(data, ranks)), _by_group(data, ranks))
+
+
+def _class_shares(data: Dataset, groups: Ints) -> tuple[Floats, Floats]:
+    """Each group's share of the events, and of the non-events."""
+    events, others = (np.bincount(groups, data.weights * rows) for rows in (data.y, ~data.y))
+    return events / events.sum(), others / others.sum()
+
+
+def _by_interval(events: Floats, others: Floats) -> float:
+    """The best rule that sets apart one run of groups: a threshold, or a single code."""
+    return float(np.ptp(np.cumsum(events - others)))
+
+
+def _by_group(data: Dataset, groups: Ints) -> float:
+    """The rule that a row has the class of the rest of its group, which an ID cannot pass."""
+    events, others = _class_shares(data, groups)
+    lead = np.where(data.y, 1, -1) * (events - others)[groups]
+    totals = np.bincount(data.y, data.weights)[data.y.astype(int)]
+    # In a table of counts, a row stands for many. Among many groups it may be one with a weight.
+    own = np.minimum(data.weights, 1 if len(events) <= FEW_GROUPS else np.inf)
+    return float((data.weights / totals) @ (lead > own / totals * (1 + 1e-9))) - 1

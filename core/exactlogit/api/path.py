@@ -1,0 +1,145 @@
+"""`path`: the best model of every size, scored on the training table and on a test table."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
+from exactlogit.analysis.metrics import Metrics, score
+from exactlogit.analysis.parallel import counted_aloud
+from exactlogit.analysis.path import Step, Steps
+from exactlogit.analysis.sizes import fitted_sizes, largest_size
+from exactlogit.analysis.submodel import log_odds
+from exactlogit.api.keywords import PathKeywords, spelled_out
+from exactlogit.api.options import LONGEST_PATH, PathOptions
+from exactlogit.api.result import Result, warn_of
+from exactlogit.api.select import state_problem
+from exactlogit.arrays import logistic
+from exactlogit.data.dataset import Dataset
+from exactlogit.data.held_out import held_out
+from exactlogit.data.prepare import prepare
+from exactlogit.errors import InputError
+from exactlogit.problem.problem import Problem
+from exactlogit.report.choosing import path_plot, path_text
+from exactlogit.runtime.interrupts import signals_held
+from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.solve.verify import PROOF_TOLERANCE
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+OFF_THE_PATH = (
+    "Some variables have several coefficients, so a subset off the path may have a lower AIC or "
+    "BIC. Set the option `criterion` to search for it."
+)
+
+
+class SizePath(Steps[Result]):
+    """A step for each size that the rules allow. `path[k]` is the Result for that size."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([step.to_dict() for step in self.steps]).set_index("k")
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """AUC against size, with a line where it levels off."""
+        return path_plot(self, ax)
+
+    def __repr__(self) -> str:
+        return path_text(self)
+
+
+@spelled_out(PathOptions)
+def path(X: Any, y: Any = None, *, test: Any = None, **options: Unpack[PathKeywords]) -> SizePath:
+    """The best subset of every size from 0 to `k`, each with its proof.
+
+    `X` and `y` are as for `select`. `test` is a table that holds the target too, or a pair (X, y).
+    It is only scored: its rows play no part in any fit or choice.
+    """
+    with memory_errors_explained():
+        found = find_path(X, y, test, PathOptions.parse(options))
+    warn_of(found.warnings)
+    return found
+
+
+def find_path(X: Any, y: Any, test: Any, options: PathOptions) -> SizePath:
+    deadline = Deadline.after(options.time_limit)
+    dataset = prepare(X, y, options)
+    # A test table that cannot be used should say so before the search.
+    test_rows = None if test is None else _test_rows(dataset, test, options)
+    if options.k is None:
+        options = options.model_copy(update={"k": LONGEST_PATH})
+    whole = state_problem(dataset, options)
+    largest = largest_size(whole)
+    with signals_held():
+        coming = _steps(whole, test_rows, options, deadline)
+        steps = _with_shared_bounds(list(counted_aloud(coming, 1 + largest, options.progress)))
+    notes = dict.fromkeys(_notes(steps, largest, test_rows))
+    return SizePath(steps, options.plateau, list(notes), _warnings(whole, steps))
+
+
+def _steps(
+    whole: Problem, test_rows: Dataset | None, options: PathOptions, deadline: Deadline
+) -> Iterator[Step[Result]]:
+    step = None
+    for k, result in fitted_sizes(Result, whole, options, options.firth, deadline):
+        if step and result.best is step.result.best:
+            step = replace(step, k=k, result=result)
+        else:
+            tested = _scored(result, test_rows) if test_rows else None
+            step = Step(k, result, _scored(result, whole.dataset), tested)
+        yield step
+
+
+def _with_shared_bounds(steps: list[Step[Result]]) -> list[Step[Result]]:
+    """A larger size allows every smaller subset, so its bound holds for the smaller sizes too."""
+    shared, bound = [], -np.inf
+    for step in reversed(steps):
+        result = step.result
+        bound = min(max(bound, result.bound), result.objective)
+        status = "optimal" if result.objective - bound <= PROOF_TOLERANCE else result.status
+        shared.append(replace(step, result=replace(result, bound=bound, status=status)))
+    return shared[::-1]
+
+
+def _warnings(whole: Problem, steps: list[Step[Result]]) -> list[str]:
+    """Too few events are mentioned once, for the first size that has them."""
+    few_events = (
+        f"From k = {step.k} on: {text}"
+        for step in steps
+        for text in few_events_warnings(whole.dataset, len(step.result.coef))
+    )
+    refits = dict.fromkeys(text for step in steps for text in step.result.refit_warnings)
+    return [*leak_warnings(whole), *refits, *islice(few_events, 1)]
+
+
+def _notes(steps: list[Step[Result]], largest: int, test_rows: Dataset | None) -> Iterator[str]:
+    yield from (note for step in steps for note in step.result.notes)
+    yield from (f"In the test table: {note}" for note in (test_rows.notes if test_rows else ()))
+    problem = steps[-1].result.problem
+    if not problem.criterion and len(problem.owner) > len(problem.dataset.variables):
+        yield OFF_THE_PATH
+    if steps[-1].k < largest:
+        yield f"The run was stopped at size {steps[-1].k}."
+
+
+def _scored(result: Result, rows: Dataset) -> Metrics:
+    return score(rows.y, logistic(log_odds(result, rows)), rows.weights)
+
+
+def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
+    X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    weights = options.weights if isinstance(options.weights, str) else None
+    try:
+        rows = held_out(dataset, X, y, options.model_copy(update={"weights": weights}))
+    except InputError as error:
+        raise InputError(f"The test table cannot be used. {error}") from None
+    if rows.y.all() or not rows.y.any():
+        raise InputError("The test table has only one class, and AUC needs both.")
+    return rows
