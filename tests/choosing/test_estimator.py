@@ -56,7 +56,7 @@ def test_a_weighted_fit_equals_enumeration_and_statsmodels():
 
 def test_a_frame_keeps_its_names_levels_and_labels_through_clone_and_pickle(loans):
     frame, y = loans
-    template = BestSubsetLogit(k=3, exclude=["noise"], sign={"debt": "+"}, threads=1)
+    template = BestSubsetLogit(k=3, exclude=["noise"], sign={"debt": "+"}, event="late", threads=1)
     model = clone(template).set_output(transform="pandas").fit(frame, y)
     copy = pickle.loads(pickle.dumps(model))
     assert copy.selected_ == list(copy.get_feature_names_out()) == ["age", "debt", "region"]
@@ -92,7 +92,7 @@ def test_an_unseen_level_is_refused_or_scored_as_the_reference(loans):
 def test_the_offset_counts_in_every_form_of_table(form):
     x, y = plain(np.random.default_rng(3), p=4)
     model = BestSubsetLogit(k=1, offset="x3", threads=1).fit(form(x), y)
-    expected = model.intercept_ + x[:, :3] @ model.coef_[0] + x[:, 3]
+    expected = model.intercept_ + x @ model.coef_[0] + x[:, 3]
     assert model.decision_function(form(x)) == pytest.approx(expected)
 
 
@@ -143,7 +143,7 @@ def test_a_level_that_a_fold_lacks_counts_as_the_reference(loans):
 def test_a_fold_may_lack_a_level_that_a_rule_names(loans):
     frame, y = loans
     frame.loc[0, "region"] = "zanzibar"
-    options = {"k": 1, "cv": KFold(2), "threads": 1}
+    options = {"k": 1, "cv": KFold(2), "event": "late", "threads": 1}
     signed = BestSubsetLogitCV(sign={"region[zanzibar]": "+"}, **options).fit(frame, y)
     free = BestSubsetLogitCV(**options).fit(frame, y)
     assert signed.cv_results_["split0_test_score"] == pytest.approx(

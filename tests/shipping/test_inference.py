@@ -101,7 +101,7 @@ def separated(loans):
 
 @pytest.mark.parametrize("bounds", [{}, {"flag": (-1000, 1000)}])
 def test_partial_separation_leaves_what_the_other_rows_determine(separated, bounds):
-    result = fit_all(separated, ["age", "flag"], bounds=bounds)
+    result = fit_all(separated, ["age", "flag"], bounds=bounds, firth=False)
     rest = separated[~separated.flag]
     flag = result.inference.coefficients["flag"]
     assert (flag.std_error, flag.p_value, flag.odds_ratio) == (None, None, None)
@@ -113,7 +113,7 @@ def test_partial_separation_leaves_what_the_other_rows_determine(separated, boun
 def test_a_reference_level_with_one_outcome_is_pointed_out(loans):
     loans.loc[loans.index[loans.y == 0][:3], "region"] = "Alps"
     assert "If region[Alps] is a rare level" in fit_all(loans).summary()
-    found = fit_all(loans, reference={"region": "East"}).inference
+    found = fit_all(loans, reference={"region": "East"}, firth=False).inference
     assert column(found, "withheld") == [None, None, None, "separated", None, None]
 
 
@@ -127,7 +127,7 @@ def test_standard_errors_keep_their_digits_on_near_twins(loans, closeness):
 
 
 def test_complete_separation_has_no_standard_errors():
-    result = select(np.arange(10.0)[:, None], np.arange(10) > 4, k=1)
+    result = select(np.arange(10.0)[:, None], np.arange(10) > 4, k=1, firth=False)
     assert column(result.inference, "withheld") == ["separated"] * 2
 
 

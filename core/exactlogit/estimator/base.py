@@ -29,7 +29,6 @@ from exactlogit.data.frames import as_value, require_aligned
 from exactlogit.data.labels import is_a_guess
 from exactlogit.data.prepare import prepare
 from exactlogit.data.sources import match_levels
-from exactlogit.data.table import as_text
 from exactlogit.errors import InputError, listed
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.memory import memory_errors_explained
@@ -174,8 +173,7 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         """The dataset with the labels as they were given, and who made one of them the event."""
         assert dataset.encoder is not None
         classes = [as_value(label) for label in self.classes_]
-        texts = [as_text(label) for label in (dataset.non_event, dataset.event)]
-        if self.event is not None and match_levels(classes[:1], texts) == [1]:
+        if self.event is not None and match_levels([self.event], classes) == [0]:
             classes.reverse()
         labels: Any = dict(zip(("non_event", "event"), classes, strict=True))
         guessed = self.event is None and is_a_guess(dataset.event, dataset.non_event)

@@ -148,7 +148,7 @@ def _tabulated(folds: list[Fold], scorer: Scorer) -> dict[str, Any]:
 
 
 def _chosen_size(table: dict[str, Any], choose: str) -> int:
-    """Scores that differ only by rounding tie, and the smaller size wins. So it does with no score."""
+    """Scores that differ only by rounding tie, and the smaller size wins. NaN loses."""
     means = np.nan_to_num(table["mean_test_score"], nan=-np.inf)
     slack = table["standard_error"][means.argmax()] if choose == "one_se" else 0.0
     return int(table["k"][np.argmax(means >= means.max() - slack - 1e-9)])

@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactlogit.api.options import Options
-from exactlogit.api.result import Result, solve
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.prepare import prepare
 from exactlogit.problem.problem import Criterion, Problem
+from exactlogit.solve.outcome import Outcome
+from exactlogit.solve.pipeline import solve
 from exactlogit.testing.checks import PRECISION, require, require_close
 
 
@@ -51,7 +52,7 @@ class Question(NamedTuple):
         options = Options.parse(goal | {"weights": weights, "offset": offset})
         return state_problem(prepare(x, y, options), options)
 
-    def answer(self, **options: Any) -> Result:
+    def answer(self, **options: Any) -> Outcome:
         return solve(self.problem(), Options.parse({"threads": 1, "progress": False, **options}))
 
 
@@ -94,7 +95,7 @@ def _least_loss(table: Table, subset: tuple[int, ...], ridge: float) -> float:
     return float(minimize(loss, np.zeros(rows.shape[1]), jac=True, tol=1e-9).fun)
 
 
-def require_honest(result: Result, question: Question) -> None:
+def require_honest(result: Outcome, question: Question) -> None:
     """The subset is allowed, its objective is its own, and nothing false is claimed."""
     objectives, names = enumerated(question), question.problem().dataset.names
     subset = tuple(sorted(names.index(name) for name in result.selected))

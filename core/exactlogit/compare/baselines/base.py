@@ -112,5 +112,5 @@ def _features_of(problem: Problem) -> list[Feature]:
 
 def _named_by(problem: Problem, kind: type[Rule]) -> Bools:
     rules = (rule for rule in problem.rules if isinstance(rule, Include | Exclude))
-    names = {name for rule in rules if isinstance(rule, kind) for name in rule.names}
-    return np.array([name in names for name in problem.dataset.names])
+    named = [v for rule in rules if isinstance(rule, kind) for v in rule.positions(problem.dataset)]
+    return np.isin(np.arange(len(problem.dataset.variables)), named)
