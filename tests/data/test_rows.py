@@ -137,3 +137,11 @@ def test_gaps_and_ranges_are_recorded():
     ratio, _ = (reader.values(recipe.expressions[0]) for recipe in encoder.recipes)
     assert_array_equal(ratio, [np.median(A[1:]), 99, np.nan])
     assert (reader.filled(), reader.outside()) == ({"a": 1, "g": 3}, {"a": 1})
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [([21345.67, 98761.23], (21340, 98770)), ([0.1, 0.3], (0.1, 0.3)), ([-7, -7], (-7, -7))],
+)
+def test_a_recorded_range_is_rounded_outwards(values, expected):
+    assert prepared({"a": values}, [0, 1]).encoder.numbers[0].range == expected

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -25,14 +28,14 @@ class NumberSource:
     name: str
     fill: float | None = None  # what stands in for a missing value
     had_gaps: bool | None = None  # in training; None if a saved model does not say
-    range: tuple[float, float] | None = None  # the least and the greatest value in training
+    range: tuple[float, float] | None = None  # of the values in training, rounded outwards
     unit: str = ""  # the currency or percent sign that it had in training
 
     @classmethod
     def learn(cls, table: Table, name: str, weights: Floats, impute: bool) -> NumberSource:
         numbers = as_numbers(table, name)
         gaps = np.isnan(numbers)
-        ends = None if gaps.all() else (float(np.nanmin(numbers)), float(np.nanmax(numbers)))
+        ends = None if gaps.all() else _rounded_range(numbers[~gaps])
         fill = weighted_median(numbers, weights) if impute else None
         return cls(name, fill, bool(gaps.any()), ends, table.about(name).unit)
 
@@ -178,6 +181,16 @@ def weighted_median(values: Floats, weights: Floats) -> float:
     below = np.cumsum(weights[order])
     low, high = (np.searchsorted(below, below[-1] / 2 * (1 + slack)) for slack in (-1e-12, 1e-12))
     return float(values[order[[low, high]]].mean())
+
+
+def _rounded_range(numbers: Floats) -> tuple[float, float]:
+    """Wider by at most a thousandth at each end, lest a saved model hold somebody's exact value."""
+    low, high = (Decimal(repr(float(end))) for end in (numbers.min(), numbers.max()))
+    if low == high:
+        return float(low), float(high)
+    step = Decimal(10) ** ((high - low).adjusted() - 3)
+    ends = float(math.floor(low / step) * step), float(math.ceil(high / step) * step)
+    return max(ends[0], -sys.float_info.max), min(ends[1], sys.float_info.max)
 
 
 def _filled(
