@@ -145,6 +145,20 @@ def test_a_failed_save_does_not_cost_the_result(medium, tmp_path):
     assert "not up to date" in solution.notes[0]
 
 
+def test_a_file_in_use_is_refused_under_any_name(small, tmp_path, file):
+    (link := tmp_path / "link").symlink_to(file)
+    model = exact_model(fit(small, k=3).problem)
+
+    def run(name, **settings):
+        checkpoint = Checkpoint(str(name), "data", "problem")
+        return Native().solve(model, Settings(checkpoint=checkpoint, **settings))
+
+    for name in (file, link):
+        with pytest.raises(InputError, match="in use by another run"):
+            run(file, report=lambda _, name=name: run(name))
+    assert run(link).termination is Termination.SOLVED
+
+
 def start(table, folder, *command):
     """Start a process on the table, and wait until it has saved more than there was."""
     names = ",".join([*(f"x{j + 1}" for j in range(table[0].shape[1])), "y"])

@@ -1,5 +1,6 @@
 """Every cluster here is real, and listens on loopback."""
 
+import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,10 +11,9 @@ from exactlogit import BestSubsetLogitCV, InputError, select, stability
 from exactlogit.compare import compare
 from exactlogit.runtime.cluster import connect
 from exactlogit_backends.native.checkpoint.format import read_checkpoint
-from exactlogit_backends.native.proof import pool
 from oracle import enumerate_subsets
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
 QUIET = {"progress": False, "threads": 2}
@@ -39,8 +39,6 @@ def busy_worker(client, running, after):
     """The process id of a worker that is in mid-task, once `after` tasks are done."""
 
     def pid_if_busy(dask_worker):
-        import os
-
         return dask_worker.state.executing_count and os.getpid()
 
     while not running.done():
@@ -68,7 +66,7 @@ def test_the_list_is_the_enumerated_one(client, small):
 
 
 def test_a_crowded_pool_loses_nothing(client, medium, whole, monkeypatch):
-    monkeypatch.setattr(pool, "MOST_NODES", 3)
+    monkeypatch.setattr("exactlogit_backends.native.proof.pool.MOST_NODES", 3)
     result = select(*medium, k=9, scheduler=client, **QUIET, **BLIND)
     assert (result.status, result.coef) == ("optimal", whole.coef)
 
@@ -138,3 +136,34 @@ def test_a_bad_scheduler_is_refused(small, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
             select(*small, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+def test_a_task_that_kills_its_worker_is_not_sent_for_ever(client, medium):
+    class Fatal(distributed.WorkerPlugin):
+        def setup(self, worker):
+            self.doomed = worker.name == 0
+
+        def transition(self, key, start, finish, **_):
+            if self.doomed and finish == "executing":
+                os._exit(1)
+
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    client.wait_for_workers(2)
+    client.register_plugin(Fatal(), "fatal")
+    result = select(*medium, k=7, scheduler=client, **QUIET, **BLIND)
+    client.unregister_worker_plugin("fatal")
+    assert (result.status, result.coef) == ("optimal", select(*medium, k=7).coef)
+    assert any("kept dying" in note for note in result.notes)
+
+
+def test_the_search_goes_on_here_when_the_last_worker_is_gone(client, medium, whole):
+    """It comes last, since it leaves the cluster empty."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(select, *medium, k=9, scheduler=client, **QUIET, **BLIND)
+        busy_worker(client, running, after=0)
+        client.cluster.scale(0)
+        result = running.result()
+    assert (result.status, result.coef) == ("optimal", whole.coef)
+    later = select(*medium, k=2, scheduler=client, **QUIET)
+    assert later.status == "optimal"
+    assert any("no workers" in note for note in later.notes)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,9 @@ from exactlogit_backends.native.proof import pool
 from exactlogit_backends.native.proof.state import SearchState, Snapshot
 from exactlogit_backends.native.search import Search
 from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree import dive
 from exactlogit_backends.native.tree.size import TreeSize
+from oracle import enumerate_subsets
 
 
 def stated(table, **goal):
@@ -37,6 +41,34 @@ def test_too_many_columns_are_refused():
     x = np.random.default_rng(0).standard_normal((6, 10_001))
     with pytest.raises(InputError, match="up to 10,000 columns"):
         select(x, [0, 1] * 3, k=1)
+
+
+def test_a_wide_table_needs_no_square_of_its_columns():
+    x = np.random.default_rng(0).standard_normal((40, 10_000))
+    problem = stated((x, x[:, 7] > 0), k=1)
+    tracemalloc.start()
+    search = Search(problem, Settings(), Strategy(), None).run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.flatnonzero(search.state.incumbents.ranked[0].selected).tolist() == [7]
+    assert peak < 250e6
+
+
+@pytest.mark.parametrize("copies", [1, 70])  # the taller table takes minorants
+def test_arrays_that_start_too_narrow_are_widened(small, copies, monkeypatch):
+    x, y = np.tile(small[0], (copies, 1)), np.tile(small[1], copies)
+    truth = [copies * loss for loss, _ in enumerate_subsets(*small, k=2)[:4]]
+    monkeypatch.setattr(dive, "FIRST_WIDTH", 2)
+    result = select(x, y, k=2, top=4, backend_options={"heuristic": False})
+    assert [model.objective for model in result.top] == pytest.approx(truth, abs=1e-4)
+
+
+def test_a_fit_too_wide_for_the_memory_is_refused(monkeypatch):
+    x = np.random.default_rng(0).standard_normal((2400, 1100))
+    problem = stated((x, x[:, 0] + x[:, 1] > x[::-1, 2]), k=5)
+    monkeypatch.setattr("exactlogit.runtime.memory.free_memory", lambda: 100e6)
+    with pytest.raises(InputError, match="fits 1,101 columns at once would need"):
+        Search(problem, Settings(), Strategy(heuristic=False), None).run()
 
 
 @pytest.mark.parametrize("goal", [{"k": 6}, {"criterion": "aic"}])

@@ -7,7 +7,7 @@ import awkward
 from exactlogit import Options, select
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.numerics import Design, Fitter, SubsetProblem
 from exactlogit.plugins.formulation import exact_model
 from exactlogit_backends.native.proof.bounds.minorant import build_minorant
 from exactlogit_backends.native.proof.bounds.perspective import Perspective
@@ -104,6 +104,36 @@ def test_the_perspective_bound_holds_at_any_node_and_for_each_variable(seed, mon
         assert 0.85 * inside[0][0] < relaxed.bound <= inside[0][0] + 1e-7
         for value, subset in inside:
             assert (relaxed.with_variable[list(subset)] <= value + 1e-7).all()
+
+
+@pytest.mark.parametrize("ridge", [1e-14, 1e-18, 1e-310])
+def test_a_tiny_ridge_cancels_no_digits_in_the_perspective_bound(ridge):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(60, 6)) + seed % 3 * rng.normal(size=(60, 1))
+        y, weights = rng.logistic(size=60) < 0.4 * x @ rng.normal(size=6), np.full(60, 100.0)
+        truth = enumerate_subsets(x, y, k=2, weights=weights)
+        order = {"order": "best-bound"}
+        result = select(x, y, k=2, top=3, weights=weights, ridge=ridge, backend_options=order)
+        assert [m.objective for m in result.top] == pytest.approx([v for v, _ in truth[:3]])
+        problem = subset_problem(x, y, k=2, weights=weights, ridge=max(ridge, 1e-90))
+        perspective = Perspective(problem, Fitter(problem.design), np.zeros(1, bool))
+        relaxed = perspective.relax(np.zeros(6, np.int32), truth[0][0])
+        for value, subset in truth:
+            assert (relaxed.with_variable[list(subset)] <= value + 1e-7).all()
+
+
+@pytest.mark.parametrize("faint", [1e-8, 1e-11, 1e-11 * np.eye(1, 2000)[0]])
+def test_a_minorant_does_not_take_a_faint_direction_for_flat(faint):
+    rng = np.random.default_rng(0)
+    a, b = rng.standard_normal((2, 2000))
+    sign = np.where(0.1 * b + rng.logistic(size=2000) > 0, 1.0, -1.0)
+    columns = np.array([sign, sign * a, sign * (a + faint * b)])
+    design = Design.of(columns, np.ones(2000), np.zeros(2000), np.zeros(3))
+    fit, box = Fitter(design).fit(np.arange(3) < 2), np.outer([-np.inf, np.inf], np.ones(3))
+    halt = np.zeros(1, bool)
+    assert build_minorant(design, np.ones(3, bool), fit, box, fit.loss + 1, halt) is None
+    assert build_minorant(design, np.arange(3) < 2, fit, box, fit.loss + 1, halt) is not None
 
 
 def test_a_ridge_lets_a_thousand_columns_be_proven():

@@ -20,6 +20,7 @@ from exactlogit.numerics.kernels.design import Design
 NEGLIGIBLE_PULL = 1e-9  # such a row is separated, and leaving it out only lowers the loss
 FLAT = 1e-11  # of the largest eigenvalue: a Gram matrix has too few digits for a smaller one
 FLAT_SLOPE = 1e-10
+LONGEST = 1e100  # a row with this radius keeps only its tangent
 ROUNDING = 1e-13  # of a loss, or of a row's length
 
 
@@ -87,10 +88,12 @@ def enclose_level_set(
             if tightness < least_tightness or _slopes_along(found.flat, anchor):
                 return None
             needed = found.reach(x)
-            if (needed <= allowed)[curvature > 0].all():
+            if np.isinf(needed[weight > 0]).any():  # a faint direction passes for flat
+                return None
+            if (needed <= allowed)[weight > 0].all():
                 return found
             # Radii grow as curvatures shrink, and fastest for the rows that the fit leans on.
-            needed = np.minimum(needed, 1e100)
+            needed = np.minimum(needed, LONGEST)
             allowed = np.where(1.05 * needed <= allowed, allowed, needed * (1.15 + 0.2 * needed))
         return None
 
@@ -118,10 +121,10 @@ def _least_secant_curvature(margin: Floats, radius: Floats) -> Floats:
 
     Curvature falls away from margin 0, so the end of the range further from it decides.
     """
-    radius = np.clip(radius, 1e-4, 1e100)
+    radius = np.clip(radius, 1e-4, LONGEST)
     unlikelier = wrong_label_probability(np.abs(margin))
     above_tangent = np.log1p(unlikelier * np.expm1(-radius)) + unlikelier * radius
-    return np.where(radius < 1e100, 2 * (1 - 1e-9) * above_tangent / radius**2, 0.0)
+    return np.where(radius < LONGEST, 2 * (1 - 1e-9) * above_tangent / radius**2, 0.0)
 
 
 def _ellipsoid(x: Floats, curvature: Floats, anchor: Anchor, room: float) -> LevelSet:
