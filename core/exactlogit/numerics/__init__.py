@@ -8,7 +8,9 @@ from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_g
 from exactlogit.numerics.dependence import DEPENDENCE_TOLERANCE, Swamped
 from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.level_set import Growth, enclose_level_set
 from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
+from exactlogit.numerics.quadratic import QuadraticModel
 from exactlogit.numerics.sampling import with_sample
 from exactlogit.numerics.standardise import Scaling, standardise
 from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem, load_propagation
@@ -21,11 +23,14 @@ __all__ = [
     "Design",
     "Fit",
     "Fitter",
+    "Growth",
     "LocalSearch",
+    "QuadraticModel",
     "Scaling",
     "SubsetProblem",
     "Swamped",
     "best_by_local_search",
+    "enclose_level_set",
     "load_kernels",
     "load_propagation",
     "single_threaded_blas",

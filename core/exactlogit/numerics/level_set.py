@@ -17,11 +17,19 @@ from exactlogit.numerics.blas import ROW_BLOCK, weighted_gram_of
 from exactlogit.numerics.fitter import Fit, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
 
-NEGLIGIBLE_PULL = 1e-9  # such a row is separated, and leaving it out only lowers the loss
 FLAT = 1e-11  # of the largest eigenvalue: a Gram matrix has too few digits for a smaller one
 FLAT_SLOPE = 1e-10
 LONGEST = 1e100  # a row with this radius keeps only its tangent
 ROUNDING = 1e-13  # of a loss, or of a row's length
+
+
+class Growth(NamedTuple):
+    """How to look for the radii. Any choice is correct."""
+
+    least_tightness: float  # give up with less than this share of the loss's curvature
+    most_rounds: int
+    overshoot: tuple[float, float]  # a radius r that falls short becomes r * (first + second * r)
+    negligible_pull: float  # such a row is separated, and leaving it out only lowers the loss
 
 
 class Anchor(NamedTuple):
@@ -63,21 +71,19 @@ def enclose_level_set(
     fit: Fit,
     box: tuple[Floats, Floats],
     level: float,
+    growth: Growth,
     stopped: Callable[[], bool],
-    least_tightness: float = 1e-4,
-    most_rounds: int = 30,
 ) -> LevelSet | None:
     """Enclose the points on these columns, within the box, whose loss is at most `level`.
 
-    `fit` is one of them. None if the quadratic would keep less than `least_tightness` of the
-    loss's curvature, or if the caller has stopped.
+    `fit` is one of them. None if no radii are found that agree, or if the caller has stopped.
     """
-    anchor = _anchor(design, columns, fit, box)
+    anchor = _anchor(design, columns, fit, box, growth.negligible_pull)
     room = max(level - anchor.loss, 0.0) + ROUNDING * max(level, fit.loss)
 
     def grow(x: Floats, weight: Floats, margin: Floats) -> LevelSet | None:
         allowed, true_variances = np.zeros(len(weight)), None
-        for _ in range(most_rounds):
+        for _ in range(growth.most_rounds):
             if stopped():
                 break
             curvature = weight * _least_secant_curvature(margin, allowed)
@@ -85,7 +91,7 @@ def enclose_level_set(
             variances = (found.whitening**2).sum(axis=0) + 1e-300
             true_variances = variances if true_variances is None else true_variances
             tightness = np.mean(np.minimum(true_variances, variances) / variances)
-            if tightness < least_tightness or _slopes_along(found.flat, anchor):
+            if tightness < growth.least_tightness or _slopes_along(found.flat, anchor):
                 return None
             needed = found.reach(x)
             if np.isinf(needed[weight > 0]).any():  # a faint direction passes for flat
@@ -94,7 +100,8 @@ def enclose_level_set(
                 return found
             # Radii grow as curvatures shrink, and fastest for the rows that the fit leans on.
             needed = np.minimum(needed, LONGEST)
-            allowed = np.where(1.05 * needed <= allowed, allowed, needed * (1.15 + 0.2 * needed))
+            grown = needed * (growth.overshoot[0] + growth.overshoot[1] * needed)
+            allowed = np.where(1.05 * needed <= allowed, allowed, grown)
         return None
 
     sampled, rows, boost = design.sample
@@ -106,10 +113,12 @@ def enclose_level_set(
     return grow(x, anchor.weight, fit.margin)
 
 
-def _anchor(design: Design, columns: Bools, fit: Fit, box: tuple[Floats, Floats]) -> Anchor:
+def _anchor(
+    design: Design, columns: Bools, fit: Fit, box: tuple[Floats, Floats], negligible: float
+) -> Anchor:
     ridge, beta = design.ridge[columns], fit.beta[columns]
     pull = design.weight * wrong_label_probability(fit.margin)
-    kept = pull > NEGLIGIBLE_PULL
+    kept = pull > negligible
     loss = fit.loss - float(design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept]))
     gradient = (design.columns @ (pull * kept))[columns] - 2 * ridge * beta
     pressed = np.where(gradient > 0, beta >= box[1][columns], beta <= box[0][columns])

@@ -13,6 +13,7 @@ from exactlogit.numerics import Design
 from exactlogit.numerics.kernels import (
     FREE,
     PULL,
+    ColumnSet,
     Labels,
     Workspace,
     choose_columns,
@@ -20,7 +21,6 @@ from exactlogit.numerics.kernels import (
     kernel,
     padded_width,
 )
-from exactlogit.numerics.kernels.products import ColumnSet
 from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.problem import FlatProblem
 from exactlogit_backends.native.steering.tableau import Tableaus, size_of

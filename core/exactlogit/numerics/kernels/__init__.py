@@ -1,6 +1,5 @@
 """The compiled fit, and the reasoning on rules. Public: a plugin's own kernels may call these."""
 
-from exactlogit.numerics.kernels.debt import Debt, least_owed
 from exactlogit.numerics.kernels.dual import SAFETY
 from exactlogit.numerics.kernels.jit import aligned_zeros, entry_kernel, flow_kernel, kernel
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Labels, Slots, count_slots, least_total
@@ -11,8 +10,9 @@ from exactlogit.numerics.kernels.newton import (
     load_columns,
     minimise,
 )
-from exactlogit.numerics.kernels.products import choose_columns, correlate, dot
+from exactlogit.numerics.kernels.products import ColumnSet, choose_columns, correlate, dot
 from exactlogit.numerics.kernels.propagation import INFEASIBLE, propagate
+from exactlogit.numerics.kernels.shortfall import Shortfall, least_owed
 from exactlogit.numerics.kernels.step import newton_step
 from exactlogit.numerics.kernels.triangular import subtract_rows
 from exactlogit.numerics.kernels.workspace import (
@@ -46,9 +46,10 @@ __all__ = [
     "STEP",
     "TARGET",
     "UPPER",
-    "Debt",
+    "ColumnSet",
     "Labels",
     "Question",
+    "Shortfall",
     "Slots",
     "Workspace",
     "aligned_zeros",

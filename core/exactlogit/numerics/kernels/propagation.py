@@ -3,9 +3,9 @@
 import numpy as np
 
 from exactlogit.arrays import Floats, SparseRows
-from exactlogit.numerics.kernels.debt import Debt, count_debt
 from exactlogit.numerics.kernels.jit import entry_kernel, kernel
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Labels, Slots, count_slots
+from exactlogit.numerics.kernels.shortfall import Shortfall, count_shortfall
 
 INFEASIBLE = -1.0
 
@@ -18,38 +18,44 @@ def is_feasible_once_propagated(
 
 
 @kernel
-def propagate(rows: SparseRows, limit: Floats, labels: Labels, slots: Slots) -> tuple[float, Debt]:
-    """Returns the debt, and about how many free variables rows.z <= limit allows beside it."""
-    changed, picks, debt = True, 0.0, Debt(0, 0)
+def propagate(
+    rows: SparseRows, limit: Floats, labels: Labels, slots: Slots
+) -> tuple[float, Shortfall]:
+    """Returns the shortfall, and about how many free variables rows.z <= limit allows beside it."""
+    changed, picks, shortfall = True, 0.0, Shortfall(0, 0)
     while changed:
         n_slots = count_slots(labels, slots)
-        debt = count_debt(rows, limit, labels, slots)
+        shortfall = count_shortfall(rows, limit, labels, slots)
         changed, picks = False, float(slots.size[FREE])
         for row in range(len(limit)):
             entries = range(rows.indptr[row], rows.indptr[row + 1])
-            owed = _least_owed_entry(rows, entries, debt, slots)
-            slack = limit[row] - _least_activity(rows, entries, labels, slots) - debt.picks * owed
+            owed = _least_owed_entry(rows, entries, shortfall, slots)
+            slack = (
+                limit[row] - _least_activity(rows, entries, labels, slots) - shortfall.picks * owed
+            )
             if slack < 0:
-                return INFEASIBLE, debt
+                return INFEASIBLE, shortfall
             if slots.charged[FREE] == slots.size[FREE] > 0:
                 picks = min(picks, slack * slots.size[FREE] / slots.least[FREE])
             if _ban(rows, entries, slack, owed, labels, slots) or _force(
                 rows, entries, slack, labels, slots, n_slots
-            ):  # the debt was counted on the old slots, so it waits for the next pass
-                changed, n_slots, debt = True, count_slots(labels, slots), Debt(0, 0)
-    return picks, debt
+            ):  # the shortfall was counted on the old slots, so it waits for the next pass
+                changed, n_slots, shortfall = True, count_slots(labels, slots), Shortfall(0, 0)
+    return picks, shortfall
 
 
 @kernel
-def _least_owed_entry(rows: SparseRows, entries: range, debt: Debt, slots: Slots) -> float:
+def _least_owed_entry(
+    rows: SparseRows, entries: range, shortfall: Shortfall, slots: Slots
+) -> float:
     """What each owed pick adds to the row at least: nothing, unless all that owe add something."""
-    if not debt.picks:
+    if not shortfall.picks:
         return 0.0
     least, count = np.inf, 0
     for entry in entries:
         if slots.owing[rows.indices[entry]] and rows.data[entry] > 0:
             least, count = min(least, rows.data[entry]), count + 1
-    return least if count == debt.members else 0.0
+    return least if count == shortfall.members else 0.0
 
 
 @kernel

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from exactlogit.numerics import Design, Fit
+from exactlogit.numerics import Design, Fit, Growth, enclose_level_set
 from exactlogit.numerics.kernels import (
     BETA,
     GRADIENT,
@@ -26,11 +26,10 @@ from exactlogit.numerics.kernels import (
     kernel,
     newton_step,
 )
-from exactlogit.numerics.level_set import enclose_level_set
 from exactlogit.plugin import Bools, Floats, Ints
 
-LEAST_TIGHTNESS = 0.6  # of the loss's curvature; with less, the tree grows more than fits cost
-MOST_ROUNDS = 6
+# With under 60% of the loss's curvature, the tree grows more than fits cost.
+GROWTH = Growth(least_tightness=0.6, most_rounds=6, overshoot=(1.15, 0.2), negligible_pull=1e-9)
 ROUNDING = 1e-13  # of the size of the terms in the quadratic's value
 
 
@@ -49,9 +48,7 @@ def build_minorant(
     design: Design, wanted: Bools, fit: Fit, box: tuple[Floats, Floats], cap: float, halt: Bools
 ) -> Minorant | None:
     """A minorant within the box, anchored at a fit under the cap. None if it would be too loose."""
-    found = enclose_level_set(
-        design, wanted, fit, box, cap, halt.item, LEAST_TIGHTNESS, MOST_ROUNDS
-    )
+    found = enclose_level_set(design, wanted, fit, box, cap, GROWTH, halt.item)
     if found is None:
         return None
     anchor, matrix = found.anchor, found.matrix

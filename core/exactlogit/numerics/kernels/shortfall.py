@@ -15,13 +15,13 @@ from exactlogit.numerics.kernels.jit import kernel
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Labels, Slots
 
 
-class Debt(NamedTuple):
+class Shortfall(NamedTuple):
     picks: int
     members: int  # how many variables `Slots.owing` flags
 
 
 @kernel
-def count_debt(rows: SparseRows, limit: Floats, labels: Labels, slots: Slots) -> Debt:
+def count_shortfall(rows: SparseRows, limit: Floats, labels: Labels, slots: Slots) -> Shortfall:
     """Add up what is owed to rows that share no variable, and flag those rows' variables."""
     for variable in range(len(labels)):
         slots.owing[variable] = False
@@ -34,7 +34,7 @@ def count_debt(rows: SparseRows, limit: Floats, labels: Labels, slots: Slots) ->
                 label = labels[variable]
                 slots.owing[variable] = label == FREE or (label > FREE and slots.size[label] > 1)
                 members += slots.owing[variable]
-    return Debt(picks if members else 0, members)
+    return Shortfall(picks if members else 0, members)
 
 
 @kernel
@@ -56,10 +56,10 @@ def _owed_to(rows: SparseRows, row: int, demand: float, labels: Labels, slots: S
 
 
 @kernel
-def least_owed(amounts: Floats, debt: Debt, slots: Slots) -> float:
+def least_owed(amounts: Floats, shortfall: Shortfall, slots: Slots) -> float:
     """The smallest amount that one owed pick can have, or 0 if none is owed."""
-    least = np.inf if debt.picks else 0.0
-    for variable in range(len(amounts) if debt.picks else 0):
+    least = np.inf if shortfall.picks else 0.0
+    for variable in range(len(amounts) if shortfall.picks else 0):
         if slots.owing[variable]:
             least = min(least, amounts[variable])
     return least
