@@ -2,6 +2,7 @@
 
 import json
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,12 +14,15 @@ from exactlogit.cli.arguments import AsJson
 from exactlogit.cli.flags import with_flags
 from exactlogit.data.cells import as_levels
 from exactlogit.data.options import split_names
-from exactlogit.data.table import Table
-from exactlogit.deploy.model import ScoringOptions, event_phrase
+from exactlogit.data.table import Table, counted
+from exactlogit.deploy.model import event_phrase, load_model
+from exactlogit.deploy.scoring import ScoringOptions
+from exactlogit.deploy.sheet import needs_apostrophe, to_csv
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import printable, require_writable, write_text
 
 PROBABILITY = "probability"
+COUNTS = ("filled", "outside", "unseen", "undefined")
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `fit --save`.")]
 Rows = Annotated[Path, typer.Argument(metavar="FILE", help="The table to score.")]
@@ -39,30 +43,29 @@ def predict(
     output: Output = None,
     keep: Keep = None,
     as_json: AsJson = False,
+    config: Path | None = None,
 ) -> None:
     """Write the event's probability for each row of a table, as CSV."""
-    from exactlogit.deploy.saved import load_model
-    from exactlogit.deploy.sheet import to_csv
-
-    require_writable([output], [model, file])
+    require_writable([output], [model, file, config])
     scorer, options = load_model(model), ScoringOptions.parse(given)
     # Kept columns are read as categories, so that an ID such as 007 stays as it is written.
     table = scorer.encoder.read(file, options.reading(categorical=keep))
     kept = _kept_columns(table, keep or [])
-    scores = scorer.predict_proba(table, unseen=options.unseen)
-    column = scores if kept else _beside_the_file(table, scores)
+    scores = scorer.score(table, unseen=options.unseen, undefined=options.undefined)
+    column = scores.probability if kept else _beside_the_file(table, scores.probability)
     probability = np.where(np.isnan(column), np.array(None), column).tolist()
+    notes = [*table.notes, *scores.notes]
     if as_json:
-        scored = {"event": scorer.event, PROBABILITY: probability, "kept": kept}
-        _write(json.dumps(scored, allow_nan=False) + "\n", output)
+        counts = {name: getattr(scores, name) for name in COUNTS}
+        scored = {"event": scorer.event, PROBABILITY: probability, "kept": kept, **counts}
+        _write(json.dumps(scored | {"notes": notes}, allow_nan=False) + "\n", output)
     else:
         rows = zip(*kept.values(), probability, strict=True)
-        _write(to_csv([[*kept, PROBABILITY], *rows]), output)
-    count, event = np.count_nonzero(~np.isnan(scores)), event_phrase(scorer.encoder, scorer.event)
-    print(
-        printable(f"Rows scored: {count:,} of {len(scores):,}. The event is {event}."),
-        file=sys.stderr,
-    )
+        _write(to_csv([[*kept, PROBABILITY], *rows], spare_ids=True), output)
+        notes += _apostrophe_notes(kept)
+    count, event = np.count_nonzero(~np.isnan(column)), event_phrase(scorer.encoder, scorer.event)
+    for line in [f"Rows scored: {count:,} of {len(table):,}. The event is {event}.", *notes]:
+        print(printable(line), file=sys.stderr)
 
 
 def sql(
@@ -76,8 +79,6 @@ def sql(
     output: Output = None,
 ) -> None:
     """Write a saved model as an SQL query."""
-    from exactlogit.deploy.saved import load_model
-
     require_writable([output], [model])
     _write(load_model(model).to_sql(table, column, unseen), output)
 
@@ -98,11 +99,25 @@ def _kept_columns(table: Table, keep: list[str]) -> dict[str, list[Any]]:
     return {name: cells.spread(cells.values, None).tolist() for name, cells in columns.items()}
 
 
+def _apostrophe_notes(kept: dict[str, list[Any]]) -> list[str]:
+    counts = {name: sum(needs_apostrophe(c, spare_ids=True) for c in kept[name]) for name in kept}
+    return [
+        f"{counted(count, 'text')} in {name!r} got a leading apostrophe, so that no spreadsheet "
+        "runs it as a formula. Use --json to get every text unchanged."
+        for name, count in counts.items()
+        if count
+    ]
+
+
 def _write(text: str, output: Path | None) -> None:
     """A file or a pipe gets exact UTF-8 whatever the locale, and a terminal only what prints."""
     if output is not None:
         write_text(output, text)
     elif sys.stdout.isatty():
-        print("\n".join(map(printable, text.splitlines())))
+        print("".join(c if _is_blank(c) else printable(c) for c in text), end="")
     else:
         typer.echo(text.encode(errors="backslashreplace"), nl=False)
+
+
+def _is_blank(character: str) -> bool:
+    return character in "\t\n" or unicodedata.category(character) == "Zs"

@@ -2,37 +2,21 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from pydantic import Field
-
-from exactlogit.arrays import Floats, logistic
+from exactlogit.arrays import Floats
 from exactlogit.data.encoder import Encoder, is_plain
-from exactlogit.data.expressions import Expression, columns_read
-from exactlogit.data.options import DataOptions, FileOptions
+from exactlogit.data.expressions import columns_read
 from exactlogit.data.table import TARGET
+from exactlogit.deploy.scoring import Scores, ScoringOptions, ScoringWarning, Term, score_rows
 from exactlogit.errors import InputError
-from exactlogit.runtime.optionset import Flag
 from exactlogit.runtime.outputs import PathLike, write_text
 
 if TYPE_CHECKING:
     from exactlogit.analysis.firth import FirthFit
     from exactlogit.api.result import Result
-
-
-class ScoringOptions(FileOptions):
-    unseen: Annotated[Literal["error", "blank", "reference"], Flag("error|blank|reference")] = (
-        Field(
-            default="error",
-            description="On a level that the model has not seen: stop, leave the row without a "
-            "probability, or score it as the reference level.",
-        )
-    )
-
-    def reading(self, **more: Any) -> DataOptions:
-        return DataOptions(**self.model_dump(exclude={"unseen"}), **more)
 
 
 @dataclass(frozen=True)
@@ -83,46 +67,59 @@ class ScoringModel:
         return self.encoder.event
 
     @property
-    def terms(self) -> list[tuple[str, float, Expression]]:
+    def terms(self) -> list[Term]:
         """Each column's name and coefficient, and how it is computed."""
         trees = [tree for recipe in self.encoder.recipes for tree in recipe.expressions]
-        return list(zip(self.coef, self.coef.values(), trees, strict=True))
+        return list(map(Term, self.coef, self.coef.values(), trees))
 
     def predict_proba(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
         """The event's probability for each row of a frame, an array or a file.
 
         `offset` is for a model whose offset was an array. `options` are `ScoringOptions`.
         """
-        return logistic(self.log_odds(table, offset=offset, **options))
+        return _with_warning(self.score(table, offset=offset, **options)).probability
 
     def log_odds(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
+        return _with_warning(self.score(table, offset=offset, **options)).log_odds
+
+    def score(self, table: Any, *, offset: Any = None, **options: Any) -> Scores:
+        """The probabilities with counts of the unusual values, and without a warning."""
         parsed = ScoringOptions.parse(options)
-        terms = [*self.terms, ("offset", 1.0, self.encoder.offset_of(offset))]
-        names = columns_read(tree for _, _, tree in terms)
+        terms = [*self.terms, Term("offset", 1.0, self.encoder.offset_of(offset))]
+        names = columns_read(term.expression for term in terms)
         reader = self.encoder.reader(table, names, parsed.reading(), offset=offset)
-        total = np.full(len(reader.table), self.intercept)
-        for name, levels in ({} if parsed.unseen == "error" else reader.admit_unseen()).items():
-            if parsed.unseen == "blank":
-                total[reader.holds(name, levels)] = np.nan
-        for name, coefficient, tree in terms:
-            total += coefficient * reader.column(name, tree)
-        return total
+        return score_rows(reader, self.intercept, terms, parsed)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
-        from exactlogit.deploy.saved import to_json
+        from exactlogit.deploy.model_file import Parts, to_json
 
-        write_text(path, to_json(self))
+        write_text(path, to_json(Parts(self.intercept, self.coef, self.encoder, self.origin)))
 
     def to_sql(
         self, table: str = "data", column: str = "probability", unseen: str = "blank"
     ) -> str:
         """A query for the table's rows, each with the event's probability in one more column."""
-        from exactlogit.deploy.sql import scoring_query
+        from exactlogit.deploy.sql.query import scoring_query
 
         if unseen not in ("blank", "reference"):
             raise InputError(f"In a query, `unseen` is 'blank' or 'reference', not {unseen!r}.")
-        return scoring_query(self, table, column, admit_unseen=unseen == "reference")
+        return scoring_query(
+            self.encoder,
+            self.intercept,
+            self.coef,
+            event=event_phrase(self.encoder, self.event),
+            table=table,
+            column=column,
+            admit_unseen=unseen == "reference",
+        )
+
+
+def load_model(path: PathLike) -> ScoringModel:
+    """Read a file that `Result.save` or `--save` wrote."""
+    from exactlogit.deploy.model_file import read_parts
+
+    return ScoringModel(*read_parts(path))
 
 
 def event_phrase(encoder: Encoder | None, event: object) -> str:
@@ -130,6 +127,12 @@ def event_phrase(encoder: Encoder | None, event: object) -> str:
     target = encoder.target_expression if encoder else None
     named = target is not None and is_plain(target) and target[1] != TARGET
     return f"{target[1] if target and named else 'the target'} = {event!r}"
+
+
+def _with_warning(scores: Scores) -> Scores:
+    if scores.warnings:
+        warnings.warn(" ".join(scores.warnings), ScoringWarning, stacklevel=3)
+    return scores
 
 
 def _narrowed(encoder: Encoder, selected: list[str]) -> Encoder:

@@ -4,17 +4,23 @@ import json
 import os
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from exactlogit.data.encoder import Encoder
-from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike
 
 FORMAT = "exactlogit model"
 VERSION = 1
+
+
+class Parts(NamedTuple):
+    intercept: float
+    coef: dict[str, float]
+    encoder: Encoder
+    origin: dict[str, Any]
 
 
 class _Contents(BaseModel):
@@ -26,7 +32,7 @@ class _Contents(BaseModel):
     encoding: dict[str, Any]
 
 
-def to_json(model: ScoringModel) -> str:
+def to_json(model: Parts) -> str:
     saved = {
         "format": FORMAT,
         "version": VERSION,
@@ -39,8 +45,7 @@ def to_json(model: ScoringModel) -> str:
     return json.dumps(saved, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def load_model(path: PathLike) -> ScoringModel:
-    """Read a file that `Result.save` or `--save` wrote."""
+def read_parts(path: PathLike) -> Parts:
     try:
         return _from_dict(json.loads(Path(path).expanduser().read_bytes()))
     except OSError as error:
@@ -55,7 +60,7 @@ def load_model(path: PathLike) -> ScoringModel:
     raise InputError(f"Cannot load the model {os.fspath(path)!r}: {reason}.")
 
 
-def _from_dict(saved: Any) -> ScoringModel:
+def _from_dict(saved: Any) -> Parts:
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise ValueError("it is not a file that `exactlogit fit --save` wrote")
     if saved.get("version") != VERSION:
@@ -69,4 +74,4 @@ def _from_dict(saved: Any) -> ScoringModel:
     if sorted(columns) != sorted(contents.coef):
         raise ValueError("its coefficients are not those of the columns in its encoding")
     coef = {name: contents.coef[name] for name in columns}
-    return ScoringModel(contents.intercept, coef, encoder, contents.origin)
+    return Parts(contents.intercept, coef, encoder, contents.origin)

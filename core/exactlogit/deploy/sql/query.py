@@ -1,0 +1,95 @@
+"""The query: a table's rows, each with its probability, or NULL where `predict` refuses."""
+
+import sys
+from collections.abc import Iterator, Mapping
+
+from exactlogit.data.encoder import Encoder
+from exactlogit.data.expressions import columns_read, leaves
+from exactlogit.data.table import OFFSET
+from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
+from exactlogit.deploy.sql.arithmetic import Arithmetic
+from exactlogit.deploy.sql.inputs import INPUTS, Inputs
+from exactlogit.deploy.sql.syntax import case, identifier, number, step, text, total
+from exactlogit.errors import InputError
+from exactlogit.runtime.outputs import printable
+
+QUERY = """\
+-- The probability that {event}. It is NULL for a row that the model cannot score.
+-- The step `cells` lists the columns read, `inputs` fills them in, and `score` is the model.
+SELECT t.*, (
+  WITH {steps}
+  SELECT 1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END)) FROM score
+){batch} AS {column}
+FROM {table} AS t;
+"""
+
+
+def scoring_query(
+    encoder: Encoder,
+    intercept: float,
+    coef: Mapping[str, float],
+    *,
+    event: str,
+    table: str,
+    column: str,
+    admit_unseen: bool,
+) -> str:
+    if ("column", OFFSET) in leaves(encoder.offset_expression):
+        raise InputError(
+            "The model's offset was given as an array, which SQL cannot reach. Put it in the "
+            "table, and fit with the column's name as `offset`."
+        )
+    inputs = Inputs(encoder, admit_unseen)
+    arithmetic = Arithmetic(inputs.leaf)
+    log_odds = total([number(intercept), *_terms(encoder, coef, inputs, arithmetic)])
+    steps, source = inputs.steps(), INPUTS
+    for height, columns in sorted(arithmetic.columns.items()):
+        steps.append(step(f"formula{height}", ["*", *columns], source))
+        source = f"formula{height}"
+    steps.append(step("score", [f"CAST({log_odds} AS DOUBLE PRECISION) AS z"], source))
+    table = ".".join(map(identifier, table.split(".")))
+    return QUERY.format(
+        event=printable(event),
+        steps=",\n  ".join(steps),
+        batch=_unless_emptied(encoder, inputs, table),
+        column=identifier(column),
+        table=table,
+    )
+
+
+def _terms(
+    encoder: Encoder, coef: Mapping[str, float], inputs: Inputs, arithmetic: Arithmetic
+) -> Iterator[str]:
+    """A categorical is one CASE over its levels, which reads like a scorecard."""
+    for recipe in encoder.recipes:
+        terms = list(zip(map(coef.__getitem__, recipe.columns), recipe.expressions, strict=True))
+        if all(isinstance(tree, tuple) and tree[0] == "is" for _, tree in terms):
+            level = inputs.level(recipe.expressions[0][1])
+            points = [(text(tree[2]), number(coefficient)) for coefficient, tree in terms]
+            yield case(points, f"CASE WHEN {level} IS NOT NULL THEN 0 END", subject=level)
+        else:
+            yield from (_term(coefficient, arithmetic.value(tree)) for coefficient, tree in terms)
+    if encoder.offset_expression != 0:
+        yield _term(1.0, arithmetic.value(encoder.offset_expression))
+
+
+def _term(coefficient: float, value: str) -> str:
+    """The product is kept from underflow, and the sum of the products from overflow."""
+    size = abs(coefficient) or 1 / LARGEST_TERM
+    least, most = 1 / LARGEST_TERM / size, min(LARGEST_TERM / size, sys.float_info.max)
+    return (
+        f"{number(coefficient)} * CASE WHEN ABS({value}) < {least:.0e} THEN 0 "
+        f"WHEN ABS({value}) <= {number(most)} THEN {value} END"
+    )
+
+
+def _unless_emptied(encoder: Encoder, inputs: Inputs, table: str) -> str:
+    """A factor of 1, or of NULL if a column that had no gaps would be filled in throughout."""
+    trees = (tree for recipe in encoder.recipes for tree in recipe.expressions)
+    read = columns_read([*trees, encoder.offset_expression])
+    sources = [*encoder.numbers, *encoder.categories]
+    complete = {s.name for s in sources if s.had_gaps is False and s.fill is not None}
+    if not (tests := [inputs.has_values(name, table) for name in read if name in complete]):
+        return ""
+    few = f"NOT EXISTS (SELECT 1 FROM {table} LIMIT 1 OFFSET {FEWEST_IN_BATCH - 1})"
+    return " * " + case([(f"{few}\n      OR " + "\n      AND ".join(tests), "1")])
