@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from exactlogit.api.stability import stability as stability
     from exactlogit.api.worth import worth as worth
     from exactlogit.deploy.model import ScoringModel as ScoringModel
-    from exactlogit.deploy.model import load_model as load_model
+    from exactlogit.deploy.saved import load_model as load_model
     from exactlogit.errors import ExactLogitError as ExactLogitError
     from exactlogit.errors import InputError as InputError
     from exactlogit.errors import PluginError as PluginError
@@ -49,7 +49,7 @@ _HOMES = {
     "BestSubsetLogit": "estimator",
     "BestSubsetLogitCV": "estimator",
     "ScoringModel": "deploy.model",
-    "load_model": "deploy.model",
+    "load_model": "deploy.saved",
     "ExactLogitError": "errors",
     "InputError": "errors",
     "PluginError": "errors",

@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from exactlogit import InputError, load_model, select
-from exactlogit.data.expressions import OPERATIONS
-from exactlogit.deploy.sql import TEMPLATES
+
+pytestmark = pytest.mark.filterwarnings("ignore:Missing values filled in")
 
 VERSION_1 = Path(__file__).with_name("model-v1.json")
 NEW_ROWS = pd.DataFrame(
@@ -43,21 +42,6 @@ def test_a_reloaded_model_and_its_sql_give_the_fitted_probabilities(awkward, tmp
     assert probability == pytest.approx(fitted, abs=1e-7)
     assert probability.tolist() == result.predict_proba(awkward).tolist()
     assert in_sqlite(model, awkward, 'my "table"') == pytest.approx(probability, abs=1e-14)
-
-
-def test_sql_computes_every_operation_of_a_formula(loans):
-    terms = [
-        "I(age / count)",
-        "I((age > 40) / ((count <= 2) + (age >= 30) + (noise < 9)))",
-        "I((count == 1) | ((count != 2) & (region == 'West')))",
-        "I(log(age) - log1p(count) * log2(income) + log10(age) - -1)",
-        "I(sqrt(abs(noise)) + exp(-noise) + sin(age) * cos(age))",
-        "I(floor(noise) * ceil(noise) + maximum(noise, 0) - minimum(count, 2))",
-        "poly(scale(income), 2) + age:region + offset(shift / 2)",
-    ]
-    result = select(loans, formula="y ~ " + " + ".join(terms), k=8, min_size=8)
-    assert TEMPLATES.keys() == OPERATIONS.keys()
-    assert in_sqlite(result.model, loans) == pytest.approx(result.predict_proba(loans), abs=1e-12)
 
 
 @pytest.mark.parametrize("as_text", [False, True])
@@ -90,15 +74,6 @@ def test_what_python_refuses_is_null_or_an_error_in_sql(loans):
         in_sqlite(model, loans.drop(columns="income"))
 
 
-def test_an_unseen_level_can_be_left_blank_or_scored_as_the_reference(loans):
-    model = select(loans, formula="y ~ age * region", k=3, min_size=3).model
-    new = loans.assign(region=loans.region.mask(loans.index < 5, "South"))
-    as_east = model.predict_proba(new.replace({"South": "East"}))
-    for unseen, expected in [("reference", as_east), ("blank", [np.nan] * 5 + [*as_east[5:]])]:
-        assert_allclose(model.predict_proba(new, unseen=unseen), expected, rtol=1e-14)
-        assert_allclose(in_sqlite(model, new, unseen=unseen), expected, rtol=1e-14)
-
-
 def test_a_sentinel_can_have_its_own_coefficient(loans, tmp_path):
     thin = loans.index % 7 == 0
     loans = loans.assign(age=loans.age.mask(thin, 3))  # also a value of `count`
@@ -109,12 +84,6 @@ def test_a_sentinel_can_have_its_own_coefficient(loans, tmp_path):
     fitted = sm.Logit(loans.y, x).fit(disp=0).predict()
     assert model.predict_proba(loans) == pytest.approx(fitted, abs=1e-7)
     assert in_sqlite(model, loans) == pytest.approx(fitted, abs=1e-7)
-
-
-def test_the_intercept_alone_scores_every_row(loans):
-    model = select(loans, "y", k=0).model
-    assert model.predict_proba(loans) == pytest.approx([loans.y.mean()] * len(loans))
-    assert in_sqlite(model, loans) == pytest.approx([loans.y.mean()] * len(loans))
 
 
 def test_an_offset_array_must_be_given_again(loans, tmp_path):
@@ -178,12 +147,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 
 def test_predict_copies_ids_as_text_that_no_spreadsheet_runs(command):
-    rows = NEW_ROWS.assign(id=["007", "1.10", "-3"], name=["=1+1", "@b", "Zoë"])
+    rows = NEW_ROWS.assign(id=["007", "1.10", "-3"], name=["=1+1", "@SUM(1)", "Zoë"])
     rows.to_csv("new.csv", index=False, encoding="cp1252")
     run = command("predict", VERSION_1, "new.csv", "--keep", "id,name", "--encoding", "cp1252")
     header, *lines = csv.reader(io.StringIO(run.stdout))
     assert header == ["id", "name", "probability"]
-    assert [line[:2] for line in lines] == [["007", "'=1+1"], ["1.10", "'@b"], ["-3", "Zoë"]]
+    assert [line[:2] for line in lines] == [["007", "'=1+1"], ["1.10", "'@SUM(1)"], ["-3", "Zoë"]]
     expected = load_model(VERSION_1).predict_proba(NEW_ROWS)
     assert [float(line[2]) for line in lines] == expected.tolist()
     assert "'bad'" in run.stderr

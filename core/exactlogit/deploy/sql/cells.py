@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from exactlogit.data.notation import MINUS_SIGN, SPACERS
-from exactlogit.data.sources import meaning
+from exactlogit.data.sources import INVISIBLE
 from exactlogit.deploy.sql.syntax import IS_SQLITE, case, identifier, step, text
 
 PARSED = "parsed"  # the last step, with the columns place, typed, trimmed, folded and amount
@@ -20,7 +20,7 @@ DEEPEST_NESTING = 10  # SQLite's parser has a short stack
 DIGITS = "'0123456789'"
 MOST_GROUPS = 12  # of thousands
 
-_CHARACTERS = [*map(chr, range(1, 0x3001)), "\ufeff"]  # every space, and the alphabets with case
+_CHARACTERS = "".join(map(chr, range(1, 0x3001)))  # every space, and the alphabets with case
 
 # SQLite writes a float with 15 digits, so there the number is also taken as it is stored.
 # PostgreSQL would refuse that cast for a boolean, but it alone tells "V" from v, and reads NULL.
@@ -58,16 +58,16 @@ def reading_steps(cells: Sequence[Cell], words: Iterable[str], decimal: str | No
 
 
 def _texts(words: Iterable[str]) -> Iterator[list[str]]:
-    """As `plain_text` trims a text, and as `meaning` folds it."""
+    """As `plain_text` trims a text, and as `sources.folded` folds it."""
     known = "\0".join(words)
-    blanks = [c for c in _CHARACTERS if not c.isprintable() and meaning(f"a{c}b") in ("ab", "a b")]
-    padding = "".join(c for c in _CHARACTERS if c.isspace() or c in blanks)
+    blanks = "".join(filter(str.isspace, _CHARACTERS))
+    padding = blanks + INVISIBLE
     given = "place, unit, typed, stored"
     typed = "typed OR stored IS NOT NULL AS typed"
     yield ["place, unit, stored", typed, f"TRIM(COALESCE(cell, ''), {text(padding)}) AS trimmed"]
     for composed in _replacing("trimmed", _accents(known)):
         yield [given, f"{composed} AS trimmed"]
-    spaces = [(c, " " * (meaning(f"a{c}b") == "a b")) for c in blanks]
+    spaces = [(c, "" if c in INVISIBLE else " ") for c in padding if c != " "]
     runs = [(" ", " \t"), ("\t ", ""), ("\t", "")]  # leaves one space of each run
     yield [given, "trimmed, trimmed AS folded"]
     for folded in _replacing("folded", [*spaces, *runs, *_capitals(known)]):

@@ -8,7 +8,7 @@ from exactlogit.data.cells import read_value
 from exactlogit.data.encoder import Encoder
 from exactlogit.data.expressions import Expression
 from exactlogit.data.options import marks_of
-from exactlogit.data.sources import meaning
+from exactlogit.data.sources import folded, meaning
 from exactlogit.deploy.sql.cells import PARSED, Cell, reading_steps
 from exactlogit.deploy.sql.syntax import INFINITY, among, case, identifier, number, step, text
 
@@ -104,7 +104,7 @@ class Inputs:
         """A column's missing marks as folded texts, and the numbers among them."""
         marks = marks_of(name, self.encoder.missing_marks)
         amounts = [amount for amount in map(meaning, marks) if isinstance(amount, float)]
-        return ["", *(" ".join(mark.casefold().split()) for mark in marks)], amounts
+        return ["", *map(folded, marks)], amounts
 
 
 def _equals_any(amounts: Sequence[float]) -> str:

@@ -1,0 +1,1 @@
+from exactlogit.deploy.model import load_model as load_model
