@@ -47,7 +47,7 @@ def test_ordinary_rows_are_scored_in_silence(model, loans):
 
 @pytest.mark.parametrize("column", ["age", "region"])
 def test_a_batch_with_an_emptied_column_is_refused(model, loans, column):
-    with pytest.raises(InputError, match=f"no value at all in '{column}'"):
+    with pytest.raises(InputError, match=f"'{column}' has no value in any row"):
         model.predict_proba(loans.assign(**{column: "NA"}), unseen="blank")
     assert model.score(loans[9:10].assign(**{column: None})).filled == {column: 1}
     assert model.score(loans.assign(income=None)).filled == {"income": len(loans)}

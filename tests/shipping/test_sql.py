@@ -15,7 +15,8 @@ from numpy.testing import assert_allclose
 from exactlogit import InputError, select
 from exactlogit.data.expressions import OPERATIONS, evaluate
 from exactlogit.deploy.sql.arithmetic import TEMPLATES
-from exactlogit.deploy.sql.syntax import INFINITY, identifier
+from exactlogit.deploy.sql.syntax import INFINITY, identifier, is_blank
+from exactlogit.runtime.outputs import printable
 
 SERVER = "EXACTLOGIT_TEST_POSTGRES"
 DOUBLE, TEXT = "DOUBLE PRECISION", "VARCHAR"
@@ -90,9 +91,8 @@ def model_of(values, formula="y ~ x", **options):
 
 def test_any_name_and_label_stays_text(database, awkward):
     long = "é" * 40
-    awkward[long] = awkward.iloc[:, 2].str.len().map(lambda n: f"a\\'{n}\\")
     awkward[f"{awkward.columns[2]} (level)"] = awkward.index % 5
-    awkward[long] = np.resize(awkward[long].unique(), len(awkward))
+    awkward[long] = np.resize(["a\\", "b\\'", "%s"], len(awkward))
     awkward = awkward.assign(inf=awkward.index % 7, x1=awkward.index % 11)
     model = select(awkward, "y", k=8, min_size=8).model
     expected = model.score(awkward).probability
@@ -172,7 +172,9 @@ def test_gaps_and_sentinels_are_filled_in_whatever_the_type(database):
 
 @pytest.mark.parametrize("decimal", [".", ","])
 def test_numbers_stored_as_text(database, decimal):
-    cells = "12| 7.5\t|+3|-.5|5.|1e1|2.5E-1|\u22124|\u00a06|007|0.0|true|FALSE|1,5|1.588|1,588|0,588"
+    cells = (
+        "12| 7.5\t|+3|-.5|5.|1e1|2.5E-1|\u22124|\u00a06|007|0.0|true|FALSE|1,5|1.588|1,588|0,588"
+    )
     cells += "|1,234.5|1.234,5|1 234|1'234.5|1,234,567|12,34,567|1,234 567|01,234.5|1234,567.5"
     cells += "|old|-|.|e5|1e|1e+|1e5x|--1|1-|1.2.3|1..2|1 2|0x10|1_0|inf|-Infinity|1e999|1e-999|$5"
     cells = [*cells.split("|"), "9" * 400, "0." + "0" * 400 + "1", "0e999", "1e" + "9" * 400]
@@ -220,6 +222,13 @@ def test_the_intercept_alone_scores_every_row(database, loans):
     model = select(loans, "y", k=0).model
     assert_allclose(database.score(model, loans[:3]), [loans.y.mean()] * 3)
     assert database.score(replace(model, intercept=800.0), loans[:1]) == [1]
+
+
+def test_the_query_can_be_copied_from_a_terminal(database):
+    model = model_of([1, 10, 200], categorical="x")
+    shown = "".join(c if is_blank(c) else printable(c) for c in model.to_sql()).expandtabs()
+    database.load({"x": ["1", "10", "200"]}, {"x": TEXT})
+    assert_allclose(database.last_column(shown), [0.2, 0.4, 0.6], rtol=1e-6)
 
 
 def test_a_missing_column_is_an_error(database, loans):

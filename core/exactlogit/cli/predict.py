@@ -2,7 +2,6 @@
 
 import json
 import sys
-import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +17,7 @@ from exactlogit.data.table import Table, counted
 from exactlogit.deploy.model import event_phrase, load_model
 from exactlogit.deploy.scoring import ScoringOptions
 from exactlogit.deploy.sheet import needs_apostrophe, to_csv
+from exactlogit.deploy.sql.syntax import is_blank
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import printable, require_writable, write_text
 
@@ -113,10 +113,6 @@ def _write(text: str, output: Path | None) -> None:
     if output is not None:
         write_text(output, text)
     elif sys.stdout.isatty():
-        print("".join(c if _is_blank(c) else printable(c) for c in text), end="")
+        print("".join(c if is_blank(c) else printable(c) for c in text), end="")
     else:
         typer.echo(text.encode(errors="backslashreplace"), nl=False)
-
-
-def _is_blank(character: str) -> bool:
-    return character in "\t\n" or unicodedata.category(character) == "Zs"

@@ -111,8 +111,9 @@ def _contribution(reader: ColumnReader, term: Term) -> Floats:
 def _refuse_emptied(reader: ColumnReader) -> None:
     if len(reader.table) >= FEWEST_IN_BATCH and (names := reader.emptied()):
         raise InputError(
-            f"The table has no value at all in {listed(names)}, which had no gaps in training. "
-            "Check where the table comes from, or fill the values in yourself."
+            f"{'Column' if len(names) == 1 else 'Each of'} {listed(names)} has no value in any "
+            "row, though it had no gaps in training. Check where the table comes from, or fill "
+            "the values in yourself."
         )
 
 

@@ -12,7 +12,7 @@ from functools import reduce
 
 from exactlogit.data.notation import MINUS_SIGN, SPACERS
 from exactlogit.data.sources import INVISIBLE
-from exactlogit.deploy.sql.syntax import IS_SQLITE, case, identifier, step, text
+from exactlogit.deploy.sql.syntax import IS_SQLITE, case, identifier, is_blank, step, text
 
 PARSED = "parsed"  # the last step, with the columns place, typed, trimmed, folded and amount
 
@@ -60,26 +60,28 @@ def reading_steps(cells: Sequence[Cell], words: Iterable[str], decimal: str | No
 def _texts(words: Iterable[str]) -> Iterator[list[str]]:
     """As `plain_text` trims a text, and as `sources.folded` folds it."""
     known = "\0".join(words)
-    blanks = "".join(filter(str.isspace, _CHARACTERS))
-    padding = blanks + INVISIBLE
-    given = "place, unit, typed, stored"
-    typed = "typed OR stored IS NOT NULL AS typed"
-    yield ["place, unit, stored", typed, f"TRIM(COALESCE(cell, ''), {text(padding)}) AS trimmed"]
-    for composed in _replacing("trimmed", _accents(known)):
-        yield [given, f"{composed} AS trimmed"]
+    blanks = [*filter(str.isspace, _CHARACTERS), *INVISIBLE]
+    # A terminal spells these out, and TRIM would then take the spelling for a set of characters.
+    controls = [(c, " ") for c in blanks if not is_blank(c)]
+    padding = "".join(filter(is_blank, blanks))
     spaces = [(c, "" if c in INVISIBLE else " ") for c in padding if c != " "]
-    runs = [(" ", " \t"), ("\t ", ""), ("\t", "")]  # leaves one space of each run
-    yield [given, "trimmed, trimmed AS folded"]
-    for folded in _replacing("folded", [*spaces, *runs, *_capitals(known)]):
+    runs = [(" ", " S"), ("S ", ""), ("S", "")]  # in lower case text, one space is left of each run
+    given = "place, unit, typed, stored"
+    yield ["place, unit, stored, typed OR stored IS NOT NULL AS typed, COALESCE(cell, '') AS cell"]
+    for cell in _replacing("cell", [*controls, *_accents(known)]):
+        yield [given, f"{cell} AS cell"]
+    yield [given, f"TRIM(cell, {text(padding)}) AS trimmed, cell AS folded"]
+    for folded in _replacing("folded", [*spaces, *_capitals(known)]):
         yield [given, f"trimmed, {folded} AS folded"]
-    yield [given, "trimmed, LOWER(folded) AS folded"]
+    for folded in _replacing("LOWER(TRIM(folded))", runs):
+        yield [given, f"trimmed, {folded} AS folded"]
 
 
 def _capitals(known: str) -> list[tuple[str, str]]:
     """The letters beyond ASCII that matter, for LOWER knows none of them in some databases."""
-    pairs = ((c, c.casefold()) for c in _CHARACTERS if not c.isascii())
     folded = known.casefold()
-    return [(c, to) for c, to in pairs if c != to and to in folded and (c == "ß" or not to.isascii())]
+    pairs = [(c, c.casefold()) for c in _CHARACTERS if c == "ß" or not c.casefold().isascii()]
+    return [(capital, small) for capital, small in pairs if capital != small and small in folded]
 
 
 def _accents(known: str) -> list[tuple[str, str]]:
@@ -153,7 +155,9 @@ def _has_point(decimal: str | None) -> str:
         ",": "CAST(mark = ',' OR typed AS INTEGER)",
     }
     repeated = "LENGTH(REPLACE(head, mark, '')) < LENGTH(head) - 1"
-    return case([(f"mark NOT IN ('.', ',') OR {repeated}", "0"), (either_way, settled[decimal])], "1")
+    return case(
+        [(f"mark NOT IN ('.', ',') OR {repeated}", "0"), (either_way, settled[decimal])], "1"
+    )
 
 
 _GROUPS = "___," * MOST_GROUPS + "___"

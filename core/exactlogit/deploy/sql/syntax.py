@@ -1,8 +1,10 @@
 """Literals, names and clauses, spelled so that the three databases read them alike."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 
+from exactlogit.data.sources import INVISIBLE
 from exactlogit.errors import InputError
 
 LONGEST_SUM = 200  # SQLite nests expressions at most 1000 deep
@@ -22,6 +24,11 @@ def text(value: str) -> str:
     """A backslash is cut from a pair, which works whether or not it is taken as an escape."""
     first, *rest = (_quoted(part, "'") for part in value.split("\\"))
     return "(" + r" || SUBSTR('\\', 1, 1) || ".join([first, *rest]) + ")" if rest else first
+
+
+def is_blank(character: str) -> bool:
+    """Whether it is a space of some kind that a terminal can be given as it is."""
+    return character in "\t\n" + INVISIBLE or unicodedata.category(character) == "Zs"
 
 
 def identifier(name: str) -> str:
