@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from exactlogit.api.stability import stability as stability
     from exactlogit.api.worth import worth as worth
     from exactlogit.deploy.model import ScoringModel as ScoringModel
-    from exactlogit.deploy.saved import load_model as load_model
+    from exactlogit.deploy.model import load_model as load_model
+    from exactlogit.deploy.scoring import Scores as Scores
+    from exactlogit.deploy.scoring import ScoringWarning as ScoringWarning
     from exactlogit.errors import ExactLogitError as ExactLogitError
     from exactlogit.errors import InputError as InputError
     from exactlogit.errors import PluginError as PluginError
@@ -49,7 +51,9 @@ _HOMES = {
     "BestSubsetLogit": "estimator",
     "BestSubsetLogitCV": "estimator",
     "ScoringModel": "deploy.model",
-    "load_model": "deploy.saved",
+    "load_model": "deploy.model",
+    "Scores": "deploy.scoring",
+    "ScoringWarning": "deploy.scoring",
     "ExactLogitError": "errors",
     "InputError": "errors",
     "PluginError": "errors",

@@ -102,8 +102,7 @@ def test_the_file_holds_nothing_of_the_columns_left_out(loans, tmp_path):
     select(loans, "y", k=3, exclude="agent").save(tmp_path / "model.json")
     text = (tmp_path / "model.json").read_text()
     assert "agent-17" not in text
-    ends = {loans.income.min(), loans.income.max()}  # the training range
-    assert {income for income in loans.income if str(income) in text} == ends
+    assert not any(str(income) in text for income in loans.income)
 
 
 def test_a_version_1_file_keeps_loading():

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from exactlogit import InputError, load_model, select
-from exactlogit.deploy.scoring import ScoringWarning
+from exactlogit import InputError, ScoringWarning, load_model, select
 
 
 @pytest.fixture

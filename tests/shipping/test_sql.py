@@ -170,7 +170,7 @@ def test_gaps_and_sentinels_are_filled_in_whatever_the_type(database):
     database.check(gaps, DOUBLE, [-999.0, np.nan, np.inf, -np.inf, 1.0, None])
 
 
-@pytest.mark.parametrize("decimal", [".", ","])
+@pytest.mark.parametrize("decimal", [None, ".", ","])
 def test_numbers_stored_as_text(database, decimal):
     cells = (
         "12| 7.5\t|+3|-.5|5.|1e1|2.5E-1|\u22124|\u00a06|007|0.0|true|FALSE|1,5|1.588|1,588|0,588"
@@ -179,9 +179,36 @@ def test_numbers_stored_as_text(database, decimal):
     cells += "|old|-|.|e5|1e|1e+|1e5x|--1|1-|1.2.3|1..2|1 2|0x10|1_0|inf|-Infinity|1e999|1e-999|$5"
     cells = [*cells.split("|"), "9" * 400, "0." + "0" * 400 + "1", "0e999", "1e" + "9" * 400]
     model = model_of([1, 200, 500, 3000], decimal=decimal)
+    if decimal is None:  # their neighbours settle these two
+        cells = [cell for cell in cells if cell not in ("1.588", "1,588")]
     assert np.isfinite(database.check(model, TEXT, cells)[:13]).all()
     database.check(model, DOUBLE, [1.588, 1234.5])
     database.check(model, "NUMERIC(9, 3)", [Decimal("1.588")])
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        (["1.588", "950"], [np.nan, 950]),
+        (["1.588", "0.125"], [1.588, 0.125]),
+        (["1,588", "2,000.50"], [1588, 2000.5]),
+        (["1,588", "0.5"], [np.nan, 0.5]),
+    ],
+)
+def test_a_doubtful_mark_is_settled_by_its_column_or_not_at_all(database, cells, meant):
+    model, frame = model_of([1, 200, 500, 3000]), pd.DataFrame({"x": cells})
+    assert np.isnan(predicted(model, frame)) == np.isnan(meant[0])
+    assert_allclose(database.score(model, frame), [predicted(model, {"x": [x]}) for x in meant])
+
+
+def test_currency_and_percent_signs(database):
+    dollars = model_of(["$1", "$200", "$52,300", "$70,000"], missing="impute", missing_marks="-999")
+    cells = ["$52,300", "-$5", "$-5", "($5)", "5 $", "$ 7.25", "12", "-$999.00", "-999,00"]
+    others = ["\u20ac5", "1$2", "$", "(5)", "$5$", "5%"]
+    assert np.isfinite(database.check(dollars, TEXT, [*cells, *others])[: len(cells)]).all()
+    percent = model_of(["1%", "7.25%", "20%"])
+    assert np.isfinite(database.check(percent, TEXT, ["7.25%", "3 %", "-1%", "$3"])[:3]).all()
+    database.check(percent, DOUBLE, [7.25])
 
 
 def test_booleans_as_numbers_and_as_levels(database):
@@ -191,9 +218,9 @@ def test_booleans_as_numbers_and_as_levels(database):
 
 
 def test_levels_match_as_they_do_in_python(database):
-    levels = ["New York", "Île", "Straße", "МОСКВА", "Aa", "AA", "3", "1.10", "1.1"]
+    levels = ["New York", "Île", "Straße", "ЖИЛИЩЕ", "Aa", "AA", "3", "1.10", "1.1"]
     model = model_of(levels, categorical="x", missing="impute")
-    others = " new york\r\n|NEW\u00a0 YORK|New\u200b York|NewYork|îLE|I\u0302le|Ile|STRASSE|москва"
+    others = " new york\r\n|NEW\u00a0 YORK|New\u200b York|NewYork|îLE|I\u0302le|Ile|STRASSE|жилище"
     others += "|aa|3.00|03|1.100|NA|n/a||Mars|nan"
     assert np.isfinite(database.check(model, TEXT, [*levels, *others.split("|"), None])[:10]).all()
     codes = model_of([1, 2, 3], categorical="x")

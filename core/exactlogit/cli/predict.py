@@ -43,9 +43,10 @@ def predict(
     output: Output = None,
     keep: Keep = None,
     as_json: AsJson = False,
+    config: Path | None = None,
 ) -> None:
     """Write the event's probability for each row of a table, as CSV."""
-    require_writable([output], [model, file])
+    require_writable([output], [model, file, config])
     scorer, options = load_model(model), ScoringOptions.parse(given)
     # Kept columns are read as categories, so that an ID such as 007 stays as it is written.
     table = scorer.encoder.read(file, options.reading(categorical=keep))

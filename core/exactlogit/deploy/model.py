@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from exactlogit.arrays import Floats
 from exactlogit.data.encoder import Encoder, is_plain
@@ -13,10 +13,6 @@ from exactlogit.data.table import TARGET
 from exactlogit.deploy.scoring import Scores, ScoringOptions, ScoringWarning, Term, score_rows
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike, write_text
-
-if TYPE_CHECKING:
-    from exactlogit.analysis.firth import FirthFit
-    from exactlogit.api.result import Result
 
 
 @dataclass(frozen=True)
@@ -27,21 +23,6 @@ class ScoringModel:
     coef: dict[str, float]  # in the order of the encoder's columns
     encoder: Encoder = field(repr=False)
     origin: dict[str, Any] = field(repr=False)  # how it was selected and fitted, for the record
-
-    @classmethod
-    def of(cls, result: Result, refit: FirthFit | None = None) -> ScoringModel:
-        problem, fit = result.problem, refit or result
-        if problem.dataset.encoder is None:
-            raise InputError("This result's dataset has no encoder, so it cannot read new rows.")
-        origin = {
-            "coefficients": "firth" if refit else "ridge" if problem.ridge else "likelihood",
-            "rows": len(problem.dataset.y),
-            **{name: getattr(problem, name) for name in ("k", "criterion", "ridge")},
-            **{name: getattr(result, name) for name in ("status", "objective", "bound")},
-            "separating": result.separating,
-        }
-        encoder = _narrowed(problem.dataset.encoder, result.selected)
-        return cls(fit.intercept, dict(fit.coef), encoder, origin)
 
     @classmethod
     def from_fit(

@@ -124,7 +124,7 @@ def _scored(result: FittedModel, table: Any, y: Any) -> tuple[Bools, Floats, Flo
         data = result.problem.dataset
         return data.y, logistic(log_odds(result, data)), data.weights
     model = result.model
-    return model.encoder.target(table, y), model.predict_proba(table), None
+    return model.encoder.target(table, y), model.score(table).probability, None
 
 
 def _with_diagonal(ax: Axes, end: float = 1.0) -> Axes:

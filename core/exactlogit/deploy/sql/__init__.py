@@ -1,6 +1,7 @@
 """A model as one query that PostgreSQL, DuckDB and SQLite all run, and that no row can fail.
 
-    cells        reads a cell of any type as a text and as a number
+    cells        reads a cell of any type as a text
+    numerals     and that text as a number
     inputs       applies the missing marks, fill values and levels
     arithmetic   computes expressions as NumPy does
     query        adds up the terms

@@ -4,22 +4,26 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from exactlogit.data.cells import read_value
 from exactlogit.data.encoder import Encoder
 from exactlogit.data.expressions import Expression
 from exactlogit.data.options import marks_of
 from exactlogit.data.sources import folded, meaning
-from exactlogit.deploy.sql.cells import PARSED, Cell, reading_steps
-from exactlogit.deploy.sql.syntax import INFINITY, among, case, identifier, number, step, text
+from exactlogit.deploy.sql.cells import PARSED, Cell, cell_of, reading_steps
+from exactlogit.deploy.sql.numerals import Doubt, doubt_settled
+from exactlogit.deploy.sql.syntax import INFINITY, among, case, number, step, text
 
-INPUTS = "inputs"
+INPUTS = "_inputs"
 NAN = "folded IN ('nan', '-nan')"
 
 
 class Inputs:
     """Collects the columns that are asked for, under names that no table's column can disturb."""
 
-    def __init__(self, encoder: Encoder, admit_unseen: bool) -> None:
+    def __init__(self, encoder: Encoder, table: str, admit_unseen: bool) -> None:
+        self.table = table
         self.encoder = encoder
         self.admit_unseen = admit_unseen
         self.numbers = {source.name: source for source in encoder.numbers}
@@ -49,7 +53,7 @@ class Inputs:
             elif isinstance(meant, str):
                 test = f"folded = {text(meant)}"
             else:
-                test = f"trimmed = {text(level)} OR {_equals_any([meant])}"
+                test = f"trimmed = {text(level)} OR {_equals_any([meant])} AND doubt = {Doubt.NONE}"
             branches.append((test, text(level)))
         unseen = "''" if self.admit_unseen else "NULL"  # no level is the empty text
         return self._named(Cell(name), case(branches, unseen))
@@ -69,25 +73,26 @@ class Inputs:
         reading = reading_steps(cells, words, self.encoder.decimal)
         return [*reading, step(INPUTS, [*columns, infinity], PARSED)]
 
-    def has_values(self, name: str, table: str) -> str:
+    def has_values(self, name: str) -> str:
         """Whether some row of the table has a value in this column."""
-        cell = f"LOWER(TRIM(CAST(t.{identifier(name)} AS VARCHAR)))"
+        cell = f"LOWER(TRIM(CAST({cell_of(name)} AS VARCHAR)))"
         marks, amounts = self._marks(name)
         tests = [among(cell, map(text, [*marks, "nan"]))]
         if amounts:  # without their zeros, -999.0 and -999.00 are alike
             shortest = (text(repr(float(amount)).rstrip("0")) for amount in amounts)
             tests.append(among(f"RTRIM({cell}, '0')", shortest))
-        return f"EXISTS (SELECT 1 FROM {table} AS t WHERE NOT ({' OR '.join(tests)}))"
+        return f"EXISTS (SELECT 1 FROM {self.table} AS t WHERE NOT ({' OR '.join(tests)}))"
 
     def _number(self, name: str) -> str:
-        fill = self.numbers[name].fill
-        filled = (self._is_missing(name), "NULL" if fill is None else number(fill))
-        return self._named(self._number_cell(name), case([filled], "amount"))
+        source, believed = self.numbers[name], f"doubt = {Doubt.NONE}"
+        if self.encoder.decimal is None:
+            believed += f" OR doubt <= {doubt_settled(cell_of(name), self.table, source.unit)}"
+        fill = "NULL" if source.fill is None else number(source.fill)
+        value = case([(self._is_missing(name), fill), (believed, "amount")])
+        return self._named(self._number_cell(name), value)
 
     def _number_cell(self, name: str) -> Cell:
-        tell_type = self.encoder.decimal == "," or "nan" not in self._marks(name)[0]
-        unit = getattr(self.numbers[name], "unit", "")
-        return Cell(name, as_number=True, unit=unit, tell_type=tell_type)
+        return Cell(name, as_number=True, unit=self.numbers[name].unit)
 
     def _named(self, cell: Cell, value: str) -> str:
         return self.values.setdefault((cell, value), f"x{len(self.values) + 1}")
@@ -104,7 +109,8 @@ class Inputs:
         """A column's missing marks as folded texts, and the numbers among them."""
         marks = marks_of(name, self.encoder.missing_marks)
         amounts = [amount for amount in map(meaning, marks) if isinstance(amount, float)]
-        return ["", *map(folded, marks)], amounts
+        single = [float(np.float32(amount)) for amount in amounts if amount % 1]  # such as -99.9
+        return ["", *map(folded, marks)], amounts + single
 
 
 def _equals_any(amounts: Sequence[float]) -> str:

@@ -15,10 +15,10 @@ from exactlogit.runtime.outputs import printable
 
 QUERY = """\
 -- The probability that {event}. It is NULL for a row that the model cannot score.
--- The step `cells` lists the columns read, `inputs` fills them in, and `score` is the model.
+-- The step _cells lists the columns read, _inputs fills them in, and _score is the model.
 SELECT t.*, (
   WITH {steps}
-  SELECT 1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END)) FROM score
+  SELECT 1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END)) FROM _score
 ){batch} AS {column}
 FROM {table} AS t;
 """
@@ -39,19 +39,19 @@ def scoring_query(
             "The model's offset was given as an array, which SQL cannot reach. Put it in the "
             "table, and fit with the column's name as `offset`."
         )
-    inputs = Inputs(encoder, admit_unseen)
+    table = ".".join(map(identifier, table.split(".")))
+    inputs = Inputs(encoder, table, admit_unseen)
     arithmetic = Arithmetic(inputs.leaf)
     log_odds = total([number(intercept), *_terms(encoder, coef, inputs, arithmetic)])
     steps, source = inputs.steps(), INPUTS
     for height, columns in sorted(arithmetic.columns.items()):
-        steps.append(step(f"formula{height}", ["*", *columns], source))
-        source = f"formula{height}"
-    steps.append(step("score", [f"CAST({log_odds} AS DOUBLE PRECISION) AS z"], source))
-    table = ".".join(map(identifier, table.split(".")))
+        steps.append(step(f"_formula{height}", ["*", *columns], source))
+        source = f"_formula{height}"
+    steps.append(step("_score", [f"CAST({log_odds} AS DOUBLE PRECISION) AS z"], source))
     return QUERY.format(
         event=printable(event),
         steps=",\n  ".join(steps),
-        batch=_unless_emptied(encoder, inputs, table),
+        batch=_unless_emptied(encoder, inputs),
         column=identifier(column),
         table=table,
     )
@@ -83,13 +83,13 @@ def _term(coefficient: float, value: str) -> str:
     )
 
 
-def _unless_emptied(encoder: Encoder, inputs: Inputs, table: str) -> str:
+def _unless_emptied(encoder: Encoder, inputs: Inputs) -> str:
     """A factor of 1, or of NULL if a column that had no gaps would be filled in throughout."""
     trees = (tree for recipe in encoder.recipes for tree in recipe.expressions)
     read = columns_read([*trees, encoder.offset_expression])
     sources = [*encoder.numbers, *encoder.categories]
     complete = {s.name for s in sources if s.had_gaps is False and s.fill is not None}
-    if not (tests := [inputs.has_values(name, table) for name in read if name in complete]):
+    if not (tests := [inputs.has_values(name) for name in read if name in complete]):
         return ""
-    few = f"NOT EXISTS (SELECT 1 FROM {table} LIMIT 1 OFFSET {FEWEST_IN_BATCH - 1})"
+    few = f"NOT EXISTS (SELECT 1 FROM {inputs.table} LIMIT 1 OFFSET {FEWEST_IN_BATCH - 1})"
     return " * " + case([(f"{few}\n      OR " + "\n      AND ".join(tests), "1")])

@@ -1,1 +1,0 @@
-from exactlogit.deploy.model import load_model as load_model
