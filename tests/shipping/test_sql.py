@@ -76,6 +76,7 @@ def database(request):
         connection = pytest.importorskip("duckdb").connect(config={"threads": 1})
     elif SERVER in os.environ:
         connection = pytest.importorskip("psycopg").connect(os.environ[SERVER], autocommit=True)
+        connection.execute("SET jit = off")  # or each small query is compiled for a second
     else:
         pytest.skip(f"no PostgreSQL server: set {SERVER} to a connection string, as .ci/run does")
     with closing(connection):

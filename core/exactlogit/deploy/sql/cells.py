@@ -24,7 +24,10 @@ _STORED = (
     f"        WHERE {IS_SQLITE} AND \"V\" < '')"
 )
 # The literal takes on the column's type, and only a text keeps its padding.
-_TYPED = "CAST(CASE WHEN 1 = 0 THEN {cell} ELSE ' 1' END AS VARCHAR) <> ' 1'"
+_TYPED = (
+    "CASE WHEN CAST({cell} AS VARCHAR) NOT IN ('true', 'false')\n"
+    "      THEN CAST(CASE WHEN 1 = 0 THEN {cell} ELSE ' 1' END AS VARCHAR) <> ' 1' ELSE TRUE END"
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Cell:
         start = f"{place}, CAST({cell} AS VARCHAR), {text(self.unit.lower())}"
         if not self.as_number:
             return f"({start}, TRUE, CAST(NULL AS DOUBLE PRECISION))"
-        return f"({start}, {_TYPED.format(cell=cell)},\n      {_STORED.format(cell=cell)})"
+        return f"({start},\n      {_TYPED.format(cell=cell)},\n      {_STORED.format(cell=cell)})"
 
 
 def cell_of(column: str) -> str:
