@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from exactlogit.data.arrow import arrow_cells, to_numpy
 from exactlogit.data.dates import are_months
-from exactlogit.data.notation import Notation, is_number, shown_mark, split_unit
+from exactlogit.data.notation import Notation, is_number, only_mark, shared_unit, shown_mark, split_unit
 from exactlogit.data.options import MISSING_MARKS
 from exactlogit.data.table import Cells, Coded, Written
 
@@ -22,20 +22,30 @@ def read_fields(
 ) -> tuple[Cells, Written]:
     words = [mark for mark in marks if not is_number(mark)]  # a number is matched by its value
     sample = _present(column[:FIRST_CELLS].to_pylist(), words)
-    shown = _shown(sample, notation)
-    if all(map(is_number, sample)) and not are_months(sample):
-        decimal = notation.stated or ("." if notation.points_only else shown)
-        if decimal is None:
-            sample = _with_marks(column)
-            shown = _shown(sample, notation)
-            decimal = shown if sample else "."
-        if decimal == "." or (decimal == "," and not contains(column, ".")):
-            plain = column if decimal == "." else pc.replace_substring(column, ",", ".")
-            with suppress(pa.ArrowInvalid):
-                return _numbers(plain, words), Written(shown, marks=_own_marks_in(column, words))
+    if all(map(is_number, sample[:1])) and not are_months(sample):
+        with suppress(pa.ArrowInvalid):
+            if read := _in_bulk(column, sample, notation, words):
+                return read
     cells = arrow_cells(column)
     assert isinstance(cells, Coded)
     return cells, Written(_shown(_present(cells.values[:MORE_CELLS], words), notation))
+
+
+def _in_bulk(
+    column: pa.ChunkedArray, sample: list[str], notation: Notation, words: Sequence[str]
+) -> tuple[Cells, Written] | None:
+    """One cell may tell the decimal mark, since the conversion fails on any that disagrees."""
+    shown = next(filter(None, map(only_mark, sample)), None)
+    decimal = notation.stated or ("." if notation.points_only else shown)
+    if decimal is None:
+        marked = _with_marks(column)
+        shown = next(filter(None, map(only_mark, marked)), None)
+        decimal = shown if marked else "."
+    if decimal == "," and notation.allows_comma and not contains(column, "."):
+        column = pc.replace_substring(column, ",", ".")
+    elif decimal != ".":
+        return None
+    return _numbers(column, words), Written(shown, marks=_own_marks_in(column, words))
 
 
 def contains(column: pa.ChunkedArray, character: str) -> bool:
@@ -59,9 +69,8 @@ def _with_marks(column: pa.ChunkedArray) -> list[str]:
 
 def _shown(texts: list[str], notation: Notation) -> str | None:
     """The decimal mark that these texts show, if they are all numbers."""
-    if are_months(texts) or not all(is_number(split_unit(text)[0]) for text in texts):
-        return None
-    mark = shown_mark(split_unit(text)[0] for text in texts)
+    numbers = [split_unit(text)[0] for text in texts] if shared_unit(texts) else texts
+    mark = shown_mark(numbers) if all(map(is_number, numbers)) and not are_months(texts) else None
     return mark if mark == "." or notation.allows_comma else None
 
 

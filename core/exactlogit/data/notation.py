@@ -32,7 +32,8 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
-    return any(parse_number(text, mark) is not None for mark in OTHER_MARK)
+    text = text.replace(MINUS_SIGN, "-")
+    return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
 
 
 def split_unit(text: str) -> tuple[str, str]:
@@ -55,12 +56,13 @@ def shared_unit(texts: Sequence[str]) -> str:
 
 def shown_mark(texts: Iterable[str]) -> str | None:
     """The decimal mark of the cells that can be read only one way, if there are any."""
-    marks = Counter(islice(filter(None, map(_only_reading, texts)), CELLS_COUNTED))
+    marks = Counter(islice(filter(None, map(only_mark, texts)), CELLS_COUNTED))
     return max(marks, key=marks.__getitem__, default=None)
 
 
-def _only_reading(text: str) -> str | None:
-    if "." not in text and "," not in text:
+def only_mark(text: str) -> str | None:
+    """The decimal mark under which alone this text is a number."""
+    if text.isdigit() or _EITHER_WAY.fullmatch(text):
         return None
     marks = [mark for mark in OTHER_MARK if parse_number(text, mark) is not None]
     return marks[0] if len(marks) == 1 else None
@@ -99,17 +101,19 @@ class Notation:
 
     def ambiguous(self, texts: Sequence[str]) -> set[str]:
         """Which of a column's numbers could as well be a thousand times larger or smaller."""
-        matches = [] if self.stated else list(filter(None, map(_EITHER_WAY.fullmatch, texts)))
-        doubtful = self._doubtful_in(texts) if matches else ""
+        if self.stated or not any(map(_EITHER_WAY.fullmatch, texts)):
+            return set()
+        doubtful = self._doubtful_in(texts)
+        matches = filter(None, map(_EITHER_WAY.fullmatch, texts if doubtful else ()))
         return {match[0] for match in matches if match[1] in doubtful}
 
     def _doubtful_in(self, texts: Sequence[str]) -> str:
-        if not (shown_mark(texts) or self._agreed()):
+        if not (self._agreed() or shown_mark(texts)):
             return "," if self.points_only else ".,"
         decimal = self.decimal_of(texts)
         grouping = OTHER_MARK[decimal]
         grouped = (grouping in text and not _EITHER_WAY.fullmatch(text) for text in texts)
-        if decimal == self.expected or any(grouped):
+        if decimal == self.expected or any(grouped) or not any(grouping in t for t in texts):
             return ""
         # Among 0.75 and 1.5, or beside 2500, a lone 1,250 is likelier a slip than a thousand.
         return grouping * any(decimal in text or bool(re.search(r"\d{4}", text)) for text in texts)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from types import NoneType
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
@@ -79,7 +80,7 @@ def _unsaved_formulas(path: Path, sheet: str) -> list[tuple[int, int]]:
         [key] = (value for name, value in entry.items() if name.endswith("}id"))
         [target] = (link.attrib["Target"] for link in links if link.get("Id") == key)
         xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    found = _UNSAVED_FORMULA.findall(xml) if re.search(rb"<f[ >]", xml) else []
+    found = _UNSAVED_FORMULA.findall(xml) if b"</f>" in xml else []
     return [(int(row) - 1, _column_number(letters) - 1) for letters, row in found]
 
 
@@ -93,9 +94,10 @@ def _shown(cell: Any) -> str:
 
 def _column(name: str, cells: list[Any], first_row: int) -> Column:
     """An error such as #REF! is a missing value, in a row that is not empty."""
-    blank = np.array([c is None or (isinstance(c, str) and c.isspace()) for c in cells], bool)
-    fault = None
-    if object in (kinds := set(map(type, cells))):
+    kinds, fault, blank = set(map(type, cells)), None, np.zeros(len(cells), bool)
+    if kinds & {str, NoneType}:
+        blank[:] = [cell is None or (isinstance(cell, str) and cell.isspace()) for cell in cells]
+    if object in kinds:
         fault = (
             f"has a formula in row {first_row + cells.index(UNSAVED)} whose value the workbook "
             "does not hold. Open the file in Excel or LibreOffice, and save it."
