@@ -64,8 +64,8 @@ def test_a_cell_may_hold_several_lines():
 
 
 def test_empty_rows_are_counted_and_in_one_column_are_gaps():
-    data = prepared(written("a,y\n1,0\n\n,\n3,1\n"), missing="impute")
-    assert "Skipped 2 empty rows." in data.notes
+    data = prepared(written("a,y\n1,0\n\n,\n \n3,1\n"), missing="impute")
+    assert "Skipped 3 empty rows." in data.notes
     x = data.encoder.transform(written('a\n\n5\n \n7\n""\n\n'))
     assert_array_equal(x.T, [[2, 5, 2, 7, 2, 2]])
 

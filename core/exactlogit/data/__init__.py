@@ -4,7 +4,7 @@
 
     read     frames, files                  any input to a `table.Table`
     plan     plan, formula, identifiers     the `specification` of the target and the terms
-    clean    cells, notation, rows          numbers or levels; weights and missing values
+    clean    cells, marks, rows             numbers (by `notation`) or levels; gaps and weights
     learn    sources, terms, polynomials    levels, fill values and `expressions`; the `labels`
     encode   column_reader, redundancy      the `dataset.Dataset`, and notes on its columns
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from exactlogit.data.cells import as_coded
-from exactlogit.data.frames import as_cells, as_value, listed_cells
+from exactlogit.data.columns import as_cells, as_value, listed_cells
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
 from exactlogit.data.table import MISSING, Cells, Coded, Table

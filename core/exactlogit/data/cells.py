@@ -25,7 +25,8 @@ _DRESSED_NUMBER = re.compile(r"\W*\d[\d.,]*\D*|[A-Z]{3} -?[\d.,]+")  # 12 kg, SE
 def tidied(table: Table, names: Iterable[str], missing_marks: Sequence[str]) -> Table:
     """Just these columns, without their missing marks. No other has a say in their notation."""
     own = {name: table.find(name) for name in names}
-    shown = frozenset(filter(None, (table.about(name).decimal for name in own.values())))
+    in_use = set(own.values()).difference(table.index)
+    shown = frozenset(filter(None, (table.about(name).decimal for name in in_use)))
     table = replace(table, notation=replace(table.notation, shown=shown))
     columns, written = {}, {}
     for name, found in own.items():
@@ -33,7 +34,7 @@ def tidied(table: Table, names: Iterable[str], missing_marks: Sequence[str]) -> 
         if about.fault:
             raise InputError(f"{subject(found)} {about.fault}")
         cells = columns[name] = without_marks(table, found, marks_of(name, missing_marks))
-        unit = shared_unit(_texts(cells)) if isinstance(cells, Coded) else ""
+        unit = shared_unit(_texts(cells)) if isinstance(cells, Coded) and not about.codes else ""
         written[name] = replace(about, unit=unit) if unit else about
     return replace(table, columns=columns, written=written)
 

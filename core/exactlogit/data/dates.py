@@ -14,7 +14,7 @@ MONTHS = """
     januari februari maart mrt mei augustus
 """
 _YEAR, _MONTH = r"(19|20)\d\d", r"(0[1-9]|1[0-2])"
-_MONTH_AS_NUMBER = re.compile(rf"{_MONTH}\.{_YEAR}|{_YEAR}\.{_MONTH}")
+_MONTH_AS_NUMBER = re.compile(rf"(0?[1-9]|1[0-2])\.{_YEAR}|{_YEAR}\.{_MONTH}")
 
 
 def are_months(texts: Sequence[str]) -> bool:

@@ -10,7 +10,14 @@ import pyarrow.compute as pc
 
 from exactlogit.data.arrow import arrow_cells, to_numpy
 from exactlogit.data.dates import are_months
-from exactlogit.data.notation import Notation, is_number, only_mark, shared_unit, shown_mark, split_unit
+from exactlogit.data.notation import (
+    Notation,
+    is_number,
+    only_mark,
+    shared_unit,
+    shown_mark,
+    split_unit,
+)
 from exactlogit.data.options import MISSING_MARKS
 from exactlogit.data.table import Cells, Coded, Written
 

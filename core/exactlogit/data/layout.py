@@ -1,6 +1,7 @@
 """Where the table lies in a file that was laid out for people: under a title, among blanks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ def assemble(columns: Sequence[Column], header: int, rows: Ints, notation: Notat
     # In a single column, an empty line is how a missing value is written.
     empty = np.logical_and.reduce(blanks) & (len(kept) != 1)
     notes = [f"Skipped {counted(header - 1, 'row')} above the column names."] * (header > 1)
-    notes += [f"Skipped {counted(int(empty.sum()), 'empty row')}."] * bool(empty.any())
-    place = {"row_phrase": "row {}", "first_row": header + 1}
-    table = Table.of(names, cells, rows, written, notation=notation, **place)
-    return table.take(~empty).noting(*notes)
+    skipped = int(rows.max(initial=header)) - header - int((~empty).sum())
+    notes += [f"Skipped {counted(skipped, 'empty row')}."] * (skipped > 0)
+    table = Table.of(names, cells, rows, written, row_phrase="row {}", notation=notation)
+    return replace(table, first_row=header + 1).take(~empty).noting(*notes)

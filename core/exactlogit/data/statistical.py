@@ -8,7 +8,7 @@ import numpy as np
 import pyreadstat
 
 from exactlogit.data.cells import as_coded
-from exactlogit.data.frames import listed_cells
+from exactlogit.data.columns import listed_cells
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions, named_categories

@@ -1,11 +1,12 @@
 """Spreadsheets, read by calamine."""
 
+import posixpath
 import re
 from pathlib import Path
 from types import NoneType
 from typing import Any
 from xml.etree import ElementTree
-from zipfile import ZipFile, is_zipfile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
 from python_calamine import (
@@ -16,7 +17,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from exactlogit.data.frames import listed_cells
+from exactlogit.data.columns import listed_cells
 from exactlogit.data.layout import ROWS_SEARCHED, Column, assemble, find_header
 from exactlogit.data.limits import check_size
 from exactlogit.data.notation import Notation
@@ -59,7 +60,7 @@ def _grid(path: Path, name: str | None) -> np.ndarray:
             if sheet.end:
                 cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 grid[: len(cells), : len(cells[0])] = cells
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, KeyError, ElementTree.ParseError) as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}.") from None
     grid[grid == ""] = None
     for place in unsaved:
@@ -71,17 +72,24 @@ def _unsaved_formulas(path: Path, sheet: str) -> list[tuple[int, int]]:
     """Where a program wrote a formula and did not compute it. Calamine sees no cell there."""
     if path.suffix.lower() not in (".xlsx", ".xlsm") or not is_zipfile(path):
         return []
-    with ZipFile(path) as archive:
-        book, links = (
-            ElementTree.fromstring(archive.read(f"xl/{part}"))
-            for part in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
-        [entry] = (e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)
-        [key] = (value for name, value in entry.items() if name.endswith("}id"))
-        [target] = (link.attrib["Target"] for link in links if link.get("Id") == key)
-        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    xml = _sheet_xml(path, sheet)
     found = _UNSAVED_FORMULA.findall(xml) if b"</f>" in xml else []
     return [(int(row) - 1, _column_number(letters) - 1) for letters, row in found]
+
+
+def _sheet_xml(path: Path, sheet: str) -> bytes:
+    with ZipFile(path) as archive:
+        parts = {name.casefold().replace("\\", "/"): name for name in archive.namelist()}
+
+        def read(part: str) -> bytes:
+            return archive.read(parts[posixpath.join("/xl", part)[1:].casefold()])
+
+        sheets = ElementTree.fromstring(read("workbook.xml")).iterfind(".//{*}sheet")
+        [entry] = (entry for entry in sheets if entry.get("name") == sheet)
+        [key] = (value for name, value in entry.items() if name.endswith("}id"))
+        links = ElementTree.fromstring(read("_rels/workbook.xml.rels"))
+        [target] = (link.attrib["Target"] for link in links if link.get("Id") == key)
+        return read(target)
 
 
 def _column_number(letters: bytes) -> int:

@@ -23,9 +23,10 @@ from exactlogit.api.result import Result, warn_of
 from exactlogit.api.samples import canonical
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.data.columns import as_value
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.expressions import columns_read
-from exactlogit.data.frames import as_value, require_aligned
+from exactlogit.data.frames import require_aligned
 from exactlogit.data.labels import is_a_guess
 from exactlogit.data.prepare import prepare
 from exactlogit.data.sources import match_levels
