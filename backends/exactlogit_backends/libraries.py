@@ -37,7 +37,8 @@ class LibraryBackend(DrivenBackend):
         """Have the library build the solver's own model, which lasts as long as the context."""
 
     def load(self, model: Model, settings: Settings) -> Any:
-        return self.state(in_plain_form(model), self.solver(settings.solver).name)
+        with collector_paused():
+            return self.state(in_plain_form(model), self.solver(settings.solver).name)
 
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         began = time.perf_counter()

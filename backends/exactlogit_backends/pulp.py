@@ -62,14 +62,17 @@ class Pulp(LibraryBackend):
         else:
             interface = _interface(loaded, solver)  # Gurobi's model is disposed of with it
             interface.buildSolverModel(loaded)
-            yield loaded.solverModel, _handles(loaded, column_names(model), solver)
+            handles = _handles(loaded, column_names(model), solver)
+            if solver == "highs":  # PuLP would mark integers one by one, in quadratic time
+                loaded.solverModel.changeColsIntegrality(len(handles), handles, model.integer)
+            yield loaded.solverModel, handles
 
 
 def _interface(problem: Any, solver: str) -> Any:
     import pulp
 
     if solver == "highs":
-        interface = pulp.HiGHS(msg=False)
+        interface = pulp.HiGHS(mip=False, msg=False)
         interface.createAndConfigureSolver(problem)
         highs.make_ready(problem.solverModel)
         return interface

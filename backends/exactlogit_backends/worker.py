@@ -134,7 +134,7 @@ def serve() -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop_once)
         while not signalled.is_set():
-            send(_answer(*pickle.load(sys.stdin.buffer), send))
+            send(_answer(send, *pickle.load(sys.stdin.buffer)))
             gc.collect()
     except (KeyboardInterrupt, EOFError, BrokenPipeError):
         pass
@@ -142,7 +142,7 @@ def serve() -> None:
 
 
 def _answer(
-    backend: MilpBackend, model: Model, plain: dict[str, Any], sent: float, report: Callable
+    report: Callable, backend: MilpBackend, model: Model, plain: dict[str, Any], sent: float
 ) -> Solution | Exception:
     try:
         backend.prepare()

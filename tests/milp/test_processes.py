@@ -1,5 +1,6 @@
 """A worker or a CBC process obeys the time limit and signals, and is never left behind."""
 
+import json
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from exactlogit import InputError
 from exactlogit.ir.check import violation
 from exactlogit.plugin import Settings, Termination
 from exactlogit.testing import linear_cases as cases
+from exactlogit.testing.logistic_cases import Question
 from exactlogit_backends import base, worker
 from exactlogit_backends.highs import Highs
 from exactlogit_backends.processes import Child
@@ -99,6 +101,21 @@ def test_no_cbc_and_no_file_outlives_a_parent_that_is_killed(tmp_path):
         children = psutil.Process(parent.pid).children()
         parent.kill()
     assert soon(lambda: not names(children) and not list(tmp_path.iterdir()))
+
+
+def test_sigterm_to_the_command_gives_the_best_model_and_ends_cbc(tmp_path):
+    pytest.importorskip("pulp")
+    x, y, *_ = Question(shape=(150, 60)).table()
+    header = ",".join([*(f"x{j}" for j in range(60)), "y"])
+    np.savetxt(tmp_path / "t.csv", np.c_[x, y], delimiter=",", header=header, comments="")
+    flags = "--target y -k 15 --formulation sato --backend pulp --no-presolve --json"
+    command = [sys.executable, "-m", "exactlogit", "fit", tmp_path / "t.csv", *flags.split()]
+    with subprocess.Popen([*command, "--time-limit", "100"], stdout=subprocess.PIPE) as parent:
+        assert soon(lambda: "cbc" in names(psutil.Process(parent.pid).children(recursive=True)))
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.terminate()
+        assert json.load(parent.stdout)["status"] == "interrupted"
+    assert soon(lambda: not names(children))
 
 
 def names(processes):

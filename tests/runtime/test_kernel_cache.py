@@ -1,6 +1,8 @@
 """What we rely on in numba's private parts, and a cache that costs a compile at the worst."""
 
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 from exactlogit.numerics.kernels import jit, kernel
+from exactlogit.testing.logistic_cases import QUESTIONS, enumerated
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -86,3 +89,14 @@ def test_an_edit_to_a_callee_in_another_folder_is_noticed(load, tmp_path):
         sys.modules.pop("far.away", None)
         jit._digest.cache_clear()
         assert load()(1) == factor
+
+
+def test_the_kernels_also_run_as_plain_python():
+    program = (
+        "from exactlogit.testing.logistic_cases import QUESTIONS\n"
+        "for question in QUESTIONS.values(): print(question.answer().objective)"
+    )
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", program]
+    printed = subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    best = [min(enumerated(question).values()) for question in QUESTIONS.values()]
+    assert list(map(float, printed.split())) == pytest.approx(best, abs=1e-4)

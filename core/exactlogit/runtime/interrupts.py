@@ -82,8 +82,8 @@ def _listening() -> Iterator[None]:
         for number, handler in previous.items():
             signal.signal(number, handler)
         received, _listener.received = _listener.received, []
-        for number in received:
-            if previous.get(signal.Signals(number)) == signal.SIG_DFL:
+        for number, handler in previous.items():
+            if number in received and handler == signal.SIG_DFL:
                 signal.raise_signal(number)
 
 
