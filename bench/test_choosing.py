@@ -11,7 +11,7 @@ from exactlogit import Options, RuleConflict, select
 from exactlogit.analysis.sizes import solve_sizes
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.presolve.conflict import check_rules
 from exactlogit.solve.pipeline import solve
 
 RUN = {"threads": 1, "progress": False}

@@ -18,8 +18,8 @@ import exactlogit
 import exactlogit_backends
 import exactlogit_formulations
 from exactlogit import select
-from exactlogit.numerics import SubsetProblem, single_threaded_blas
-from exactlogit.plugin import Settings, exact_model
+from exactlogit.numerics import single_threaded_blas
+from exactlogit.plugin import Settings, exact_model, subset_problem
 from exactlogit.runtime.cluster import connect
 from exactlogit_backends.native.forecast import WAIT_RANGE, allowance, nodes_left
 from exactlogit_backends.native.proof.state import Snapshot
@@ -58,7 +58,7 @@ def started(table, *flags):
 def stated(table, goal):
     goal = {"k": goal} if isinstance(goal, int) else {"criterion": goal}
     problem = select(table, "y", node_limit=0, **goal, **BLIND).problem
-    return SubsetProblem.from_model(exact_model(problem))
+    return subset_problem(exact_model(problem))
 
 
 @pytest.mark.long

@@ -7,7 +7,7 @@ import pytest
 from exactlogit import Options, select
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.lowering.linear import solve_linear
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugin import Settings
 from exactlogit.plugins.registry import registry
 from exactlogit.simulate import simulate
@@ -77,5 +77,5 @@ def test_loading_400_000_columns(benchmark, name):
     model, backend = Venter(knots=101).build(problem).model, registry().backends[name]()
     backend.prepare()
     arguments = model, backend, Settings(time_limit=0.2)
-    solution = benchmark.pedantic(solve_linear, arguments, rounds=1)
+    solution = benchmark.pedantic(solve_model, arguments, rounds=1)
     benchmark.extra_info.update(nonzeros=model.n_nonzeros, load_seconds=solution.load_seconds)

@@ -61,6 +61,12 @@ class SparseRows(NamedTuple):
         starts = starts_of(np.diff(self.indptr)[kept])
         return SparseRows(starts, self.indices[entries], self.data[entries])
 
+    def largest(self) -> Floats:
+        """The size of each row's largest value."""
+        sizes = np.zeros(self.n_rows)
+        np.maximum.at(sizes, self.row_of_entries(), np.abs(self.data))
+        return sizes
+
     def times(self, x: ArrayLike) -> Floats:
         products = self.data * np.asarray(x)[self.indices]
         return np.bincount(self.row_of_entries(), products, self.n_rows).astype(float)
@@ -77,9 +83,7 @@ def one_sided(rows: SparseRows, lower: Floats, upper: Floats) -> tuple[SparseRow
     limit = np.concatenate([upper, -lower])
     finite = limit < np.inf
     rows = both.take(finite)
-    scale = np.zeros(rows.n_rows)
-    np.maximum.at(scale, rows.row_of_entries(), np.abs(rows.data))
-    return rows, limit[finite] + ROW_TOLERANCE * scale
+    return rows, limit[finite] + ROW_TOLERANCE * rows.largest()
 
 
 def logistic(log_odds: Floats) -> Floats:

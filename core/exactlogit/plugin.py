@@ -4,7 +4,8 @@ from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import Block, Construct, Links, LogisticLoss, Model, OrderedSets
+from exactlogit.ir.constructs import SOS1, SOS2, Construct, Links, LogisticLoss
+from exactlogit.ir.model import Model
 from exactlogit.ir.names import column_names
 from exactlogit.ir.rows import entries, one_sided_rows
 from exactlogit.plugins.backend import (
@@ -25,11 +26,13 @@ from exactlogit.plugins.formulation import (
     exact_model,
     selection_model,
 )
-from exactlogit.plugins.hooks import hookimpl
+from exactlogit.plugins.hooks import API_VERSION, hookimpl, require_api
+from exactlogit.plugins.lowering import Loop, Rewrite
 from exactlogit.plugins.piecewise import curve
 from exactlogit.plugins.piecewise.formulation import PiecewiseFormulation, split_commas
 from exactlogit.plugins.piecewise.function import Piecewise, Windows, margins
 from exactlogit.plugins.piecewise.size import require_room
+from exactlogit.plugins.subsets import subset_problem
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
 from exactlogit.runtime.installing import install_command
@@ -45,9 +48,11 @@ from exactlogit.runtime.solver_calls import (
 
 __all__ = [
     "ABSOLUTE_GAP",
+    "API_VERSION",
     "DUAL_TOLERANCE",
+    "SOS1",
+    "SOS2",
     "Backend",
-    "Block",
     "Bools",
     "Capability",
     "CoefficientBound",
@@ -60,15 +65,16 @@ __all__ = [
     "Ints",
     "Links",
     "LogisticLoss",
+    "Loop",
     "MilpBackend",
     "Model",
     "ModelBuilder",
-    "OrderedSets",
     "Piecewise",
     "PiecewiseFormulation",
     "PluginError",
     "Problem",
     "Progress",
+    "Rewrite",
     "Row",
     "Rule",
     "Settings",
@@ -87,6 +93,7 @@ __all__ = [
     "interruptible",
     "margins",
     "one_sided_rows",
+    "require_api",
     "require_memory",
     "require_room",
     "require_writable",
@@ -95,6 +102,7 @@ __all__ = [
     "signals_held",
     "split_commas",
     "stdout_to_stderr",
+    "subset_problem",
     "typed_options",
     "write_text",
 ]

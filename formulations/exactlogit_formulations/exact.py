@@ -8,6 +8,7 @@ class Exact(Formulation):
 
     name = "exact"
     default_backend = "native"
+    needs_big_m = True
 
     def build(self, problem: Problem) -> Formulated:
         return Formulated(exact_model(problem), excess=0.0, exact=True)

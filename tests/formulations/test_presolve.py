@@ -10,19 +10,20 @@ import pytest
 from exactlogit import select
 from exactlogit.numerics import Fitter
 from exactlogit.plugins.piecewise.function import margins
+from exactlogit.presolve.aids import Aids
+from exactlogit.presolve.conflict import check_rules
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.reduce import merged_rows, presolve
-from exactlogit.problem.rules.conflict import check_rules
 from exactlogit.simulate import simulate
 from milp_cases import KINDS, NAMES, Case, make_case
 from oracle import enumerate_subsets, least_loss
 
 
-def presolved(case, **options):
+def presolved(case, **aids):
     problem = case.problem()
     feasible = check_rules(problem)
     empty = np.zeros(len(problem.dataset.names), bool)
-    return presolve(problem, empty if feasible is None else feasible, **options)
+    return presolve(problem, empty if feasible is None else feasible, Aids(big_m=True, **aids))
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -32,7 +33,7 @@ def test_presolve_keeps_the_optimum(kind, seed):
     ranked = case.enumerate()
     best = [{NAMES[v] for v in subset} for value, subset in ranked if value < ranked[0][0] + 1e-5]
     for lookahead in (0, 1):
-        report = presolved(case, lookahead=lookahead).report
+        report = presolved(case, fixing=True, lookahead=lookahead).report
         assert report.bound <= ranked[0][0] + 1e-6
         assert any(
             set(report.forced) <= subset
@@ -60,14 +61,14 @@ def test_lookahead_finds_a_pair_that_only_works_together():
 def test_twins_make_a_cover():
     data = simulate(200, 5, [0, 3], seed=1)
     data.x[:, [1, 4]] = data.x[:, [0, 3]] + 0.05 * data.x[:, [1, 4]]
-    report = presolved(Case(data.x, data.y, {"k": 2}), lookahead=0).report
+    report = presolved(Case(data.x, data.y, {"k": 2}), fixing=True).report
     assert [sorted(cover) for cover in report.covers] == [["a", "b"], ["d", "e"]]
 
 
 @pytest.mark.parametrize("kind", ["k", "partly separated", "weights and offset"])
 def test_a_coefficient_at_its_big_m_loses_to_the_incumbent(kind):
     case = make_case(kind)
-    found = presolved(case, only_big_m=True)
+    found = presolved(case)
     problem, weights = found.problem, case.oracle.get("weights")
     level = (found.report.incumbent - problem.penalty) / problem.multiplier
     ends = np.array([problem.region.beta_lower[1:], problem.region.beta_upper[1:]])

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from exactlogit import InputError, select
-from exactlogit.numerics import SubsetProblem
-from exactlogit.plugin import Progress, Settings, exact_model
+from exactlogit.plugin import Progress, Settings, exact_model, subset_problem
 from exactlogit.runtime.progress import describe, roughly
 from exactlogit_backends.native.forecast import allowance
 from exactlogit_backends.native.parallel.worker import Worker
@@ -20,7 +19,7 @@ from oracle import enumerate_subsets
 
 def stated(table, **goal):
     problem = select(*table, node_limit=0, progress=False, **goal).problem
-    return SubsetProblem.from_model(exact_model(problem))
+    return subset_problem(exact_model(problem))
 
 
 def test_a_crowded_pool_stops_growing_and_loses_nothing(medium, monkeypatch):

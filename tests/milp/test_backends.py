@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from exactlogit import InputError, RuleConflict, select
-from exactlogit.lowering.linear import solve_linear
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugin import ModelBuilder, Settings, SparseRows, Termination
 from exactlogit.plugins.registry import registry, why_unavailable
 from exactlogit.testing import linear_cases as cases
@@ -60,7 +60,7 @@ def test_a_time_limit_without_an_incumbent(options):
     assert result.status == "time_limit"
     assert result.bound <= best <= result.objective + 1e-6
     model = cases.market_split(slack=False).model
-    solution = solve_linear(model, options["backend"], Settings(time_limit=0.1))
+    solution = solve_model(model, options["backend"], Settings(time_limit=0.1))
     assert (solution.termination, solution.x) == (Termination.TIME_LIMIT, None)
 
 
@@ -68,7 +68,7 @@ def test_infeasibility(options):
     x, y, _ = small()
     with pytest.raises(RuleConflict):
         select(x, y, k=1, include=["x0", "x1"], formulation="sato", **options)
-    solution = solve_linear(cases.infeasible(), options["backend"], Settings())
+    solution = solve_model(cases.infeasible(), options["backend"], Settings())
     assert (solution.termination, solution.x) == (Termination.INFEASIBLE, None)
 
 
@@ -86,20 +86,20 @@ def test_a_big_m_of_1e7_changes_nothing(options, formulation):
 def test_raw_options_arrive_as_text(name, solver):
     backend, model = available(name, solver), cases.market_split(slack=True).model
     raw = {RAW_NODE_LIMITS[name, solver]: "2"}
-    solution = solve_linear(model, backend, Settings(solver, time_limit=20, solver_options=raw))
+    solution = solve_model(model, backend, Settings(solver, time_limit=20, solver_options=raw))
     assert solution.termination is Termination.NODE_LIMIT
     assert solution.bound <= cases.CONSTANT + 1e-6
     for bad in ({"nonsense": "1"}, dict.fromkeys(raw, "many")):
         with pytest.raises(InputError, match=r"nonsense|many"):
-            solve_linear(model, backend, Settings(solver, time_limit=1, solver_options=bad))
+            solve_model(model, backend, Settings(solver, time_limit=1, solver_options=bad))
 
 
 @pytest.mark.parametrize(("name", "solver"), RAW_NODE_LIMITS)
 def test_the_log_goes_to_stderr_when_asked(name, solver, capfd):
     backend, model = available(name, solver), cases.knapsack().model
-    solve_linear(model, backend, Settings(solver))
+    solve_model(model, backend, Settings(solver))
     quiet = capfd.readouterr()
-    solve_linear(model, backend, Settings(solver, log=True))
+    solve_model(model, backend, Settings(solver, log=True))
     loud = capfd.readouterr()
     assert quiet.out == loud.out == ""
     assert len(loud.err) > len(quiet.err) + 200
@@ -109,7 +109,7 @@ def test_solves_in_threads_disturb_neither_each_other_nor_stdout(options, capfd)
     backend = options["backend"]
     models, optima = zip(*(cases.knapsack(seed) for seed in range(6)), strict=True)
     with ThreadPoolExecutor(2) as pool:
-        solutions = list(pool.map(lambda m: solve_linear(m, backend, Settings(log=True)), models))
+        solutions = list(pool.map(lambda m: solve_model(m, backend, Settings(log=True)), models))
     assert [solution.bound for solution in solutions] == pytest.approx(optima, abs=1e-4)
     os.write(1, b"result")
     assert capfd.readouterr().out == "result"
@@ -119,7 +119,7 @@ def test_solves_in_threads_disturb_neither_each_other_nor_stdout(options, capfd)
 def test_a_gap_stop_leaves_a_valid_bound(options, gap):
     for seed in range(3):
         model, optimum = cases.knapsack(seed)
-        solution = solve_linear(model, options["backend"], Settings(gap=gap))
+        solution = solve_model(model, options["backend"], Settings(gap=gap))
         assert -np.inf < solution.bound <= optimum + 1e-7
 
 
@@ -132,7 +132,7 @@ def test_many_faint_slopes_do_not_lift_the_bound(options):
     columns = np.c_[faint, np.roll(faint, 1), slack, np.tile(z, (n, 1))]
     values = np.c_[np.tile([1, 1, -1], (n, 1)), random.normal(size=(n, 3))]
     builder.add_rows("pairs", SparseRows.rectangular(columns, values), upper=20)
-    solution = solve_linear(builder.build(), options["backend"], Settings())
+    solution = solve_model(builder.build(), options["backend"], Settings())
     assert solution.bound == pytest.approx(-10 * gains.sum(), abs=1e-5)
 
 
@@ -151,7 +151,7 @@ def test_pyomo_keeps_every_term_of_a_long_sum(solver):
     builder, cost = ModelBuilder(), np.random.default_rng(0).random(601)
     x = builder.add_columns("x", len(cost), lower=0, upper=1, cost=cost)
     builder.add_rows("need", SparseRows.rectangular(x, 1.0), lower=600)
-    solution = solve_linear(builder.build(), available("pyomo", solver), Settings(solver))
+    solution = solve_model(builder.build(), available("pyomo", solver), Settings(solver))
     assert solution.bound == pytest.approx(cost.sum() - cost.max())
 
 

@@ -7,7 +7,7 @@ from exactlogit.testing import backend_checks
 
 CHECKS = [
     check
-    for name in ("native", "highs", "pulp", "pyomo", "mip")
+    for name in ("native", "highs", "scip", "gurobi", "cplex", "pulp", "pyomo", "mip")
     for solver in [solver.name for solver in registry().backends[name].solvers] or [None]
     for check in backend_checks(name, solver)
 ]

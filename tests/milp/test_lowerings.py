@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from exactlogit.ir.check import linear_objective, violation
+from exactlogit.ir.check import violation
+from exactlogit.ir.links import links_to_sos1
+from exactlogit.lowering.chain import lower, solve_model
 from exactlogit.lowering.checked import with_known_point
-from exactlogit.lowering.linear import lower, solve_linear
-from exactlogit.lowering.links import links_to_sos1
 from exactlogit.plugin import Construct, Settings, Solution, Termination
 from exactlogit.testing import linear_cases as cases
 from exactlogit_backends.highs import Highs
 
 
 def solved(model, **settings):
-    return solve_linear(model, Highs(), Settings(**settings))
+    return solve_model(model, Highs(), Settings(**settings))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_links_keep_the_optimum(bounds, steps):
     for written in (model, links_to_sos1(model)):
         solution = solved(written)
         assert violation(model, solution.x[: model.n_columns]) is None
-        assert linear_objective(written, solution.x) == pytest.approx(optimum, abs=1e-5)
+        assert written.objective(solution.x) == pytest.approx(optimum, abs=1e-5)
         assert solution.bound == pytest.approx(optimum, abs=1e-5)
 
 

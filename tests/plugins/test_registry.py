@@ -1,6 +1,7 @@
 """Plugins are found through real entry points, and a broken one harms no other."""
 
 import json
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from exactlogit import PluginError, select
+from exactlogit import PluginError, plugin, select
 from exactlogit.cli import app
 from exactlogit.plugins.registry import registry
 from exactlogit.testing.logistic_cases import Question
@@ -33,24 +34,12 @@ BROKEN = {
     "ZeroDivisionError": HOOK.format("register_backends", "1 / 0"),
     "not a subclass of Formulation": HOOK.format("register_formulations", "return [int]"),
     "has no `name`": HOOK.format("register_backends", "return [Backend]"),
+    "has no `construct`": HOOK.format(
+        "register_lowerings", "return [type('L', (Rewrite,), {'name': 'l'})]"
+    ),
+    "Upgrade exactlogit": "from exactlogit.plugin import *\nrequire_api(API_VERSION + 1)",
     "register_backend": HOOK.format("register_backend", "return []"),
 }
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    def install(source):
-        (tmp_path / "guest.py").write_text(source)
-        info = tmp_path / "guest-1.0.dist-info"
-        info.mkdir()
-        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: guest\nVersion: 1.0\n")
-        (info / "entry_points.txt").write_text("[exactlogit]\nguest = guest\n")
-        monkeypatch.syspath_prepend(tmp_path)
-        registry.cache_clear()
-
-    yield install
-    sys.modules.pop("guest", None)
-    registry.cache_clear()
 
 
 def listing(*flags):
@@ -95,8 +84,21 @@ def test_our_install_commands_put_the_extra_into_the_running_python(name):
     assert registry().backends[name].install.replace('"', "") == " ".join(expected)
 
 
-def test_a_duplicate_name_names_both_packages(install):
+def test_a_guest_overrides_a_built_in_and_clashes_with_another_guest(install):
     install(BACKEND.format(name="highs", requires=()))
+    assert "guest overrides it" in listing()
+    assert registry().backends["highs"].__name__ == "Mine"
+    install(BACKEND.format(name="highs", requires=()), "rival")
     assert "both offer" in listing()
-    with pytest.raises(PluginError, match=r"guest and exactlogit|exactlogit and guest"):
+    with pytest.raises(PluginError, match=r"guest and rival|rival and guest"):
         fit("highs")
+
+
+def test_our_lowerings_arrive_through_the_hook():
+    lowerings = {entry["name"]: entry for entry in json.loads(listing("--json"))["lowerings"]}
+    assert lowerings["link to big-M"]["package"] == "exactlogit"
+
+
+def test_the_manual_names_all_that_is_exported():
+    manual = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text("utf-8")
+    assert [name for name in plugin.__all__ if not re.search(rf"`{name}\b", manual)] == []

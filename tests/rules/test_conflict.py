@@ -10,8 +10,8 @@ import pytest
 import exactlogit as el
 from exactlogit.data.prepare import prepare
 from exactlogit.plugin import Row
+from exactlogit.presolve.conflict import check_rules
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.conflict import check_rules
 from rules.cases import QUIET, random_rule, random_table, subsets_of
 
 
@@ -118,8 +118,8 @@ def test_bounds_that_contradict_are_a_conflict(loans):
 
 
 def test_hierarchy_is_named_with_its_way_out(loans):
-    named = conflict(loans, formula="y ~ age * debt", include="age:debt", exclude="debt")
-    assert named[2] == "'age:debt' requires 'debt', unless the option 'hierarchy' is turned off"
+    named = conflict(loans, formula="y ~ age * debt", include="age:debt", at_most="0:debt")
+    assert "'age:debt' requires 'debt', unless the option 'hierarchy' is turned off" in named
 
 
 def test_a_repeated_name_counts_once(loans):
@@ -147,7 +147,7 @@ LIGHT = """
 import sys, numpy as np, exactlogit as el
 from exactlogit.plugin import Dataset, Problem
 from exactlogit.data.dataset import Variable
-from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.presolve.conflict import check_rules
 variables = tuple(Variable(name, (name,)) for name in "ab")
 data = Dataset(np.eye(2), np.array([True, False]), np.ones(2), np.zeros(2), variables)
 assert check_rules(Problem(data, 1, rules=(el.Exclude("a"), el.Sign("b", "+")))) is None

@@ -7,8 +7,7 @@ import awkward
 from exactlogit import Options, select
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
-from exactlogit.numerics import Design, Fitter, SubsetProblem
-from exactlogit.plugins.formulation import exact_model
+from exactlogit.numerics import Design, Fitter
 from exactlogit_backends.native.proof.bounds.minorant import build_minorant
 from exactlogit_backends.native.proof.bounds.perspective import Perspective
 from oracle import enumerate_subsets
@@ -16,7 +15,7 @@ from oracle import enumerate_subsets
 
 def subset_problem(x, y, **options):
     parsed = Options.parse(options)
-    return SubsetProblem.from_model(exact_model(state_problem(prepare(x, y, parsed), parsed)))
+    return state_problem(prepare(x, y, parsed), parsed).subsets
 
 
 def tall(seed, n=8500, p=7):

@@ -15,6 +15,7 @@ from exactlogit.plugin import (
     Solution,
     Termination,
     signals_held,
+    subset_problem,
 )
 from exactlogit_backends.native.proof.groups import merge_groups
 from exactlogit_backends.native.search import Search
@@ -31,7 +32,7 @@ TIES_NOTE = (
 
 @signals_held()
 def solve_model(model: Model, settings: Settings, strategy: Strategy) -> Solution:
-    problem, group = merge_groups(SubsetProblem.from_model(model))
+    problem, group = merge_groups(subset_problem(model))
     if (columns := len(problem.owner) - 1) > MOST_COLUMNS:
         raise InputError(
             f"The search takes up to {MOST_COLUMNS:,} columns, and this table has {columns:,}. "

@@ -7,8 +7,8 @@ from dataclasses import replace
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.fitted import Fitted
 from exactlogit.numerics import TIE
+from exactlogit.presolve.conflict import check_rules, rules_can_hold
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.conflict import check_rules, rules_can_hold
 from exactlogit.runtime.interrupts import stop_requested
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome

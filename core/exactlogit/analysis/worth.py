@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 from exactlogit.analysis.parallel import FINISHED, run_all, uninterrupted
 from exactlogit.arrays import Bools
+from exactlogit.presolve.conflict import rules_can_hold
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Rule
-from exactlogit.problem.rules.conflict import rules_can_hold
 from exactlogit.problem.rules.selection import AtMost
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome

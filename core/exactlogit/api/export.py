@@ -10,11 +10,12 @@ from exactlogit.api.options import Options
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError, listed
+from exactlogit.ir.constructs import Construct, Constructs
 from exactlogit.ir.files import lp_lines, mps_lines
-from exactlogit.ir.model import Construct, Model
+from exactlogit.ir.links import LEAK, largest_big_m
+from exactlogit.ir.model import Model
 from exactlogit.ir.names import column_names
-from exactlogit.lowering.linear import LEAK, lower
-from exactlogit.lowering.links import largest_big_m
+from exactlogit.lowering.chain import lower
 from exactlogit.plugins.backend import Settings
 from exactlogit.plugins.formulation import Formulated
 from exactlogit.problem.problem import Problem
@@ -50,14 +51,9 @@ class BuiltModel:
     def library_model(self) -> Any:
         """The back end's own object, such as a `highspy.Highs` or a `pulp.LpProblem`."""
         backend, solver = choose_plugins(self.options)[1], self.options.solver
-        takes = backend.solver(solver).constructs
-        model = lower(_linear(self.model), takes).model
-        if model.links is not None and Construct.LINK not in takes:
-            names = column_names(model)
-            raise PluginError(
-                f"The back end {backend.name!r} takes no SOS1, and no usable big-M is known for "
-                f"{listed(names[j] for j in model.links.beta)}. Give the formulation a big_m."
-            )
+        model = _lowered(
+            self.model, backend.solver(solver).constructs, f"The back end {backend.name!r}"
+        )
         backend.prepare()
         with collector_paused():
             return backend.load(model, Settings(solver=solver))
@@ -83,7 +79,7 @@ def build_for(problem: Problem, options: Options) -> BuiltModel:
 
 def write_model(model: Model, path: str | PathLike[str], comments: Sequence[str] = ()) -> Model:
     """Write any linear model. Links become big-M rows, or SOS1 where they have no usable M."""
-    lines, written = format_of(path), lower(_linear(model), _IN_FILES).model
+    lines, written = format_of(path), _lowered(model, _IN_FILES, "A file")
     if big_m := largest_big_m(written):  # no format can set the solver's tolerance
         comments = [*comments, f"Set the integrality tolerance to {LEAK / big_m:.1e} or less."]
     with collector_paused():
@@ -98,10 +94,20 @@ def format_of(path: str | PathLike[str]) -> Callable[[Model, Sequence[str]], Ite
     return _FORMATS[suffix]
 
 
-def _linear(model: Model) -> Model:
+def _lowered(model: Model, takes: Constructs, taker: str) -> Model:
+    """One model must say it all, so a construct that only a loop of solves can lower is refused."""
     if model.loss is not None:
         raise InputError(
             "This model holds the logistic loss itself, which no MILP can. "
             "Choose the formulation 'venter' or 'sato'."
         )
+    model = lower(model, takes).model
+    if model.links is not None and Construct.LINK not in takes:
+        names = column_names(model)
+        raise PluginError(
+            f"{taker} takes no SOS1, and no usable big-M is known for "
+            f"{listed(names[j] for j in model.links.beta)}. Give the formulation a big_m."
+        )
+    for construct in model.constructs - takes:
+        raise PluginError(f"{taker} cannot hold the construct {construct.label!r}.")
     return model

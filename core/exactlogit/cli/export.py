@@ -21,6 +21,7 @@ def export(
     file: File = None,
     target: Target = None,
     example: Example = None,
+    config: Path | None = None,
 ) -> None:
     """Write a MILP as an LP or MPS file, without solving it.
 
@@ -31,7 +32,7 @@ def export(
     from exactlogit.runtime.outputs import require_writable
 
     format_of(output)  # a bad name is refused before the table is read
-    require_writable([output], [file])
+    require_writable([output], [file, config])
     dataset, options = load_dataset(file, target, example, DEFAULTS | given, Options)
     model = build_for(state_problem(dataset, options), options).write(output)
     sets = sum(family.sets.n_rows for family in model.sos)

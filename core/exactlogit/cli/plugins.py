@@ -10,14 +10,16 @@ from exactlogit.plugins.backend import Backend
 from exactlogit.plugins.registry import Catalogue, registry, why_unavailable
 
 Entry = dict[str, Any]
+TITLES = {"formulations": "Formulations", "backends": "\nBack ends", "lowerings": "\nLowerings"}
 
 
 def plugins(as_json: AsJson = False) -> None:
-    """List the formulations, back ends and solvers, and why any is unavailable."""
+    """List the formulations, back ends, solvers and lowerings, and why any is unavailable."""
     found = registry()
     listing: dict[str, Any] = {
         "formulations": list(_entries(found.formulations)),
         "backends": list(_entries(found.backends)),
+        "lowerings": list(_entries(found.lowerings)),
         "broken": found.broken,
     }
     print(json.dumps(listing) if as_json else "\n".join(_lines(listing)))
@@ -30,8 +32,8 @@ def _entries(catalogue: Catalogue[Any]) -> Iterator[Entry]:
                 "name": name,
                 "package": package,
                 "summary": inspect.cleandoc(plugin.__doc__ or "").partition("\n")[0],
-                "options": list(plugin.model_fields),
-                "unavailable": catalogue.clash(name),
+                "options": list(getattr(plugin, "model_fields", ())),
+                "unavailable": catalogue.clash(name) or _overridden(catalogue, name, package),
             }
             if issubclass(plugin, Backend):
                 names = [solver.name for solver in plugin.solvers] or [name]
@@ -41,18 +43,23 @@ def _entries(catalogue: Catalogue[Any]) -> Iterator[Entry]:
             yield entry
 
 
+def _overridden(catalogue: Catalogue[Any], name: str, package: str) -> str | None:
+    winner = catalogue.packages(name)[0]
+    return None if winner == package else f"{winner} overrides it. Uninstall that to use this one."
+
+
 def _solver(backend: type[Backend], name: str) -> Entry:
     solver = backend.solver(name)
     return {
         "name": name,
-        "constructs": sorted(construct.value for construct in solver.constructs),
+        "constructs": sorted(construct.label for construct in solver.constructs),
         "capabilities": sorted(capability.value for capability in solver.capabilities),
         "unavailable": why_unavailable(backend, name),
     }
 
 
 def _lines(listing: dict[str, Any]) -> Iterator[str]:
-    for title, key in (("Formulations", "formulations"), ("\nBack ends", "backends")):
+    for key, title in TITLES.items():
         yield title
         for entry in listing[key]:
             yield f"  {entry['name']} ({entry['package']}): {entry['summary']}"

@@ -17,19 +17,17 @@ from exactlogit.compare.plan import Job
 from exactlogit.compare.row import Row
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError
-from exactlogit.ir.check import linear_objective
-from exactlogit.ir.model import Construct
-from exactlogit.lowering.linear import solve_linear
-from exactlogit.lowering.links import links_to_big_m
+from exactlogit.ir.links import links_to_big_m
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Settings, Termination
 from exactlogit.plugins.registry import registry
 from exactlogit.problem.problem import Problem
-from exactlogit.runtime.startup import start_up
 from exactlogit.simulate import simulate
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.pipeline import solve
 from exactlogit.solve.preparation import formulate
+from exactlogit.solve.startup import start_up
 
 RUN_FIELDS = (
     *("rows", "columns", "nonzeros", "nodes"),
@@ -46,7 +44,7 @@ def warm_up(method: Pairing | Heuristic) -> None:
         method.baseline.choose(Task(toy))
         return
     start_up(method.backend, announce=False)
-    if not method.backend.takes_loss(method.options.solver):  # presolve and the lowerings
+    if not method.backend.subsets_only:  # presolve and the lowerings
         solve(toy, SolveOptions.parse({"backend": "highs", "threads": 1, "progress": False}))
 
 
@@ -65,21 +63,17 @@ def measure(job: Job) -> Row:
 def root_relaxation(job: Job) -> float | None:
     """The surrogate's optimum with fractional selection, by HiGHS whatever the run's back end."""
     model = links_to_big_m(formulate(job.problem, job.method.options).model)
-    relaxed = replace(model, integer=np.zeros_like(model.integer), links=None, sos=(), start=None)
+    relaxed = replace(model, integer=np.zeros_like(model.integer), parts=(), start=None)
     settings = Settings(time_limit=job.row.time_limit, threads=job.row.threads)
-    solution = solve_linear(relaxed, registry().backends.create("highs", {}), settings)
+    solution = solve_model(relaxed, registry().backends.create("highs", {}), settings)
     if solution.termination is not Termination.SOLVED or solution.x is None:
         return None
-    return linear_objective(relaxed, solution.x)
+    return relaxed.objective(solution.x)
 
 
 def _is_mismatched(problem: Problem, method: Pairing) -> bool:
     """Whether a back end for the loss itself was given some other model."""
-    takes = method.declared.constructs
-    if Construct.LOGISTIC_LOSS not in takes:
-        return False
-    model = formulate(problem, method.options).model
-    return model.loss is None or not model.constructs <= takes
+    return method.backend.subsets_only and formulate(problem, method.options).model.loss is None
 
 
 def _run_heuristic(job: Job, method: Heuristic) -> Row:

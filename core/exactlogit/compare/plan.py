@@ -14,8 +14,8 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, InputError, unknown_name
 from exactlogit.plugins.backend import Capability
 from exactlogit.plugins.registry import registry
+from exactlogit.presolve.conflict import check_rules
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.conflict import check_rules
 from exactlogit.solve.preparation import choose_plugins
 
 

@@ -24,8 +24,8 @@ from exactlogit.arrays import Floats, logistic
 from exactlogit.data.frames import as_table
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.base import SubsetClassifier, Unseen
+from exactlogit.presolve.conflict import check_rules
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.conflict import check_rules
 from exactlogit.runtime.interrupts import signals_held
 
 FOLDS_SHARE = 0.8  # of a time limit; the last fit has the rest

@@ -9,18 +9,19 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from exactlogit.arrays import Floats, Ints, SparseRows
 from exactlogit.errors import PluginError
-from exactlogit.ir.model import Block, Links, LogisticLoss, Model, OrderedSets
+from exactlogit.ir.constructs import Construct
+from exactlogit.ir.model import Block, Model
 
 
 class ModelBuilder:
     """Collects blocks of columns and rows, either from nothing or on top of an existing model."""
 
+    __slots__ = ("_column_parts", "_row_parts", "columns", "constant", "parts", "rows")
+
     def __init__(self, base: Model | None = None) -> None:
         base = base or _empty_model()
         self.constant = base.constant
-        self.links: Links | None = base.links
-        self.sos: list[OrderedSets] = list(base.sos)
-        self.loss: LogisticLoss | None = base.loss
+        self.parts = list(base.parts)
         self.columns = dict(base.columns)
         self.rows = dict(base.rows)
         self._column_parts = [(base.lower, base.upper, base.cost, base.integer)]
@@ -68,6 +69,10 @@ class ModelBuilder:
         _claim(self.rows, name, Block(start, shape, tuple(labels)))
         self._row_parts.append((rows, _flat(lower, shape), _flat(upper, shape)))
 
+    def add(self, part: Construct) -> None:
+        """Add constraints that are no linear rows, or a term of the objective."""
+        self.parts.append(part)
+
     def build(self, start: Floats | None = None) -> Model:
         lower, upper, cost, integer = map(np.concatenate, zip(*self._column_parts, strict=True))
         matrices, row_lower, row_upper = zip(*self._row_parts, strict=True)
@@ -82,9 +87,7 @@ class ModelBuilder:
             constant=self.constant,
             columns=dict(self.columns),
             rows=dict(self.rows),
-            links=self.links,
-            sos=tuple(self.sos),
-            loss=self.loss,
+            parts=tuple(self.parts),
             start=start,
         )
 

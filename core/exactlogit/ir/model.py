@@ -1,27 +1,17 @@
-"""A model: immutable arrays in named blocks, and four constructs beside the linear rows."""
+"""A model: immutable arrays in named blocks, and constructs beside the linear rows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import Enum
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
+from exactlogit.ir.constructs import Construct, Constructs, Links, LogisticLoss, OrderedSets
 
-if TYPE_CHECKING:
-    from exactlogit.numerics import Design
-
-
-class Construct(Enum):
-    """What a model can hold beside linear rows and integer columns."""
-
-    LINK = "link"
-    SOS1 = "SOS1"
-    SOS2 = "SOS2"
-    LOGISTIC_LOSS = "logistic loss"
+Part = TypeVar("Part", bound=Construct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,47 +30,14 @@ class Block:
     def indices(self) -> Ints:
         return np.arange(self.span.start, self.span.stop).reshape(self.shape)
 
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """Column beta[j] is 0 when the binary z[j] is 0, and within [lower[j], upper[j]] when it is 1.
-
-    The bounds are the big-M values. They may be infinite, and need not include 0.
-    """
-
-    beta: Ints
-    z: Ints
-    lower: Floats
-    upper: Floats
+    @property
+    def dimensions(self) -> str:
+        return " x ".join(f"{size:,}" for size in self.shape)
 
 
-@dataclass(frozen=True, eq=False)
-class OrderedSets:
-    """Special ordered sets, one a row of `sets`, whose values give the members' order.
-
-    At most one member of a set of kind 1 is nonzero; at most two neighbours in one of kind 2.
-    """
-
-    name: str
-    kind: Literal[1, 2]
-    sets: SparseRows
-
-
-@dataclass(frozen=True, eq=False)
-class LogisticLoss:
-    """The objective term `multiplier` times the loss of `design` at the model columns `beta`.
-
-    The design carries the signed rows, weights, offset and ridge. beta[0] is the intercept.
-    """
-
-    beta: Ints
-    design: Design
-    multiplier: float
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Minimise constant + cost.x (+ the logistic loss) subject to bounds, rows, links and sets."""
+    """Minimise constant + cost.x + the parts' costs, subject to the bounds, rows and parts."""
 
     lower: Floats
     upper: Floats
@@ -92,9 +49,7 @@ class Model:
     constant: float = 0.0
     columns: Mapping[str, Block] = field(default_factory=dict)
     rows: Mapping[str, Block] = field(default_factory=dict)
-    links: Links | None = None
-    sos: tuple[OrderedSets, ...] = ()
-    loss: LogisticLoss | None = None
+    parts: tuple[Construct, ...] = ()
     start: Floats | None = None  # a feasible point to start from
 
     def __post_init__(self) -> None:
@@ -115,14 +70,47 @@ class Model:
         return len(self.matrix.data)
 
     @property
-    def constructs(self) -> frozenset[Construct]:
-        held = {Construct.SOS1 if sets.kind == 1 else Construct.SOS2 for sets in self.sos}
-        if self.links is not None:
-            held.add(Construct.LINK)
-        if self.loss is not None:
-            held.add(Construct.LOGISTIC_LOSS)
-        return frozenset(held)
+    def constructs(self) -> Constructs:
+        return frozenset(map(type, self.parts))
+
+    def all(self, construct: type[Part]) -> list[Part]:
+        return [part for part in self.parts if type(part) is construct]
+
+    def without(self, construct: type[Construct]) -> Model:
+        return replace(self, parts=tuple(p for p in self.parts if type(p) is not construct))
+
+    @property
+    def links(self) -> Links | None:
+        return Links.joined(self.all(Links)) if Links in self.constructs else None
+
+    @property
+    def sos(self) -> tuple[OrderedSets, ...]:
+        return tuple(part for part in self.parts if isinstance(part, OrderedSets))
+
+    @property
+    def loss(self) -> LogisticLoss | None:
+        return next(iter(self.all(LogisticLoss)), None)
+
+    def objective(self, x: Floats) -> float:
+        return float(self.constant + self.cost @ x) + sum(part.cost(x) for part in self.parts)
 
     def values(self, block: str, x: Floats) -> Floats:
         """The part of the point `x` that belongs to a block of columns."""
         return x[self.columns[block].span].reshape(self.columns[block].shape)
+
+    def __repr__(self) -> str:
+        table = [("kind", "block", "size", "holds"), *self._blocks()]
+        first, second, third = (max(len(line[j]) for line in table) for j in range(3))
+        lines = (f"  {a:{first}}  {b:{second}}  {c:>{third}}  {d}".rstrip() for a, b, c, d in table)
+        sizes = f"{self.n_columns:,} columns, {self.n_rows:,} rows, {self.n_nonzeros:,} nonzeros"
+        return "\n".join([f"Model: {sizes}", *lines])
+
+    def _blocks(self) -> Iterator[tuple[str, str, str, str]]:
+        for name, block in self.columns.items():
+            integer = np.count_nonzero(self.integer[block.span])
+            yield "columns", name, block.dimensions, f"{integer:,} integer" if integer else ""
+        for name, block in self.rows.items():
+            nonzeros = self.matrix.indptr[block.span.stop] - self.matrix.indptr[block.start]
+            yield "rows", name, block.dimensions, f"{nonzeros:,} nonzeros"
+        for part in self.parts:
+            yield "construct", part.label, f"{part.size:,}", ""

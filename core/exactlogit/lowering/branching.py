@@ -10,19 +10,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from exactlogit.arrays import Floats, Ints
-from exactlogit.ir.check import broken_links, linear_objective, violation
-from exactlogit.ir.model import Links, Model
-from exactlogit.lowering.checked import solve_checked, with_known_point
-from exactlogit.plugins.backend import (
-    ABSOLUTE_GAP,
-    Backend,
-    Progress,
-    Settings,
-    Solution,
-    Termination,
-)
+from exactlogit.ir.check import if_feasible
+from exactlogit.ir.constructs import Links
+from exactlogit.ir.model import Model
+from exactlogit.lowering.cuts import summed
+from exactlogit.plugins.backend import ABSOLUTE_GAP, Progress, Settings, Solution, Termination
+from exactlogit.plugins.lowering import Loop, Solve
 
 _STOPS = (Termination.TIME_LIMIT, Termination.NODE_LIMIT, Termination.INTERRUPTED)
+
+
+class LinksToBranching(Loop):
+    """Branches on z outside the solver, which needs no bound on beta."""
+
+    name, construct, order = "link to branching", Links, 500
+
+    def solve(self, model: Model, settings: Settings, inner: Solve) -> Solution:
+        return _Branching(model, Links.joined(model.all(Links)), settings, inner).solve()
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,19 @@ class _Node:
 
 
 @dataclass
-class LinkBranching:
+class _Branching:
     """A depth-first search over the z of `links`, which are all the links of `model`."""
 
     model: Model
     links: Links
-    backend: Backend
     settings: Settings
+    inner: Solve
     _open: list[_Node] = field(default_factory=lambda: [_Node()])
     _closed_bound: float = np.inf
     _best: Floats | None = None
     _objective: float = np.inf
     _nodes: int = 0
-    _loading: float = 0.0
-    _notes: tuple[str, ...] = ()
+    _solves: list[Solution] = field(default_factory=list)
 
     def solve(self) -> Solution:
         self._offer(self.model.start)
@@ -54,13 +57,8 @@ class LinkBranching:
             termination = self._search()
         except KeyboardInterrupt:
             termination = Termination.INTERRUPTED
-        return Solution(
-            termination,
-            self._best,
-            self._bound(),
-            self._nodes,
-            notes=tuple(dict.fromkeys(self._notes)),
-            load_seconds=self._loading,
+        return replace(
+            summed(self._solves, termination, self._best, self._bound()), nodes=self._nodes
         )
 
     def _search(self) -> Termination:
@@ -73,7 +71,7 @@ class LinkBranching:
                 continue
             if limit is not None and self._nodes >= limit:
                 return Termination.NODE_LIMIT
-            solution = self._solve_node(node, self.settings.after(time.perf_counter() - began))
+            solution = self._solve_node(node, time.perf_counter() - began)
             node = self._open[-1] = replace(node, bound=max(node.bound, solution.bound))
             if solution.termination in _STOPS:
                 return solution.termination
@@ -86,16 +84,12 @@ class LinkBranching:
             return Termination.INFEASIBLE
         return Termination.FAILED if self._best is None else Termination.SOLVED
 
-    def _solve_node(self, node: _Node, settings: Settings) -> Solution:
+    def _solve_node(self, node: _Node, spent: float) -> Solution:
         model = self._relaxation(node)
-        start = self._best if self._is_feasible(model, self._best) else None
-        left = None if settings.node_limit is None else settings.node_limit - self._nodes
-        settings = replace(settings, node_limit=left, report=self._report_from_node)
-        solution = solve_checked(replace(model, start=start), self.backend, settings)
-        solution = with_known_point(solution, model, start)
+        settings = replace(self.settings.after(spent, self._nodes), report=self._report_from_node)
+        solution = self.inner(replace(model, start=if_feasible(model, self._best)), settings)
         self._nodes += max(solution.nodes or 0, 1)
-        self._loading += solution.load_seconds
-        self._notes += solution.notes
+        self._solves.append(replace(solution, x=None))
         self._offer(solution.x)
         return solution
 
@@ -104,7 +98,7 @@ class LinkBranching:
         zero = np.r_[node.off, self.links.beta[np.isin(self.links.z, node.off)]].astype(int)
         lower[zero], upper[zero] = np.maximum(lower[zero], 0), np.minimum(upper[zero], 0)
         lower[list(node.on)] = 1
-        return replace(self.model, lower=lower, upper=upper, links=None)
+        return replace(self.model.without(Links), lower=lower, upper=upper)
 
     def _to_branch_on(self, node: _Node, solution: Solution) -> Ints:
         """The z of the broken links, the largest coefficient first."""
@@ -113,7 +107,7 @@ class LinkBranching:
         if solution.x is None:
             return np.empty(0, np.int64)
         order = np.argsort(-abs(solution.x[self.links.beta]), kind="stable")
-        z = self.links.z[order[broken_links(self.links, solution.x)[order]]]
+        z = self.links.z[order[self.links.broken(solution.x)[order]]]
         return np.array([j for j in dict.fromkeys(z) if j not in node.on + node.off], np.int64)
 
     def _settle(self, bound: float, children: list[_Node]) -> None:
@@ -122,10 +116,9 @@ class LinkBranching:
         self._open[-1:] = children
 
     def _offer(self, x: Floats | None) -> None:
-        if x is not None and self._is_feasible(self.model, x):
-            objective = linear_objective(self.model, x)
-            if objective < self._objective:
-                self._best, self._objective = x, objective
+        x = if_feasible(self.model, x)
+        if x is not None and (objective := self.model.objective(x)) < self._objective:
+            self._best, self._objective = x, objective
 
     def _report_from_node(self, progress: Progress) -> None:
         nodes = self._nodes + (progress.nodes or 0)
@@ -139,10 +132,6 @@ class LinkBranching:
 
     def _bound(self) -> float:
         return min(self._closed_bound, self._objective, *(node.bound for node in self._open))
-
-    @staticmethod
-    def _is_feasible(model: Model, x: Floats | None) -> bool:
-        return x is not None and violation(model, x) is None
 
 
 def _children(node: _Node, z: list[int]) -> list[_Node]:

@@ -1,4 +1,4 @@
-"""One call to a back end, with nothing in its answer believed that can be checked."""
+"""One call to a back end, with nothing in its answer trusted that can be checked."""
 
 from dataclasses import replace
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError
-from exactlogit.ir.check import linear_objective, violation
+from exactlogit.ir.check import if_feasible, violation
+from exactlogit.ir.constructs import LogisticLoss
+from exactlogit.ir.links import LARGEST_BIG_M, LEAK, TIGHTEST_TOLERANCE, largest_big_m
 from exactlogit.ir.model import Model
 from exactlogit.plugins.backend import Backend, Settings, Solution, Termination
 
@@ -14,8 +16,18 @@ BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's 
 HUGE = 1e6  # a value this large magnifies a solver's rounding beyond any tolerance
 
 
-def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solution:
+def solve_checked(backend: Backend, model: Model, settings: Settings) -> Solution:
     """Solve a model that the back end takes whole. The point is feasible, or there is none."""
+    big_m = largest_big_m(model)
+    tolerance = max(min(settings.tolerance, LEAK / max(big_m, 1.0)), TIGHTEST_TOLERANCE)
+    claim = _claim(backend, model, replace(settings, tolerance=tolerance))
+    solution = with_checked_point(claim, model, backend)
+    if big_m > LARGEST_BIG_M:
+        return without_bound(solution, f"a coefficient is forced {big_m:g} away from 0")
+    return solution
+
+
+def _claim(backend: Backend, model: Model, settings: Settings) -> Solution:
     if _is_plainly_infeasible(model):
         return Solution(Termination.INFEASIBLE, bound=np.inf, nodes=0)
     if settings.time_limit <= 0:
@@ -28,21 +40,19 @@ def solve_checked(model: Model, backend: Backend, settings: Settings) -> Solutio
         return _second_opinion(solution, model, backend, settings.after(solution.solve_seconds))
     if solution.x is None and solution.termination is Termination.SOLVED:
         raise PluginError(f"The back end {backend.name!r} says it solved, but gave no point.")
-    if not np.isfinite(solution.bound):
-        solution = replace(solution, bound=-np.inf)
-    return believed(solution, model, backend)
+    return solution if np.isfinite(solution.bound) else replace(solution, bound=-np.inf)
 
 
-def believed(solution: Solution, model: Model, backend: Backend) -> Solution:
-    """The solution without a point that breaks the model, or the bound that came with it."""
-    if solution.x is None or (broken := violation(model, solution.x)) is None:
-        return solution
-    if solution.termination is Termination.SOLVED and not _is_huge(solution.x):
-        raise PluginError(
-            f"The back end {backend.name!r} returned a point that breaks {broken}. "
-            "Try another back end or solver, and loosen none of its tolerances."
-        )
-    return withheld(replace(solution, x=None), f"its point breaks {broken}")
+def with_checked_point(solution: Solution, model: Model, backend: Backend) -> Solution:
+    """Drop a point that breaks the model, with its bound. A feasible start stands in for it."""
+    if solution.x is not None and (broken := violation(model, solution.x)):
+        if solution.termination is Termination.SOLVED and not _is_huge(solution.x):
+            raise PluginError(
+                f"The back end {backend.name!r} returned a point that breaks {broken}. "
+                "Try another back end or solver, and loosen none of its tolerances."
+            )
+        solution = without_bound(replace(solution, x=None), f"its point breaks {broken}")
+    return with_known_point(solution, model, if_feasible(model, model.start))
 
 
 def with_known_point(solution: Solution, model: Model, known: Floats | None) -> Solution:
@@ -50,16 +60,16 @@ def with_known_point(solution: Solution, model: Model, known: Floats | None) -> 
     points = [x for x in (solution.x, known) if x is not None]
     if not points or solution.termination is Termination.UNBOUNDED:
         return solution
-    best = min(points, key=lambda x: linear_objective(model, x))
-    objective = linear_objective(model, best)
+    best = min(points, key=model.objective)
+    objective = model.objective(best)
     if solution.termination is Termination.INFEASIBLE:
         solution = replace(solution, termination=Termination.SOLVED)
     if solution.bound > objective + BOUND_SLACK + 1e-7 * abs(objective):
-        return withheld(replace(solution, x=best), "a feasible point lies below it")
+        return without_bound(replace(solution, x=best), "a feasible point lies below it")
     return replace(solution, x=best, bound=min(solution.bound, objective))
 
 
-def withheld(solution: Solution, reason: str) -> Solution:
+def without_bound(solution: Solution, reason: str) -> Solution:
     note = f"The solver's bound was discarded: {reason}."
     return replace(solution, bound=-np.inf, notes=(*solution.notes, note))
 
@@ -68,17 +78,18 @@ def _second_opinion(
     claim: Solution, model: Model, backend: Backend, settings: Settings
 ) -> Solution:
     """Ask only whether there is a point. Solvers confuse infeasible with unbounded or wild."""
-    if not model.cost.any():
+    if not model.cost.any() and model.loss is None:
         return replace(claim, termination=Termination.INFEASIBLE, x=None, bound=np.inf)
-    question = replace(_without_elastic_sides(model), cost=np.zeros(model.n_columns))
-    answer = solve_checked(question, backend, replace(settings, report=lambda progress: None))
+    question = _without_elastic_sides(model.without(LogisticLoss))
+    question = replace(question, cost=np.zeros(model.n_columns), start=None)
+    answer = solve_checked(backend, question, replace(settings, report=lambda progress: None))
     if answer.termination is Termination.INFEASIBLE:
         return answer
     if answer.x is None:
         return Solution(answer.termination)
     if claim.termination is Termination.UNBOUNDED:
         return Solution(Termination.UNBOUNDED)
-    return withheld(Solution(Termination.FAILED), "it found no point in a model that has one")
+    return without_bound(Solution(Termination.FAILED), "it found no point in a model that has one")
 
 
 def _without_elastic_sides(model: Model) -> Model:

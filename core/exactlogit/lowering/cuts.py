@@ -1,149 +1,100 @@
-"""Lowers the logistic loss to a loop of tangent cuts, so that any MILP back end proves the optimum.
-
-Tangents lie below the loss, so each round's bound is valid. The subset that a round returns is
-refitted, and every row gets a tangent at that fit, which makes the next round exact for it.
-"""
+"""The loop of cuts: solve a relaxation, tighten it at the point that comes back, and repeat."""
 
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.arrays import Floats, SparseRows
-from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import LogisticLoss, Model
-from exactlogit.lowering.linear import solve_linear
-from exactlogit.numerics import Candidate, Fitter, SubsetProblem
-from exactlogit.plugins.backend import Backend, Progress, Settings, Solution, Termination
-from exactlogit.plugins.piecewise import curve
-from exactlogit.plugins.piecewise.encodings import with_piecewise_loss
-from exactlogit.plugins.piecewise.function import Piecewise, margins
-from exactlogit.plugins.piecewise.size import require_room
+from exactlogit.arrays import Floats
+from exactlogit.ir.model import Model
+from exactlogit.plugins.backend import Progress, Settings, Solution, Termination
+from exactlogit.plugins.lowering import Solve
 
-FIRST_TANGENTS = 17
 CLOSED = 9e-5  # nearly all that a proof may leave, since one more round costs as much as the last
 
 
+class Master(ABC):
+    """A relaxation that grows. `best` is the best point known of the model that it relaxes."""
+
+    best: Floats | None = None
+    objective = np.inf  # at `best`
+    keeps_objective = True  # False if the relaxation also understates the objective
+
+    @abstractmethod
+    def relaxation(self) -> Model:
+        """The model with the cuts so far."""
+
+    @abstractmethod
+    def learn(self, x: Floats, bound: float) -> bool:
+        """Take a round's point and bound. True if that gave a cut which is worth another round."""
+
+    def true_bound(self, bound: float) -> float:
+        """What a bound on the relaxation proves about the model."""
+        return min(bound, self.objective)
+
+
 class CutLoop:
-    """Minimises a model that holds a logistic loss, links and rows over its binaries.
+    """Every round's bound is valid, so a stop at any moment leaves a point and a bound."""
 
-    `margin_range` holds proven limits on each row's margin. Tangents outside them are left out.
-    """
-
-    def __init__(
-        self, model: Model, loss: LogisticLoss, margin_range: tuple[Floats, Floats]
-    ) -> None:
-        self._model, self._loss, self._margin_range = model, loss, margin_range
-        self._subsets, self._fitter = SubsetProblem.from_model(model), Fitter(loss.design)
-        self._z = np.flatnonzero(model.integer)
-        self._fitted: dict[bytes, Candidate] = {}
-        self._excluded: list[Candidate] = []
-        self._best: Candidate | None = None
-        self._bound = self._subsets.constant  # a loss is never negative
+    def __init__(self, master: Master, settings: Settings, inner: Solve) -> None:
+        self._master, self._settings, self._inner = master, settings, inner
+        self._began, self._bound = time.perf_counter(), master.true_bound(-np.inf)
         self._rounds: list[Solution] = []
-        self.master: Model | None = None  # the last MILP
 
-    def solve(self, backend: Backend, settings: Settings) -> Solution:
-        if self._model.start is not None:
-            self._learn(self._model.start)
+    def solve(self) -> Solution:
         try:
-            termination = self._iterate(backend, settings)
+            while (termination := self._round()) is None:
+                pass
         except KeyboardInterrupt:
             termination = Termination.INTERRUPTED
-        rounds = self._rounds
-        steps = (step for solution in rounds for step in solution.lowerings)
-        return Solution(
-            termination,
-            None if self._best is None else self._point(self._best),
-            self._bound,
-            nodes=self._nodes,
-            fits=self._fitter.fits,
-            notes=tuple(dict.fromkeys(note for solution in rounds for note in solution.notes)),
-            lowerings=("logistic loss to tangent cuts", *dict.fromkeys(steps)),
-            load_seconds=sum(solution.load_seconds for solution in rounds),
-            solve_seconds=sum(solution.solve_seconds for solution in rounds),
-        )
+        return summed(self._rounds, termination, self._master.best, self._bound)
 
-    def _iterate(self, backend: Backend, settings: Settings) -> Termination:
-        began, limit = time.perf_counter(), settings.node_limit
-
-        def report(inner: Progress) -> None:
-            bound = max(self._bound, self._for_every_subset(inner.bound))
-            settings.report(Progress(self._objective, bound, self._nodes + (inner.nodes or 0)))
-
-        while True:
-            self.master = self._relaxation()
-            this_round = replace(
-                settings.after(time.perf_counter() - began),
-                gap=settings.gap / 2,  # the other half is for the tangents' error
-                node_limit=None if limit is None else max(limit - self._nodes, 0),
-                report=report,
-            )
-            solution = solve_linear(self.master, backend, this_round)
-            self._rounds.append(solution)
-            self._bound = max(self._bound, self._for_every_subset(solution.bound))
-            fitted = len(self._fitted)
-            if solution.x is not None:
-                self._learn(solution.x)
-            report(Progress())
-            allowed = max(CLOSED, settings.gap * abs(self._objective))
-            if self._best is not None and self._objective - self._bound <= allowed:
-                return Termination.SOLVED
-            if solution.termination is not Termination.SOLVED:
-                exhausted = solution.termination is Termination.INFEASIBLE and self._excluded
-                return Termination.SOLVED if exhausted else solution.termination
-            if limit is not None and self._nodes >= limit:
-                return Termination.NODE_LIMIT
-            if solution.bound == -np.inf and len(self._fitted) == fitted:
-                return Termination.SOLVED  # with no bound and nothing new, it could only enumerate
-
-    @property
-    def _objective(self) -> float:
-        return np.inf if self._best is None else self._best.objective
+    def _round(self) -> Termination | None:
+        master, settings = self._master, self._settings
+        if self._left().time_limit <= 0:
+            return Termination.TIME_LIMIT
+        solution = self._inner(master.relaxation(), self._left())
+        self._rounds.append(solution)
+        self._bound = max(self._bound, master.true_bound(solution.bound))
+        tightened = solution.x is not None and master.learn(solution.x, solution.bound)
+        self._report(Progress())
+        allowed = max(CLOSED, settings.gap * abs(master.objective))
+        if master.best is not None and master.objective - self._bound <= allowed:
+            return Termination.SOLVED
+        if solution.termination is Termination.INFEASIBLE and master.best is not None:
+            return Termination.SOLVED
+        if solution.termination is not Termination.SOLVED or not tightened:
+            return solution.termination
+        return Termination.NODE_LIMIT if self._left().node_limit == 0 else None
 
     @property
     def _nodes(self) -> int:
         return sum(solution.nodes or 0 for solution in self._rounds)
 
-    def _for_every_subset(self, master_bound: float) -> float:
-        return min(master_bound, self._objective, *(known.bound for known in self._excluded))
+    def _left(self) -> Settings:
+        left = self._settings.after(time.perf_counter() - self._began, self._nodes)
+        gap = left.gap if self._master.keeps_objective else left.gap / 2  # half is for the cuts
+        return replace(left, gap=gap, report=self._report)
 
-    def _learn(self, x: Floats) -> None:
-        """Refit the subset. One that comes back although it has its tangents is excluded.
+    def _report(self, inner: Progress) -> None:
+        master = self._master
+        objective = min(master.objective, inner.objective if master.keeps_objective else np.inf)
+        bound = max(self._bound, master.true_bound(inner.bound))
+        self._settings.report(Progress(objective, bound, self._nodes + (inner.nodes or 0)))
 
-        That takes rounding or separation, and its own fit's bound then speaks for it.
-        """
-        selected = x[self._z] > 0.5
-        if known := self._fitted.get(selected.tobytes()):
-            self._excluded.append(known)
-            return
-        found = self._fitted[selected.tobytes()] = self._subsets.evaluate(self._fitter, selected)
-        if self._best is None or found.beats(self._best):
-            self._best = found
 
-    def _point(self, candidate: Candidate) -> Floats:
-        x = np.zeros(self._model.n_columns)
-        x[self._loss.beta], x[self._z] = candidate.fit.beta, candidate.selected
-        return x
-
-    def _relaxation(self) -> Model:
-        builder = ModelBuilder(replace(self._model, loss=None))
-        if self._excluded:
-            chosen = np.array([known.selected for known in self._excluded])
-            differs = SparseRows.rectangular(self._z, np.where(chosen, -1.0, 1.0))
-            builder.add_rows("excluded", differs, lower=1 - chosen.sum(axis=1))
-        best = self._best
-        start = None if best is None or best in self._excluded else self._point(best)
-        fits = np.array([known.fit.beta for known in self._fitted.values()])
-        fits = fits.reshape(-1, len(self._loss.beta))
-        function = self._envelope(fits)
-        return with_piecewise_loss(builder, self._loss, function, "incremental", start, fits)
-
-    def _envelope(self, fits: Floats) -> Piecewise:
-        """The highest of the shared tangents and each row's own, within the row's range."""
-        design = self._loss.design
-        n, shared = design.n_rows, curve.greedy_tangents(FIRST_TANGENTS)
-        knots = np.full(n, len(shared) + len(fits))
-        require_room(design, knots, "incremental", "Use a sample of the rows.")
-        points = np.column_stack([np.tile(shared, (n, 1)), *(margins(design, b) for b in fits)])
-        return Piecewise.of_tangents(points, *self._margin_range)
+def summed(
+    rounds: Sequence[Solution], termination: Termination, x: Floats | None, bound: float
+) -> Solution:
+    """A loop's answer, with the work and the notes of all its solves."""
+    return Solution(
+        termination,
+        x,
+        bound,
+        nodes=sum(each.nodes or 0 for each in rounds),
+        notes=tuple(dict.fromkeys(note for each in rounds for note in each.notes)),
+        lowerings=tuple(dict.fromkeys(step for each in rounds for step in each.lowerings)),
+        load_seconds=sum(each.load_seconds for each in rounds),
+    )

@@ -1,29 +1,37 @@
 """Writes special ordered sets with binaries, and links that tie each member to them."""
 
-from collections.abc import Collection
-from dataclasses import astuple
+from typing import ClassVar
 
 import numpy as np
 
 from exactlogit.arrays import Floats, Ints, SparseRows, starts_of
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import Links, Model, OrderedSets
+from exactlogit.ir.constructs import SOS1, SOS2, Links, OrderedSets
+from exactlogit.ir.model import Model
+from exactlogit.plugins.lowering import Rewrite
 
 
-def sos_to_binaries(model: Model, kinds: Collection[int] = (1, 2)) -> Model:
-    """Lower the sets of these kinds. The new links take their bounds from the members' own."""
-    builder = ModelBuilder(model)
-    builder.sos = [family for family in model.sos if family.kind not in kinds]
-    start = [] if model.start is None else [model.start]
-    for family in (family for family in model.sos if family.kind in kinds):
-        owner = family.sets.row_of_entries()
-        members = family.sets.indices[np.lexsort((family.sets.data, owner))]
-        on = _add_switches(builder, family)
-        links = Links(members, on, model.lower[members], model.upper[members])
-        builder.links = _joined(builder.links, links)
-        if model.start is not None:
-            start += _switches_at(model.start[members], family)
-    return builder.build(np.concatenate(start) if start else None)
+class SOS1ToBinaries(Rewrite):
+    """Links each member to a binary, of which a set has at most one."""
+
+    name, order = "SOS1 to binaries", 200
+    construct: ClassVar[type[OrderedSets]] = SOS1
+
+    def rewrite(self, model: Model) -> Model:
+        builder = ModelBuilder(model.without(self.construct))
+        start = [] if model.start is None else [model.start]
+        for family in model.all(self.construct):
+            members, on = family.members, _add_switches(builder, family)
+            builder.add(Links(members, on, model.lower[members], model.upper[members]))
+            if model.start is not None:
+                start += _switches_at(model.start[members], family)
+        return builder.build(np.concatenate(start) if start else None)
+
+
+class SOS2ToBinaries(SOS1ToBinaries):
+    """Links each pair of neighbours to a binary, of which a set has at most one."""
+
+    name, construct = "SOS2 to binaries", SOS2
 
 
 def _add_switches(builder: ModelBuilder, family: OrderedSets) -> Ints:
@@ -54,9 +62,3 @@ def _switches_at(values: Floats, family: OrderedSets) -> list[Floats]:
     if family.kind == 1:
         return [opens]
     return [opens, opens + np.roll(opens, 1) * _follows(family.sets)]
-
-
-def _joined(first: Links | None, second: Links) -> Links:
-    if first is None:
-        return second
-    return Links(*map(np.concatenate, zip(astuple(first), astuple(second), strict=True)))

@@ -8,9 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, Ints, SparseRows, one_sided
-from exactlogit.errors import PluginError
-from exactlogit.ir.model import Model
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.numerics.fitter import Fit, Fitter
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Slots
@@ -54,38 +52,6 @@ class SubsetProblem:
     multiplier: float
     rows: SparseRows
     limit: Floats  # the rows' tolerance is already added
-
-    @classmethod
-    def from_model(cls, model: Model) -> SubsetProblem:
-        """Read a model that holds a logistic loss, links, and linear rows over its binaries."""
-        z, loss = np.flatnonzero(model.integer), model.loss
-        if loss is None or not _is_subset_selection(model, loss.beta, z):
-            raise PluginError(
-                "This search takes only a logistic loss, links, and linear rows over binaries. "
-                "Use the 'exact' formulation, or a MILP back end such as 'highs'."
-            )
-        variable = np.cumsum(model.integer) - 1
-        owner, lower, upper = np.full(model.n_columns, -1), model.lower.copy(), model.upper.copy()
-        if (links := model.links) is not None:
-            owner[links.beta] = variable[links.z]
-            lower[links.beta] = np.maximum(lower[links.beta], links.lower)
-            upper[links.beta] = np.minimum(upper[links.beta], links.upper)
-        rows, limit = one_sided(
-            SparseRows.stack([model.matrix, SparseRows.rectangular(z[:, None], 1.0)]),
-            np.concatenate([model.row_lower, np.where(model.lower[z] > 0, 1.0, -np.inf)]),
-            np.concatenate([model.row_upper, np.where(model.upper[z] < 1, 0.0, np.inf)]),
-        )
-        return cls(
-            design=loss.design,
-            owner=owner[loss.beta],
-            lower=lower[loss.beta],
-            upper=upper[loss.beta],
-            cost=model.cost[z],
-            constant=float(model.constant),
-            multiplier=float(loss.multiplier),
-            rows=rows._replace(indices=variable[rows.indices]),
-            limit=limit,
-        )
 
     @property
     def n_variables(self) -> int:
@@ -144,15 +110,3 @@ def load_propagation() -> None:
     """Compile `SubsetProblem.implied`, or load it from the cache."""
     rows, labels = SparseRows.stack([]), np.empty(0, np.int32)
     is_feasible_once_propagated(rows, np.empty(0), labels, Slots.with_room_for(0))
-
-
-def _is_subset_selection(model: Model, beta: Ints, z: Ints) -> bool:
-    return bool(
-        len(beta) + len(z) == model.n_columns
-        and not model.sos
-        and not model.cost[beta].any()
-        and model.integer[model.matrix.indices].all()
-        and (model.lower[z] >= 0).all()
-        and (model.upper[z] <= 1).all()
-        and (model.cost[z] >= 0).all()
-    )

@@ -11,7 +11,8 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError, unknown_name
-from exactlogit.ir.model import Construct, Model
+from exactlogit.ir.constructs import Constructs
+from exactlogit.ir.model import Model
 from exactlogit.runtime.optionset import OptionSet
 from exactlogit.runtime.progress import Progress as Progress
 from exactlogit.runtime.solver_calls import collector_paused
@@ -80,9 +81,10 @@ class Settings:
     stop_if_hopeless: bool = False  # the user set no limit, so give up on a proof that is far off
     threads_now: Callable[[], float] = lambda: np.inf  # fewer, while other solves share the cores
 
-    def after(self, seconds: float) -> Self:
-        """The same settings, with what is left of the time limit."""
-        return replace(self, time_limit=max(self.time_limit - seconds, 0.0))
+    def after(self, seconds: float, nodes: int = 0) -> Self:
+        """The same settings, with what is left of the limits."""
+        node_limit = None if self.node_limit is None else max(self.node_limit - nodes, 0)
+        return replace(self, time_limit=max(self.time_limit - seconds, 0.0), node_limit=node_limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,8 @@ class Solution:
     runners_up: tuple[Floats, ...] = ()  # the next best points, when `Settings.top` asks for them
     outside_bound: float = -np.inf  # on every point but `x` and the runners-up
     notes: tuple[str, ...] = ()
-    lowerings: tuple[str, ...] = ()  # the rewrites that the model went through
+    lowerings: tuple[str, ...] = ()  # those that the model went through
+    relaxation: Model | None = None  # the last model that a loop of cuts solved
     load_seconds: float = 0.0  # rewriting the model and handing it to the library
     solve_seconds: float = 0.0
     workers: int | None = None  # the most that `Settings.cluster` had at one time
@@ -110,7 +113,7 @@ class Solver:
     name: str
     requires: tuple[str, ...] = ()
     install: str = ""
-    constructs: frozenset[Construct] = frozenset()
+    constructs: Constructs = frozenset()
     capabilities: frozenset[Capability] = frozenset()
 
 
@@ -120,7 +123,7 @@ class Backend(OptionSet):
     name: ClassVar[str]
     requires: ClassVar[tuple[str, ...]] = ()  # modules that must be importable
     install: ClassVar[str] = ""  # the command that installs them
-    constructs: ClassVar[frozenset[Construct]] = frozenset()
+    constructs: ClassVar[Constructs] = frozenset()
     capabilities: ClassVar[frozenset[Capability]] = frozenset()
     solvers: ClassVar[tuple[Solver, ...]] = ()  # the first is the default
     subsets_only: ClassVar[bool] = False  # it is a search of its own, and no general solver
@@ -137,10 +140,6 @@ class Backend(OptionSet):
             constructs=cls.constructs | chosen.constructs,
             capabilities=cls.capabilities | chosen.capabilities,
         )
-
-    def takes_loss(self, solver: str | None) -> bool:
-        """Whether it solves the logistic loss itself, and so needs no presolve or tangent cuts."""
-        return Construct.LOGISTIC_LOSS in self.solver(solver).constructs
 
     def version(self, solver: str | None) -> str | None:
         """The solver's own name and version, such as "HiGHS 1.16.1"."""

@@ -1,18 +1,21 @@
 """What a formulation is, and the part of the model that all formulations share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import Links, LogisticLoss, Model
-from exactlogit.problem.problem import Problem
+from exactlogit.ir.constructs import Links, LogisticLoss
+from exactlogit.ir.model import Model
+from exactlogit.problem.problem import Problem, Restrictions
 from exactlogit.runtime.optionset import OptionSet
 
 INTERCEPT = "(intercept)"
+RULES = "rules"  # the block of rows that holds the size limit and the rules
+ORDINARY = (1e-2, 1e4)  # a row whose largest value lies outside is rescaled, for the solvers' sake
 
 Box = tuple[Floats, Floats]  # a lower and an upper standardised value for each dataset column
 
@@ -39,6 +42,7 @@ class Formulation(OptionSet):
 
     name: ClassVar[str]
     default_backend: ClassVar[str] = "highs"
+    needs_big_m: ClassVar[bool] = False  # prove `problem.region` for it even with presolve off
 
     @property
     def selects(self) -> bool:
@@ -70,7 +74,7 @@ def selection_model(
     beta[0] is the intercept. The coefficients are those of the standardised `problem.design`, and
     `big_m` replaces their proven bounds. Without `select`, z is fixed at 1 and the model is an LP.
     """
-    data, limits, builder = problem.dataset, problem.restrictions, ModelBuilder()
+    data, builder = problem.dataset, ModelBuilder()
     reduction, region, owner = problem.reduction, problem.region, problem.owner
     lower, upper = big_m or proven_box(problem)
     forced = reduction.forced if reduction else np.full(len(data.variables), not select)
@@ -95,13 +99,23 @@ def selection_model(
     )
     builder.constant = problem.penalty
     if linked.any():
-        builder.links = Links(beta[1:][linked], z[owner][linked], lower[linked], upper[linked])
-    rules = limits.rows._replace(indices=z[limits.rows.indices])
-    builder.add_rows("rules", rules, lower=limits.row_lower, upper=limits.row_upper)
+        builder.add(Links(beta[1:], z[owner], lower, upper).only(linked))
+    _add_rules(builder, problem.restrictions, z)
     if reduction and reduction.covers.n_rows:
         covers = reduction.covers._replace(indices=z[reduction.covers.indices])
         builder.add_rows("covers", covers, lower=1)
     return builder
+
+
+def _add_rules(builder: ModelBuilder, limits: Restrictions, z: Ints) -> None:
+    rows, largest = limits.rows, limits.rows.largest()
+    ordinary = (ORDINARY[0] <= largest) & (largest <= ORDINARY[1])
+    shift = np.where(ordinary, 0, -np.frexp(largest)[1])  # a power of two changes no digit
+    rules = SparseRows(
+        rows.indptr, z[rows.indices], np.ldexp(rows.data, shift[rows.row_of_entries()])
+    )
+    lower, upper = np.ldexp([limits.row_lower, limits.row_upper], shift)
+    builder.add_rows(RULES, rules, lower=lower, upper=upper, labels=limits.labels)
 
 
 def selection_start(problem: Problem) -> Floats | None:
@@ -112,11 +126,21 @@ def selection_start(problem: Problem) -> Floats | None:
 
 def loss_term(problem: Problem) -> LogisticLoss:
     """The problem's loss, over the block `beta` of `selection_model`."""
-    return LogisticLoss(np.arange(len(problem.design.columns)), problem.design, problem.multiplier)
+    beta, region = np.arange(len(problem.design.columns)), problem.region
+    return LogisticLoss(
+        beta, problem.design, problem.multiplier, region.margin_lower, region.margin_upper
+    )
 
 
 def exact_model(problem: Problem) -> Model:
     """The problem itself in the IR: the selection model with the logistic loss as a term."""
     builder = selection_model(problem)
-    builder.loss = loss_term(problem)
+    builder.add(loss_term(problem))
     return builder.build(selection_start(problem))
+
+
+def starting_at(model: Model, selected: Bools) -> Model:
+    """With a subset as the start, for a search that fits the coefficients itself."""
+    point = np.zeros(model.n_columns)
+    model.values("z", point)[:] = selected
+    return replace(model, start=point)

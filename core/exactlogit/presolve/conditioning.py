@@ -7,7 +7,7 @@ moderate, but a coefficient with no proven limit can be large enough to turn it 
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.lowering.links import LARGEST_BIG_M
+from exactlogit.ir.links import LARGEST_BIG_M
 from exactlogit.numerics import Fitter
 from exactlogit.plugins.formulation import proven_box
 from exactlogit.problem.problem import Problem

@@ -5,19 +5,19 @@ from bisect import bisect_left
 import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
-from exactlogit.presolve.budget import Budget
+from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.quadratic import worth
 
 LARGEST_COVER = 40
 
 
-def find_covers(prober: Prober, budget: Budget) -> SparseRows:
+def find_covers(prober: Prober, effort: Effort) -> SparseRows:
     """A cover around each of the incumbent's undecided variables, where one can be proven."""
-    prober.budget, free, chosen = budget, prober.case.free, prober.best.selected
+    prober.effort, free, chosen = effort, prober.case.free, prober.best.selected
 
     def cover(seed: int | None, candidates: Bools) -> Bools:
-        if budget.spent() or not candidates.any() or prober.union.fit.bound <= 0:
+        if effort.spent() or not candidates.any() or prober.union.fit.bound <= 0:
             return np.zeros_like(free)
         return _shortest_cover(prober, _most_missed(prober, seed, candidates))
 

@@ -1,7 +1,7 @@
 """Probing: assume that a variable is in or out, and show that no better model is left.
 
 No subset of a set of variables has a lower loss than the fit on the whole set, so that fit's dual
-bound can refute an assumption. Lookahead splits one that resists on further variables.
+bound can refute an assumption.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import TIE, Candidate, Fit, Fitter, SubsetProblem
-from exactlogit.presolve.budget import Budget
+from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.quadratic import Quadratic, worth
 
 ROUGH = 1e-3  # the tolerance of a fit that only bounds
@@ -68,9 +68,10 @@ class Union:
 class Prober:
     """Narrows `case`, the subsets still in question. It always holds the incumbent, `best`."""
 
-    def __init__(self, subsets: SubsetProblem, best: Candidate) -> None:
-        self.subsets, self.best, self.fitter = subsets, best, Fitter(subsets.design)
-        self.budget = Budget()
+    def __init__(self, subsets: SubsetProblem, best: Candidate, halt: Bools) -> None:
+        self.subsets, self.best, self.fitter = subsets, best, Fitter(subsets.design, halt)
+        self.halt = halt
+        self.effort = Effort()
         self.case = Case(np.zeros_like(best.selected), np.ones_like(best.selected))
         self.least_discarded = np.inf  # the lowest bound of a subset that lost to the incumbent
         self._union: Union | None = None
@@ -95,65 +96,60 @@ class Prober:
         """The highest loss at which a subset in the case could still tie with the incumbent."""
         return (self.best.objective + TIE - self._paid(case)) / self.subsets.multiplier
 
-    def probe(self, budget: Budget, lookahead: bool) -> None:
+    def probe(self, effort: Effort) -> None:
         """Try to fix each variable as the incumbent has it, until nothing changes."""
-        self.budget, before = budget, None
+        self.effort, before = effort, None
         self._narrow(self.case)
-        while before != (self.case, self.best) and self.case.free.any() and not budget.spent():
+        while before != (self.case, self.best) and self.case.free.any() and not effort.spent():
             before = self.case, self.best
             if self.bound >= self.best.objective - NOTHING_TO_GAIN:
-                self.least_discarded = self.bound
-                self.case = Case(self.best.selected, self.best.selected)
+                self.settle(self.bound)
                 return
             for variable in np.lexsort((-self.union.worth, ~self.best.selected)).tolist():
-                if self.case.free[variable] and not budget.spent():
-                    self._probe_variable(variable, lookahead)
+                if self.case.free[variable] and not effort.spent():
+                    self._probe_variable(variable)
                 if self.best is not before[1]:
                     break
+
+    def settle(self, bound: float) -> None:
+        """Keep only the incumbent. `bound` holds for every subset."""
+        self.case, self.least_discarded = Case(self.best.selected, self.best.selected), bound
 
     def rules_out(self, case: Case) -> bool:
         """Whether one fit proves that the case holds nothing as good as the incumbent."""
         cutoff = self.loss_to_beat(case)
         return self._fit(case, self.union.fit.beta, cutoff).bound > cutoff
 
-    def _probe_variable(self, variable: int, lookahead: bool) -> None:
+    def _probe_variable(self, variable: int) -> None:
         selected = bool(self.best.selected[variable])
-        if self._refute(self.case.deciding(variable, not selected), lookahead):
+        if self._refute(self.case.deciding(variable, not selected)):
             self._narrow(self.case.deciding(variable, selected))
 
     def _narrow(self, case: Case) -> None:
         self.case = self._propagated(case) or case
 
-    def _refute(self, assumption: Case, lookahead: bool) -> bool:
+    def _refute(self, assumption: Case) -> bool:
         """Whether the assumption holds no better subset. One that is met becomes the incumbent."""
-        pending = [(assumption, self.union)]
-        while pending and not self.budget.spent():
-            given, union = pending.pop()
-            if (case := self._propagated(given)) is None:
-                continue
+        union = self.union
+        while (case := self._propagated(assumption)) is not None:
             if not case.free.any():
-                if self._improves(case.forced):
-                    return False
-                continue
+                return not self._improves(case.forced)
             cutoff = self.loss_to_beat(case)
             if union.fit.bound <= cutoff and (case.allowed != union.allowed).any():
                 union = Union(self.subsets, case.allowed, self._fit(case, union.fit.beta, cutoff))
             if union.fit.bound > cutoff:
-                continue
+                return True
             room = self.subsets.multiplier * (cutoff - union.fit.bound)
-            if (too_dear := case.free & (self.subsets.cost > room)).any():
-                pending.append((case.deciding(too_dear, False), union))
-            elif lookahead:
-                variable = int(np.argmax(np.where(case.free, union.worth, -np.inf)))
-                pending += [(case.deciding(variable, side), union) for side in (False, True)]
-            else:
+            too_dear = case.free & (self.subsets.cost > room)
+            if not too_dear.any() or self.effort.spent():
                 return False
-        return not pending
+            assumption = case.deciding(too_dear, False)
+        return True
 
     def _improves(self, selected: Bools) -> bool:
         cutoff = self.best.objective + TIE
         found = self.subsets.evaluate(self.fitter, selected, warm(self.best.fit.beta), cutoff)
-        self.budget.charge(len(found.fit.margin), found.coefficients)
+        self.effort.charge(len(found.fit.margin), found.coefficients)
         if improves := found.beats(self.best):
             self.best = found
         else:
@@ -175,7 +171,7 @@ class Prober:
 
     def _fit(self, case: Case, start: Floats, cutoff: float) -> Fit:
         columns, (lower, upper) = self.subsets.columns_of(case.allowed), self.relaxed_bounds(case)
-        self.budget.charge(len(self.subsets.design.weight), int(columns.sum()))
+        self.effort.charge(len(self.subsets.design.weight), int(columns.sum()))
         return self.fitter.fit(
             columns, lower=lower, upper=upper, start=warm(start), cutoff=cutoff, tolerance=ROUGH
         )

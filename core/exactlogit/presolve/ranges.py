@@ -6,7 +6,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import Design, Fitter
-from exactlogit.presolve.budget import Budget
+from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.probing import ROUGH, Prober, warm
 from exactlogit.presolve.quadratic import Quadratic
@@ -19,14 +19,15 @@ FURTHEST = 200.0  # a standardised big-M beyond this is of no use to a solver
 FIRST_STEP = 4.0
 
 
-def proven_region(prober: Prober, design: Design, budget: Budget) -> Region:
+def proven_region(prober: Prober, design: Design, effort: Effort) -> Region:
     """Where any model as good as the incumbent lies. `design` has the prober's loss on its case."""
     columns = prober.subsets.columns_of(prober.case.allowed)
-    if budget.spent() or (columns.sum() > design.n_rows and not design.ridge.any()):
+    if effort.spent() or (columns.sum() > design.n_rows and not design.ridge.any()):
         return Region.everywhere(design)
     cutoff, rules = prober.loss_to_beat(prober.case), prober.relaxed_bounds(prober.case)
-    points = _LevelSet(design, columns, rules, cutoff + SPARE_LOSS + SPARE_SHARE * cutoff, budget)
-    if points.anchor.loss < ROUGH:  # complete separation: the level set is a cone
+    level = cutoff + SPARE_LOSS + SPARE_SHARE * cutoff
+    points = _LevelSet(Fitter(design, prober.halt), columns, rules, level, effort)
+    if effort.spent() or points.anchor.loss < ROUGH:  # under separation the level set is a cone
         return Region.everywhere(design)
     region = ellipsoid_region(design, np.flatnonzero(columns), points.anchor, points.level)
     lower = np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower)
@@ -45,16 +46,16 @@ class _LevelSet:
 
     def __init__(
         self,
-        design: Design,
+        fitter: Fitter,
         columns: Bools,
         bounds: tuple[Floats, Floats],
         level: float,
-        budget: Budget,
+        effort: Effort,
     ) -> None:
-        self._columns, self._bounds, self.level, self._budget = columns, bounds, level, budget
-        self._fitter = Fitter(design)
+        self._columns, self._bounds, self.level, self._effort = columns, bounds, level, effort
+        self._fitter = fitter
         self.anchor = self._fitter.fit(columns, lower=bounds[0], upper=bounds[1])
-        self._inverse = Quadratic(design, self.anchor, columns).inverse
+        self._inverse = Quadratic(fitter.design, self.anchor, columns).inverse
 
     def edge(self, column: int, sign: float, known: float) -> float:
         """A value that a coefficient cannot pass: a fit held beyond it stays above the level."""
@@ -62,10 +63,10 @@ class _LevelSet:
         along = np.zeros(len(self._columns))  # how the others move with it, to second order
         along[self._columns] = self._inverse[np.count_nonzero(self._columns[:column])]
         step = min(1.15 * np.sqrt(2 * room * along[column]), FIRST_STEP)
-        while step < min(sign * (known - origin), FURTHEST) and not self._budget.spent():
+        while step < min(sign * (known - origin), FURTHEST) and not self._effort.spent():
             lower, upper = np.array(self._bounds)
             (lower if sign > 0 else upper)[column] = value = origin + sign * step
-            self._budget.charge(len(self.anchor.margin), len(self._inverse))
+            self._effort.charge(len(self.anchor.margin), len(self._inverse))
             fit = self._fitter.fit(
                 self._columns,
                 lower=lower,

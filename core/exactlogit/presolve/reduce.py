@@ -6,19 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
-from exactlogit.numerics import Design, Fitter, SubsetProblem
-from exactlogit.plugins.formulation import exact_model, proven_box
-from exactlogit.presolve.budget import Budget
+from exactlogit.numerics import Design, Fitter
+from exactlogit.plugins.backend import Solution, Termination
+from exactlogit.plugins.formulation import proven_box
+from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.covers import find_covers
+from exactlogit.presolve.effort import Effort, halt_after
 from exactlogit.presolve.incumbent import improved
+from exactlogit.presolve.lookahead import look_ahead
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.ranges import proven_region
-from exactlogit.presolve.report import PresolveReport
+from exactlogit.presolve.report import Known, PresolveReport
 from exactlogit.problem.problem import Problem, Reduction, Region
-from exactlogit.solve.verify import Known
+from exactlogit.runtime.interrupts import interruptible
 
 STEP_EFFORT = 0.1  # for each step but the lookahead
-PROBING_SHARE, PRESOLVE_SHARE = 0.5, 0.75  # of a time limit
+SHARES = (0.5, 0.6, 0.75)  # of the time left: when lookahead, probing and all of presolve end
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,32 +34,32 @@ class Presolved:
     interrupted: bool = False
 
 
-def presolve(
-    problem: Problem,
-    feasible: Bools,
-    time_limit: float = np.inf,
-    lookahead: float = 1.0,
-    only_big_m: bool = False,
-) -> Presolved:
-    """Shrink a problem, given one subset that meets its rules.
-
-    With `only_big_m`, nothing is decided or merged: there is only an incumbent, and its ranges.
-    """
+def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.inf) -> Presolved:
+    """Shrink a problem, given one subset that meets its rules, in a share of the seconds left."""
     began, interrupted = time.perf_counter(), False
-    probing_ends, ends = began + PROBING_SHARE * time_limit, began + PRESOLVE_SHARE * time_limit
-    subsets = SubsetProblem.from_model(exact_model(problem))
-    prober = Prober(subsets, subsets.evaluate(Fitter(subsets.design), feasible))
+    searched, probed, ends = (began + share * seconds for share in SHARES)
+    subsets, search = problem.subsets, Solution(Termination.FAILED)
     design, covers, region = problem.design, SparseRows.stack([]), None
-    try:
-        prober.best = improved(subsets, prober.best, Budget(deadline=probing_ends).spent)
-        if not only_big_m:
-            prober.probe(Budget(STEP_EFFORT, probing_ends), lookahead=False)
-            prober.probe(Budget(lookahead, probing_ends), lookahead=True)
-            covers = find_covers(prober, Budget(STEP_EFFORT, ends))
-            design = merged_rows(design, subsets.columns_of(prober.case.allowed))
-        region = proven_region(prober, design, Budget(STEP_EFFORT, ends))
-    except KeyboardInterrupt:
-        interrupted = True
+    with halt_after(SHARES[-1] * seconds) as halt:
+        prober = Prober(subsets, subsets.evaluate(Fitter(design), feasible), halt)
+        try:
+            with interruptible():
+                if aids.lookahead and seconds > 0:
+                    search = _search(problem, prober, Effort(aids.lookahead, searched))
+                if search.termination is Termination.INTERRUPTED:
+                    raise KeyboardInterrupt
+                if prober.case.free.any():
+                    prober.best = improved(subsets, prober.best, Effort(deadline=probed).spent)
+                if aids.fixing:
+                    prober.probe(Effort(STEP_EFFORT, probed))
+                    covers = find_covers(prober, Effort(STEP_EFFORT, ends))
+                if aids.merged_rows and time.perf_counter() < ends:
+                    design = merged_rows(design, subsets.columns_of(prober.case.allowed))
+                if aids.big_m:
+                    region = proven_region(prober, design, Effort(STEP_EFFORT, ends))
+        except KeyboardInterrupt:
+            interrupted = halt[0] = True
+        bound = min(max(prober.bound, search.bound), prober.best.objective)
     reduction = Reduction(
         design=design,
         scaling=problem.scaling,
@@ -69,9 +72,19 @@ def presolve(
         start_beta=prober.best.fit.beta,
     )
     reduced = replace(problem, reduction=reduction)
-    report = _report(reduced, reduction, prober, time.perf_counter() - began)
+    report = _report(
+        reduced, reduction, prober, bound, search.fits or 0, time.perf_counter() - began
+    )
     known = Known(prober.best.selected, report.bound, prober.least_discarded, searched=True)
     return Presolved(reduced, known, report, interrupted)
+
+
+def _search(problem: Problem, prober: Prober, effort: Effort) -> Solution:
+    selected, search = look_ahead(problem, prober.best.selected, effort)
+    prober.best = prober.subsets.evaluate(Fitter(problem.design), selected)
+    if search.termination is Termination.SOLVED:
+        prober.settle(search.bound)
+    return search
 
 
 def merged_rows(design: Design, columns: Bools) -> Design:
@@ -86,7 +99,7 @@ def merged_rows(design: Design, columns: Bools) -> Design:
 
 
 def _report(
-    problem: Problem, reduction: Reduction, prober: Prober, seconds: float
+    problem: Problem, reduction: Reduction, prober: Prober, bound: float, fits: int, seconds: float
 ) -> PresolveReport:
     names = np.array(problem.dataset.names, object)
     covers, region = reduction.covers, reduction.region
@@ -94,7 +107,7 @@ def _report(
     unbounded = np.isinf(upper - lower) & reduction.allowed[problem.owner]
     return PresolveReport(
         incumbent=prober.best.objective,
-        bound=min(prober.bound, prober.best.objective),
+        bound=bound,
         forced=names[reduction.forced].tolist(),
         removed=names[~reduction.allowed].tolist(),
         undecided=int(prober.case.free.sum()),
@@ -102,6 +115,6 @@ def _report(
         unbounded=[problem.dataset.column_names[j] for j in np.flatnonzero(unbounded)],
         rows=reduction.design.n_rows,
         bounded_rows=int(np.isfinite(region.margin_upper - region.margin_lower).sum()),
-        fits=prober.fitter.fits,
+        fits=fits + prober.fitter.fits,
         seconds=seconds,
     )

@@ -1,6 +1,20 @@
-"""What presolve did, in the user's names."""
+"""What presolve proved, for `verify`, and what it did, in the user's names."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from exactlogit.arrays import Bools
+
+
+class Known(NamedTuple):
+    """A subset that meets the rules, and a lower bound, from before the back end ran."""
+
+    selected: Bools
+    bound: float = -np.inf
+    discarded: float = np.inf  # a lower bound on the subsets that the model no longer holds
+    searched: bool = False  # it is a search's best, and competes with the back end's
 
 
 @dataclass(frozen=True)

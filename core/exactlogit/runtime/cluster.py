@@ -14,10 +14,8 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactlogit.errors import InputError, PluginError
-from exactlogit.plugins.backend import Backend
 from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.installing import install_command
-from exactlogit.runtime.startup import start_up
 
 if TYPE_CHECKING:
     from distributed import Client, Event
@@ -54,7 +52,7 @@ def connect(scheduler: str | Client, threads: int | None) -> Client:
         return _clients[key]
 
 
-def start_workers(client: Client, backend: Backend) -> None:
+def start_workers(client: Client, start_up: Callable[[], None]) -> None:
     """Load the kernels on every worker before the clock starts."""
     try:
         versions = set(client.run(version, "exactlogit").values())
@@ -65,7 +63,7 @@ def start_workers(client: Client, backend: Backend) -> None:
             f"Every worker needs exactlogit {version('exactlogit')}, and some have {min(others)}. "
             "Install the same version everywhere."
         )
-    client.run(start_up, backend, False, on_error="ignore")  # a task reports the same error
+    client.run(start_up, on_error="ignore")  # a task reports the same error
 
 
 def thread_count(client: Client) -> int:

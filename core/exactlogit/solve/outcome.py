@@ -29,8 +29,8 @@ class Run:
     threads: int
     nodes: int | None
     fits: int | None
-    seconds: float  # from Problem to Outcome
-    startup_seconds: float  # imports, and compiling or loading kernels
+    seconds: float = 0.0  # from Problem to Outcome
+    startup_seconds: float = 0.0  # imports, and compiling or loading kernels
     rows: int = 0  # these three measure the model before its links and sets are lowered
     columns: int = 0
     nonzeros: int = 0

@@ -1,37 +1,31 @@
-"""The pipeline: presolve -> formulation -> lowerings -> back end -> verify."""
-
-from __future__ import annotations
+"""The one pipeline: presolve -> formulation -> lowerings -> back end -> verify."""
 
 import time
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
-from exactlogit.ir.model import Model
-from exactlogit.plugins.backend import (
-    Backend,
-    Capability,
-    Solution,
-)
+from exactlogit.lowering.chain import solve_model
+from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.cores import share_of_cores
-from exactlogit.runtime.progress import ProgressDisplay
-from exactlogit.runtime.startup import start_up
-from exactlogit.solve.dispatch import cluster_for, run_model, settings_for
+from exactlogit.runtime.interrupts import interruptible, signals_held
+from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.runtime.progress import Progress, ProgressDisplay
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome, Run, outcome_of
-from exactlogit.solve.preparation import Prepared, choose_plugins, prepare_model
+from exactlogit.solve.preparation import Prepared, aids_for, choose_plugins, prepare_model
+from exactlogit.solve.settings import cluster_for, settings_for
+from exactlogit.solve.startup import start_up
 from exactlogit.solve.surrogate import Surrogate
-from exactlogit.solve.verify import Verdict, verify
-
-if TYPE_CHECKING:
-    from exactlogit.solve.ranking import Ranking
+from exactlogit.solve.verify import verify
 
 NOT_SPREAD = "The back end {!r} cannot spread one solve over a cluster, so this one ran locally."
 
 
+@memory_errors_explained()
 def solve(
     problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
 ) -> Outcome:
@@ -42,74 +36,98 @@ def solve(
     options = options or SolveOptions.parse({})
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
-    if options.ranks and not _keeps_a_list(formulation, backend, options.solver):
-        return _solve_for_each_place(problem, options)
-    start_up(backend, announce=options.progress)
+    if options.ranks and not formulation.selects:
+        raise PluginError(f"The formulation {formulation.name!r} has no subsets to list here.")
+    start_up(backend, options.progress, aids_for(options, formulation, backend))
     cluster = cluster_for(options, backend)
     started = time.perf_counter()
-    with ProgressDisplay(options.progress) as display, share_of_cores(options.threads) as threads:
-        prepared = prepare_model(problem, options, formulation, backend, start)
+    with (
+        signals_held(),
+        ProgressDisplay(options.progress) as display,
+        share_of_cores(options.threads) as threads,
+    ):
         settings = settings_for(problem, options, formulation, cluster, threads, display.update)
-        solution, model = run_model(
-            prepared, backend, settings.after(time.perf_counter() - started)
-        )
-        if options.scheduler is not None and cluster is None:
-            solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
-        tidy = formulation.selects and not backend.takes_loss(options.solver)
-        verdict, ranking = _judged(problem, options, prepared, solution, tidy)
-    formulated, presolved = prepared.formulated, prepared.presolved
-    run = Run(
-        formulation=formulation.name,
-        backend=backend.name,
-        solver=backend.solver(options.solver).name if backend.solvers else None,
-        threads=settings.threads,
-        seconds=0.0,
-        startup_seconds=started - began,
-        history=tuple(display.history),
-        **_work_done(prepared, solution, model),
+        pipeline = _Pipeline(options, formulation, backend, settings, display, started)
+        outcome = pipeline.run(problem, start)
+        if options.ranks and outcome.ranking is None:
+            from exactlogit.solve.runners_up import with_runners_up
+
+            outcome = with_runners_up(outcome, options, pipeline.run, pipeline.deadline)
+    run = replace(
+        outcome.run, seconds=time.perf_counter() - started, startup_seconds=started - began
     )
-    surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
-    report = presolved.report if presolved and options.presolve else None
-    result = outcome_of(problem, verdict, run, surrogate, report, ranking)
-    return replace(result, run=replace(run, seconds=time.perf_counter() - started))
+    return replace(outcome, run=run)
 
 
-def _judged(
-    problem: Problem, options: SolveOptions, prepared: Prepared, solution: Solution, tidy: bool
-) -> tuple[Verdict, Ranking | None]:
-    verdict = verify(problem, prepared.formulated, solution, options.gap, prepared.known, tidy)
-    if not options.ranks:
-        return verdict, None
-    from exactlogit.solve.ranking import rank_solution
+@dataclass(frozen=True)
+class _Pipeline:
+    """The plugins and limits of one call. A list of subsets may take several runs through it."""
 
-    return rank_solution(problem, prepared.formulated, solution, verdict, options)
+    options: SolveOptions
+    formulation: Formulation
+    backend: Backend
+    settings: Settings
+    display: ProgressDisplay
+    started: float
 
+    @property
+    def deadline(self) -> float:
+        return self.started + self.settings.time_limit
 
-def _work_done(prepared: Prepared, solution: Solution, model: Model) -> dict[str, Any]:
-    return {
-        "rows": model.n_rows,
-        "columns": model.n_columns,
-        "nonzeros": model.n_nonzeros,
-        "lowerings": prepared.formulated.lowerings + solution.lowerings,
-        "nodes": solution.nodes,
-        "fits": solution.fits,
-        "workers": solution.workers,
-        "build_seconds": prepared.build_seconds,
-        "load_seconds": solution.load_seconds,
-        "solve_seconds": solution.solve_seconds,
-    }
+    def run(self, problem: Problem, start: Bools | None = None) -> Outcome:
+        options, backend = self.options, self.backend
+        prepared = prepare_model(problem, options, self.formulation, backend, start, self.deadline)
+        formulated, solution = prepared.formulated, self._solve(prepared)
+        if options.scheduler is not None and self.settings.cluster is None:
+            solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
+        tidy = self.formulation.selects and not backend.subsets_only
+        verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
+        ranking = None
+        if options.ranks and self._keeps_a_list:
+            from exactlogit.solve.ranking import rank_solution
 
+            verdict, ranking = rank_solution(problem, formulated, solution, verdict, options)
+        surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
+        report = prepared.report if options.presolve else None
+        return outcome_of(
+            problem, verdict, self._record(prepared, solution), surrogate, report, ranking
+        )
 
-def _keeps_a_list(formulation: Formulation, backend: Backend, solver: str | None) -> bool:
-    if not formulation.selects:
-        raise PluginError(f"The formulation {formulation.name!r} has no subsets to list here.")
-    return backend.takes_loss(solver) and Capability.TOP_N in backend.solver(solver).capabilities
+    @property
+    def _keeps_a_list(self) -> bool:
+        """Presolve would discard the runners-up, so only a search of its own can list them."""
+        declared = self.backend.solver(self.options.solver).capabilities
+        return self.backend.subsets_only and Capability.TOP_N in declared
 
+    def _solve(self, prepared: Prepared) -> Solution:
+        if prepared.stopped:
+            return Solution(prepared.stopped)
+        if prepared.report:
+            self.settings.report(Progress(prepared.report.incumbent, prepared.report.bound))
+        settings = self.settings.after(time.perf_counter() - self.started)
+        if not self._keeps_a_list:
+            settings = replace(settings, top=1, margin=float("inf"))
+        solution = Solution(Termination.INTERRUPTED)
+        with suppress(KeyboardInterrupt), interruptible():
+            solution = solve_model(prepared.formulated.model, self.backend, settings)
+        return solution
 
-def _solve_for_each_place(problem: Problem, options: SolveOptions) -> Outcome:
-    from exactlogit.solve.runners_up import merged, next_place
-
-    results: list[Outcome] = []
-    while place := next_place(problem, options, results):
-        results.append(solve(*place))
-    return merged(problem, options, results)
+    def _record(self, prepared: Prepared, solution: Solution) -> Run:
+        backend, model = self.backend, solution.relaxation or prepared.formulated.model
+        return Run(
+            formulation=self.formulation.name,
+            backend=backend.name,
+            solver=backend.solver(self.options.solver).name if backend.solvers else None,
+            threads=self.settings.threads,
+            nodes=solution.nodes,
+            fits=solution.fits,
+            rows=model.n_rows,
+            columns=model.n_columns,
+            nonzeros=model.n_nonzeros,
+            build_seconds=prepared.build_seconds,
+            load_seconds=solution.load_seconds,
+            solve_seconds=solution.solve_seconds,
+            lowerings=prepared.formulated.lowerings + solution.lowerings,
+            history=tuple(self.display.history),
+            workers=solution.workers,
+        )

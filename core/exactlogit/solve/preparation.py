@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from threading import TIMEOUT_MAX, Thread
 
 import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
-from exactlogit.ir.model import Model
-from exactlogit.plugins.backend import (
-    Backend,
-    Capability,
-)
-from exactlogit.plugins.formulation import Formulated, Formulation
+from exactlogit.ir.builder import ModelBuilder
+from exactlogit.plugins.backend import Backend, Capability, Termination
+from exactlogit.plugins.formulation import Formulated, Formulation, starting_at
 from exactlogit.plugins.registry import registry, require_available
+from exactlogit.presolve.aids import Aids
+from exactlogit.presolve.conflict import check_rules
+from exactlogit.presolve.report import Known, PresolveReport
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.conflict import check_rules
+from exactlogit.runtime.interrupts import interruptible
 from exactlogit.solve.options import SolveOptions
-from exactlogit.solve.verify import Known
 
-if TYPE_CHECKING:
-    from exactlogit.presolve.reduce import Presolved
+LEAST_BUILD_SECONDS = 0.5  # a small model is built even with no time left
+
+_NOT_BUILT = Formulated(ModelBuilder().build(), excess=np.inf, exact=True)
 
 
 def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
@@ -43,20 +46,33 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
     return formulation, backend
 
 
+def aids_for(options: SolveOptions, formulation: Formulation, backend: Backend) -> Aids | None:
+    """What presolve is to do, or None if it is not to run."""
+    if backend.subsets_only or not formulation.selects:
+        return None
+    if options.presolve:
+        return Aids(big_m=True, fixing=True, lookahead=options.lookahead, merged_rows=True)
+    return Aids(big_m=True) if formulation.needs_big_m else None
+
+
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """A model ready for its back end, and what is known before that runs."""
 
-    formulated: Formulated
     known: Known
-    presolved: Presolved | None
-    build_seconds: float
+    report: PresolveReport | None = None
+    formulated: Formulated = _NOT_BUILT
+    build_seconds: float = 0.0
+    stopped: Termination | None = None  # why there is no model
 
 
 def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
     """Presolve and build the model that `solve` would start from, without solving it."""
     options = options or SolveOptions.parse({})
-    return prepare_model(problem, options, *choose_plugins(options)).formulated
+    prepared = prepare_model(problem, options, *choose_plugins(options))
+    if prepared.stopped:
+        raise KeyboardInterrupt
+    return prepared.formulated
 
 
 def prepare_model(
@@ -65,46 +81,71 @@ def prepare_model(
     formulation: Formulation,
     backend: Backend,
     start: Bools | None = None,
+    deadline: float = np.inf,
 ) -> Prepared:
     feasible = check_rules(problem, options.time_limit) if start is None else start
     if feasible is None:
         feasible = np.zeros(len(problem.dataset.variables), bool)
     formulation.check(problem)
-    # A back end that takes the loss itself brings its own heuristics and bounds.
-    linear = not backend.takes_loss(options.solver)
-    presolved = None
-    if linear and options.presolve and formulation.selects:
-        presolved = _presolve(problem, options, feasible)
+    prepared = Prepared(Known(feasible, searched=start is not None))
+    if aids := aids_for(options, formulation, backend):
+        from exactlogit.presolve.reduce import presolve
+
+        seconds = min(options.seconds_allowed, deadline - time.perf_counter())
+        presolved = presolve(problem, feasible, aids, seconds)
+        problem, prepared = presolved.problem, Prepared(presolved.known, presolved.report)
+        if presolved.interrupted:
+            return replace(prepared, stopped=Termination.INTERRUPTED)
+    try:
+        with interruptible():
+            if backend.subsets_only:
+                return _for_a_search(prepared, problem, formulation, start)
+            return _before(deadline, partial(_for_a_solver, prepared, problem, formulation))
+    except KeyboardInterrupt:
+        return replace(prepared, stopped=Termination.INTERRUPTED)
+    except TimeoutError:
+        return replace(prepared, stopped=Termination.TIME_LIMIT)
+
+
+def _built(prepared: Prepared, problem: Problem, formulation: Formulation) -> Prepared:
     began = time.perf_counter()
-    formulated = formulation.build(presolved.problem if presolved else problem)
-    seconds = time.perf_counter() - began
-    if linear and presolved is None and formulated.model.loss is not None:
-        presolved = _presolve(problem, options, feasible)  # only for the proven big-M
-        formulated = formulation.build(presolved.problem)
-    if linear:
-        formulated = _within_tolerances(formulated, presolved.problem if presolved else problem)
-    elif start is not None:
-        formulated = replace(formulated, model=_starting_at(formulated.model, start))
-    known = presolved.known if presolved else Known(feasible, searched=start is not None)
-    return Prepared(formulated, known, presolved, seconds)
+    formulated = formulation.build(problem)
+    return replace(prepared, formulated=formulated, build_seconds=time.perf_counter() - began)
 
 
-def _starting_at(model: Model, selected: Bools) -> Model:
-    point = np.zeros(model.n_columns)
-    model.values("z", point)[:] = selected
-    return replace(model, start=point)
+def _for_a_search(
+    prepared: Prepared, problem: Problem, formulation: Formulation, start: Bools | None
+) -> Prepared:
+    prepared = _built(prepared, problem, formulation)
+    if start is None:
+        return prepared
+    model = starting_at(prepared.formulated.model, start)
+    return replace(prepared, formulated=replace(prepared.formulated, model=model))
 
 
-def _within_tolerances(formulated: Formulated, problem: Problem) -> Formulated:
+def _for_a_solver(prepared: Prepared, problem: Problem, formulation: Formulation) -> Prepared:
+    """The formulation's claim is withdrawn where a solver's tolerances could void its bound."""
     from exactlogit.presolve.conditioning import UNRESOLVED, is_beyond_solvers
 
-    if formulated.excess == np.inf or not is_beyond_solvers(problem):
-        return formulated
-    return replace(formulated, excess=np.inf, notes=(*formulated.notes, UNRESOLVED))
+    prepared = _built(prepared, problem, formulation)
+    formulated = prepared.formulated
+    if formulated.excess < np.inf and is_beyond_solvers(problem):
+        formulated = replace(formulated, excess=np.inf, notes=(*formulated.notes, UNRESOLVED))
+    return replace(prepared, formulated=formulated)
 
 
-def _presolve(problem: Problem, options: SolveOptions, feasible: Bools) -> Presolved:
-    from exactlogit.presolve.reduce import presolve
+def _before(deadline: float, work: Callable[[], Prepared]) -> Prepared:
+    """Raises TimeoutError at the deadline. A build cannot be stopped, so it is left to run out."""
+    seconds = max(deadline - time.perf_counter(), LEAST_BUILD_SECONDS)
+    if seconds > TIMEOUT_MAX:
+        return work()
+    outcome: Future[Prepared] = Future()
 
-    limit = options.seconds_allowed
-    return presolve(problem, feasible, limit, options.lookahead, only_big_m=not options.presolve)
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)

@@ -96,7 +96,7 @@ def rank(
             [problem.dataset.names[v] for v in np.flatnonzero(each.selected)],
             each.objective,
             weight,
-            proven=bool(each.objective <= outside + PROOF_TOLERANCE),
+            proven=bool(each.objective <= min(outside, each.bound) + PROOF_TOLERANCE),
         )
         for each, weight in zip(listed, _akaike_weights(problem, listed), strict=True)
     ]

@@ -1,6 +1,8 @@
 """The list of best subsets from a back end that keeps none: each solve rules out one answer."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +10,10 @@ import numpy as np
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.numerics import TIE
+from exactlogit.presolve.conflict import rules_can_hold
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Row, Rule
-from exactlogit.problem.rules.conflict import rules_can_hold
+from exactlogit.runtime.interrupts import stop_requested
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.ranking import rank
@@ -27,41 +30,37 @@ class _OtherThan(Rule):
         return "the subset is not one that is already listed"
 
 
-def next_place(
-    problem: Problem, options: SolveOptions, results: Sequence[Outcome]
-) -> tuple[Problem, SolveOptions] | None:
-    """What to solve after these results, or None if the list ends with them."""
-    spent = sum(result.seconds for result in results)
-    single = options.share(spent, 1).model_copy(update={"top": None, "margin": None})
-    if not results:
-        return problem, single
-    behind = results[-1].objective - results[0].objective
-    beyond = options.margin is not None and behind > options.margin + TIE
-    stopped = results[-1].status == "interrupted" or single.time_limit == 0
-    if beyond or stopped or len(results) == options.most_listed:
-        return None
-    rest = _without(problem, results)
-    return (rest, single) if rules_can_hold(rest, options.time_limit) else None
-
-
-def merged(problem: Problem, options: SolveOptions, results: Sequence[Outcome]) -> Outcome:
-    """One result with the list. Each solve's bound covers all the subsets that it could choose."""
-    more = rules_can_hold(_without(problem, results), options.time_limit)
-    outside = max(result.bound for result in results) if more else np.inf
-    _, ranking = rank(problem, [result.flags for result in results], outside, options)
-    # A later solve of a surrogate can beat the first. Only the first's bound covers every subset.
-    first = results[0]
-    best = next(result for result in results if result.selected == ranking.models[0].selected)
+def with_runners_up(
+    first: Outcome, options: SolveOptions, run: Callable[[Problem], Outcome], deadline: float
+) -> Outcome:
+    """Each run's bound covers all the subsets that it could choose."""
+    problem, found, more = first.problem, [first], True
+    with suppress(KeyboardInterrupt):
+        while more := rules_can_hold(rest := _without(problem, found), options.time_limit):
+            if _is_enough(found, options) or time.perf_counter() >= deadline:
+                break
+            found.append(run(rest))
+    outside = max(each.bound for each in found) if more else np.inf
+    fit, ranking = rank(problem, [each.flags for each in found], outside, options)
+    # A later run of a surrogate can beat the first. Only the first's bound covers every subset.
+    best = next(each for each in found if (each.flags == fit.selected).all())
     return replace(
         best,
         status=first.status,
         bound=min(first.bound, best.objective),
         notes=[*best.notes, *ranking.notes],
-        run=replace(first.run, seconds=sum(result.seconds for result in results)),
+        run=first.run,
         problem=problem,
         presolve=first.presolve,
         ranking=ranking,
     )
+
+
+def _is_enough(found: Sequence[Outcome], options: SolveOptions) -> bool:
+    behind = found[-1].objective - found[0].objective
+    beyond = options.margin is not None and behind > options.margin + TIE
+    stopped = found[-1].status == "interrupted" or stop_requested()
+    return beyond or stopped or len(found) == options.most_listed
 
 
 def _without(problem: Problem, results: Sequence[Outcome]) -> Problem:

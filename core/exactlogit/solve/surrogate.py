@@ -8,9 +8,8 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.errors import listed
-from exactlogit.ir.check import linear_objective
 from exactlogit.plugins.backend import Solution
-from exactlogit.plugins.formulation import Formulated, exact_model
+from exactlogit.plugins.formulation import Formulated
 from exactlogit.plugins.piecewise.function import margins
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.verify import relative_gap
@@ -40,15 +39,15 @@ class Surrogate:
 
     @classmethod
     def of(cls, problem: Problem, formulated: Formulated, solution: Solution) -> Surrogate:
-        from exactlogit.numerics import Fitter, SubsetProblem
+        from exactlogit.numerics import Fitter
 
         status, model, data = solution.termination.value, formulated.model, problem.dataset
         bound = float(solution.bound) if np.isfinite(solution.bound) else None
         if solution.x is None:
             return cls(status, bound)
         selected = model.values("z", solution.x) > 0.5
-        objective = linear_objective(model, solution.x)
-        subsets = SubsetProblem.from_model(exact_model(problem))
+        objective = model.objective(solution.x)
+        subsets = problem.subsets
         refit = subsets.evaluate(Fitter(problem.design), selected)
         beta = model.values("beta", solution.x) * subsets.columns_of(selected)
         intercept, coefficients = problem.scaling.to_user_units(beta)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from exactlogit.arrays import Bools, logistic
+from exactlogit.arrays import logistic
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import Formulated
+from exactlogit.presolve.report import Known
 from exactlogit.problem.problem import Problem
 
 if TYPE_CHECKING:
@@ -30,15 +31,6 @@ _STOPS: dict[Termination, Status] = {
 
 
 NO_POINT = "The solver was stopped before it found a model. This one only meets the rules."
-
-
-class Known(NamedTuple):
-    """A subset that meets the rules, and a lower bound, from before the back end ran."""
-
-    selected: Bools
-    bound: float = -np.inf
-    discarded: float = np.inf  # a lower bound on the subsets that the model no longer holds
-    searched: bool = False  # it is a search's best, and competes with the back end's
 
 
 @dataclass(frozen=True, eq=False)

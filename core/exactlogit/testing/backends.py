@@ -11,6 +11,7 @@ from unittest import SkipTest
 
 import numpy as np
 
+from exactlogit.ir.constructs import LogisticLoss
 from exactlogit.plugins.backend import Backend, Capability, Progress, Solution, Termination
 from exactlogit.plugins.formulation import exact_model
 from exactlogit.plugins.registry import registry, why_unavailable
@@ -22,7 +23,7 @@ from exactlogit.testing.logistic_cases import QUESTIONS, Question, enumerated, r
 from exactlogit.testing.subject import (
     Subject,
     ctrl_c_after,
-    objective_at,
+    exact_case,
     require_optimal,
     require_sound,
 )
@@ -50,6 +51,12 @@ def _solves(case: Callable[[], Case], subject: Subject) -> None:
     require_optimal(subject, case())
 
 
+def _minimises_the_loss(subject: Subject) -> None:
+    if not subject.claims(LogisticLoss):
+        raise SkipTest(f"{subject.backend.name} does not take the logistic loss itself")
+    require_optimal(subject, exact_case(QUESTIONS["aic_with_weights"]))
+
+
 def _closes_the_gap(subject: Subject) -> None:
     require_optimal(subject, subject.easy())
 
@@ -65,7 +72,7 @@ def _takes_threads_and_a_seed(subject: Subject) -> None:
 
 def _finds_infeasibility(subject: Subject) -> None:
     model = cases.infeasible()
-    if subject.takes_loss:  # every variable is forced in, and k is too small for that
+    if subject.subsets_only:  # every variable is forced in, and k is too small for that
         model = subject.easy().model
         model = replace(model, lower=np.where(model.integer, 1.0, model.lower))
     ended = subject.solve(model).termination
@@ -123,7 +130,7 @@ def _run_briefly(subject: Subject, **settings: Any) -> Solution:
 
 def _uses_a_start(subject: Subject) -> None:
     subject.need(Capability.WARM_START)
-    if subject.takes_loss:
+    if subject.subsets_only:
         case = subject.easy()
         case = case._replace(model=replace(case.model, start=np.zeros(case.model.n_columns)))
     else:
@@ -149,11 +156,11 @@ def _ranks_the_top(subject: Subject) -> None:
     points = [x for x in (solution.x, *solution.runners_up) if x is not None]
     require(len(points) == 3, f"it gave {len(points)} of the top 3")
     for x, expected in zip(points, sorted(enumerated(question).values()), strict=False):
-        require_close("an objective among the top 3", objective_at(model, x), expected)
+        require_close("an objective among the top 3", model.objective(x), expected)
 
 
 def _leaves_stdout_alone(subject: Subject) -> None:
-    models = [subject.easy().model, *([] if subject.takes_loss else [cases.plain_lp().model])]
+    models = [subject.easy().model, *([] if subject.subsets_only else [cases.plain_lp().model])]
     for model, log in product(models, (False, True)):
         with TemporaryFile("w+") as file:
             with stdout_to(file.fileno(), file):
@@ -183,6 +190,7 @@ _CASES: dict[str, Callable[[], Case]] = {
 
 _CHECKS: dict[str, Callable[[Subject], None]] = {
     **{name: partial(_solves, case) for name, case in _CASES.items()},
+    "logistic_loss": _minimises_the_loss,
     "gap_0": _closes_the_gap,
     "gap": _stops_at_a_gap,
     "threads_and_seed": _takes_threads_and_a_seed,

@@ -6,9 +6,9 @@ from unittest import SkipTest
 
 import numpy as np
 
-from exactlogit.ir.check import linear_objective, violation
+from exactlogit.ir.check import violation
 from exactlogit.ir.model import Model
-from exactlogit.lowering.linear import solve_linear
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Settings, Termination
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.plugins.registry import registry
@@ -36,12 +36,12 @@ def _states_its_error(formulation: Formulation, question: Question) -> None:
     _require_shared_blocks(model, question.shape[1])
     if model.loss is not None:
         raise SkipTest(f"{formulation.name} keeps the logistic loss, so it has no surrogate")
-    solution = solve_linear(model, registry().backends.create("highs", {}), Settings())
+    solution = solve_model(model, registry().backends.create("highs", {}), Settings())
     if solution.termination is not Termination.SOLVED or solution.x is None:
         raise AssertionError(f"its model has no optimum: it is {solution.termination.value}")
     subset = tuple(np.flatnonzero(model.values("z", solution.x) > 0.5).tolist())
     require(subset in objectives, f"it selects {len(subset)} variables, which is more than k")
-    optimum = linear_objective(model, solution.x)
+    optimum = model.objective(solution.x)
     require(
         optimum - formulated.excess <= best + PRECISION,
         f"its optimum is {optimum - best:g} above the true one, "

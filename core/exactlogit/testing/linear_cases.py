@@ -8,7 +8,8 @@ import numpy as np
 
 from exactlogit.arrays import Floats, SparseRows
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import Links, Model, OrderedSets
+from exactlogit.ir.constructs import SOS1, SOS2, Links
+from exactlogit.ir.model import Model
 
 CONSTANT = 12.5
 
@@ -74,7 +75,7 @@ def sparse_regression(lower: float, upper: float) -> Case:
     columns, values = np.c_[np.tile(beta, (n, 1)), error], np.c_[x, np.tile([1, -1], (n, 1))]
     builder.add_rows("fit", SparseRows.rectangular(columns, values), lower=y, upper=y)
     builder.add_rows("size", SparseRows.rectangular(z, 1.0), upper=2)
-    builder.links = Links(beta, z, np.full(p, lower), np.full(p, upper))
+    builder.add(Links(beta, z, np.full(p, lower), np.full(p, upper)))
     subsets = (list(subset) for size in range(3) for subset in combinations(range(p), size))
     best = min(_least_deviation(x[:, subset], y, lower, upper) for subset in subsets)
     return Case(builder.build(), CONSTANT + best)
@@ -95,7 +96,7 @@ def ordered_sets(kind: Literal[1, 2]) -> Case:
     cost = random.normal(size=(3, 6))
     order = random.permuted(np.tile(np.arange(1.0, 7), (3, 1)), axis=1)
     x = builder.add_columns("x", (3, 6), lower=-1, upper=2, cost=cost)
-    builder.sos.append(OrderedSets("sets", kind, SparseRows.rectangular(x, order)))
+    builder.add((SOS1 if kind == 1 else SOS2)("sets", SparseRows.rectangular(x, order)))
     gains = np.take_along_axis(np.minimum(-cost, 2 * cost), order.argsort(axis=1), axis=1)
     windows = np.lib.stride_tricks.sliding_window_view(gains, kind, axis=1).sum(axis=2)
     return Case(builder.build(), CONSTANT + windows.min(axis=1).sum())

@@ -10,10 +10,10 @@ from unittest import SkipTest
 
 import numpy as np
 
-from exactlogit.arrays import Floats
-from exactlogit.ir.check import linear_objective, violation
-from exactlogit.ir.model import Construct, Model
-from exactlogit.lowering.linear import solve_linear
+from exactlogit.ir.check import violation
+from exactlogit.ir.constructs import Construct
+from exactlogit.ir.model import Model
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
 from exactlogit.plugins.formulation import exact_model
 from exactlogit.testing import linear_cases as cases
@@ -28,10 +28,10 @@ class Subject:
     solver: str | None
 
     @property
-    def takes_loss(self) -> bool:
-        return self.claims(Construct.LOGISTIC_LOSS)
+    def subsets_only(self) -> bool:
+        return self.backend.subsets_only
 
-    def claims(self, feature: Capability | Construct) -> bool:
+    def claims(self, feature: Capability | type[Construct]) -> bool:
         declared = self.backend.solver(self.solver)
         return feature in declared.capabilities or feature in declared.constructs
 
@@ -40,36 +40,28 @@ class Subject:
             raise SkipTest(f"{self.backend.name} does not claim the capability {feature.value!r}")
 
     def need_linear(self) -> None:
-        if self.takes_loss:
-            raise SkipTest(f"{self.backend.name} takes the logistic loss, and not a general MILP")
+        if self.subsets_only:
+            raise SkipTest(f"{self.backend.name} only searches subsets, and takes no general MILP")
 
     def solve(self, model: Model, **settings: Any) -> Solution:
         """Solve directly if the back end claims all that the model holds, else after lowering."""
         chosen = Settings(solver=self.solver, **settings)
         if all(map(self.claims, model.constructs)):
             return self.backend.solve(model, chosen)
-        return solve_linear(model, self.backend, chosen)
+        return solve_model(model, self.backend, chosen)
 
     def easy(self) -> Case:
-        if not self.takes_loss:
-            return cases.knapsack()
-        question = QUESTIONS["k"]
-        return Case(exact_model(question.problem()), min(enumerated(question).values()))
+        return exact_case(QUESTIONS["k"]) if self.subsets_only else cases.knapsack()
 
     def hard(self) -> Case:
-        if not self.takes_loss:
+        if not self.subsets_only:
             return cases.market_split(slack=True)
         model = exact_model(Question(k=25, shape=(400, 120)).problem())
-        return Case(model, objective_at(model, np.zeros(model.n_columns)))
+        return Case(model, model.objective(np.zeros(model.n_columns)))
 
 
-def objective_at(model: Model, x: Floats) -> float:
-    if model.loss is None:
-        return linear_objective(model, x)
-    design = model.loss.design
-    margin = design.offset + x[model.loss.beta] @ design.columns
-    loss = float(design.weight @ np.logaddexp(0, -margin))
-    return linear_objective(model, x) + model.loss.multiplier * loss
+def exact_case(question: Question) -> Case:
+    return Case(exact_model(question.problem()), min(enumerated(question).values()))
 
 
 def require_sound(solution: Solution, case: Case, *expected: Termination) -> None:
@@ -86,7 +78,7 @@ def require_optimal(subject: Subject, case: Case, **settings: Any) -> None:
     require_sound(solution, case, Termination.SOLVED)
     if solution.x is None:
         raise AssertionError("it says that it solved, but gives no point")
-    require_close("its objective", objective_at(case.model, solution.x), case.optimum)
+    require_close("its objective", case.model.objective(solution.x), case.optimum)
     if subject.claims(Capability.DUAL_BOUND):
         require_close("its bound", solution.bound, case.optimum)
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from exactlogit.arrays import Bools
-from exactlogit.plugins.formulation import exact_model
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Rule
 from exactlogit.problem.rules.selection import Exclude, Include
@@ -39,7 +38,7 @@ class Task:
     def __init__(
         self, problem: Problem, time_limit: float = math.inf, alpha: float = 0.05, seed: int = 0
     ) -> None:
-        from exactlogit.numerics import Fitter, SubsetProblem
+        from exactlogit.numerics import Fitter
 
         self.began = time.perf_counter()
         self.problem, self.alpha, self.seed = problem, alpha, seed
@@ -49,7 +48,7 @@ class Task:
         self.most = count if problem.k is None else min(count, problem.k)
         self.stopped = False  # whether the clock cut the method short
         self._time_limit = time_limit
-        self._subsets = SubsetProblem.from_model(exact_model(problem))
+        self._subsets = problem.subsets
         self._fitter = Fitter(problem.design)
 
     def out_of_time(self) -> bool:

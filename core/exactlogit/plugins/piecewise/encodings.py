@@ -7,7 +7,8 @@ import numpy as np
 
 from exactlogit.arrays import Floats, Ints, SparseRows, starts_of
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.ir.model import LogisticLoss, Model, OrderedSets
+from exactlogit.ir.constructs import SOS2, Links, LogisticLoss
+from exactlogit.ir.model import Model
 from exactlogit.plugins.piecewise.function import Piecewise, margins
 
 Encoding = Literal["lambda", "sos2", "incremental", "cuts"]
@@ -82,7 +83,7 @@ class _Writer:
         self.builder.add_rows("convexity", convexity, lower=1, upper=1)
         if ordered:
             order = 1.0 + np.arange(len(weights)) - f.first[f.row]
-            self.builder.sos.append(OrderedSets("lambda", 2, convexity._replace(data=order)))
+            self.builder.add(SOS2("lambda", convexity._replace(data=order)))
 
     def increments(self) -> None:
         """A margin lies in its home piece, but for a part of each piece that it moves on into.
@@ -127,8 +128,8 @@ class _Writer:
         design, builder, start = self.loss.design, self.builder, self.start[0]
         shrunk = np.flatnonzero((design.ridge > 0) & design.columns.any(axis=1))
         beta, switch = self.loss.beta[shrunk], np.full(builder.n_columns, -1)
-        if builder.links is not None:
-            switch[builder.links.beta] = builder.links.z
+        for links in (part for part in builder.parts if isinstance(part, Links)):
+            switch[links.beta] = links.z
         cost = self.loss.multiplier * design.ridge[shrunk]
         square = self._columns("square", start[beta] ** 2, cost)
         points = np.tile(RIDGE_POINTS[:, None], len(beta))

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from exactlogit.arrays import Floats
 from exactlogit.errors import InputError, PluginError
-from exactlogit.lowering.links import links_to_sos1
+from exactlogit.ir.links import links_to_sos1
 from exactlogit.plugins.formulation import (
     Box,
     Formulated,

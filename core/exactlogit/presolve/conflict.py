@@ -14,8 +14,8 @@ import numpy as np
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, PluginError, RuleConflict
+from exactlogit.presolve.feasibility import Inequalities, Undecided, feasible_subset
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
-from exactlogit.problem.rules.feasibility import Inequalities, Undecided, feasible_subset
 from exactlogit.problem.rules.selection import MaxSize
 
 if TYPE_CHECKING:

@@ -1,30 +1,25 @@
-"""Hands a prepared model to its back end, with the settings that the options call for."""
+"""The settings that the options call for, as a back end gets them."""
 
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from exactlogit.errors import PluginError
-from exactlogit.ir.model import Model
 from exactlogit.plugins.backend import (
     Backend,
     Capability,
     Checkpoint,
     Progress,
     Settings,
-    Solution,
-    Termination,
 )
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
-from exactlogit.solve.preparation import Prepared
+from exactlogit.solve.startup import start_up
 
 
 def settings_for(
@@ -56,30 +51,6 @@ def settings_for(
     )
 
 
-def run_model(prepared: Prepared, backend: Backend, settings: Settings) -> tuple[Solution, Model]:
-    """The back end's answer, and the model that it came from: for a cut loop, the last MILP."""
-    model, presolved = prepared.formulated.model, prepared.presolved
-    if model.loss is not None and backend.takes_loss(settings.solver):
-        for construct in model.constructs - backend.solver(settings.solver).constructs:
-            raise PluginError(f"The back end {backend.name!r} does not take a {construct.value}.")
-        began = time.perf_counter()
-        solution = backend.solve(model, settings)
-        return replace(solution, solve_seconds=time.perf_counter() - began), model
-    from exactlogit.lowering.cuts import CutLoop
-    from exactlogit.lowering.linear import solve_linear
-
-    if presolved is None:
-        return solve_linear(model, backend, settings), model
-    if presolved.interrupted:
-        return Solution(Termination.INTERRUPTED), model
-    settings.report(Progress(presolved.report.incumbent, presolved.report.bound))
-    if model.loss is None:
-        return solve_linear(model, backend, settings), model
-    region = presolved.problem.region
-    loop = CutLoop(model, model.loss, (region.margin_lower, region.margin_upper))
-    return loop.solve(backend, settings), loop.master or model
-
-
 def _checkpoint(
     problem: Problem, options: SolveOptions, formulation: Formulation
 ) -> Checkpoint | None:
@@ -99,5 +70,5 @@ def cluster_for(options: SolveOptions, backend: Backend) -> Any:
     from exactlogit.runtime.cluster import connect, start_workers
 
     client = connect(options.scheduler, options.threads)
-    start_workers(client, backend)
+    start_workers(client, partial(start_up, backend, announce=False))
     return client

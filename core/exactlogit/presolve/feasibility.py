@@ -11,6 +11,7 @@ import numpy as np
 
 from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats, Ints, SparseRows
 from exactlogit.problem.rules.base import Row, row_matrix
+from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import run_stoppably
 
 _HIGHS_OPTIONS = {
@@ -110,7 +111,8 @@ def _subset_by_highs(system: Inequalities, deadline: float) -> Bools | None:
     highs.setOptionValue("time_limit", max(deadline - time.perf_counter(), 0.0))
     stopped = threading.Event()
     highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stopped.is_set()))
-    run_stoppably(lambda: _run(highs), stopped.set)
+    with interruptible():
+        run_stoppably(lambda: _run(highs), stopped.set)
     if stopped.is_set():
         raise KeyboardInterrupt
     if highs.getInfo().primal_solution_status == _FEASIBLE:

@@ -5,18 +5,21 @@ from contextlib import nullcontext
 from typing import Any
 
 from exactlogit.plugins.backend import Backend
+from exactlogit.presolve.aids import Aids
+from exactlogit.presolve.lookahead import search_backend
+from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import collector_paused
 
 NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."
 
-ROOMY_FRAME = 2**16  # slots; the block that holds such a frame has as many to spare
-
 _ready: set[type[Backend]] = set()
 
 
-def start_up(backend: Backend, announce: bool) -> None:
+def start_up(backend: Backend, announce: bool, aids: Aids | None = None) -> None:
+    if aids and aids.lookahead:
+        start_up(search_backend(), announce)
     if type(backend) not in _ready:
-        with collector_paused():
+        with collector_paused(), interruptible():
             _load(backend, announce)
         _ready.add(type(backend))
 
@@ -39,11 +42,6 @@ def _load(backend: Backend, announce: bool) -> None:
 
     with event.install_listener("numba:compile", Announcer()) if announce else nullcontext():
         load_kernels()
-        if not backend.takes_loss(None):  # presolve will run
+        if not backend.subsets_only:  # presolve will run
             load_propagation()
         backend.prepare()
-
-
-# CPython keeps frames in blocks of 16 kB, and maps and unmaps one each time that a call crosses
-# an edge. The compiler's recursion would spend seconds on that, unless it starts in a large block.
-_load.__code__ = _load.__code__.replace(co_stacksize=ROOMY_FRAME)
