@@ -137,6 +137,7 @@ def test_integer_names_are_names():
         assert sorted(data.names) == ["0", "1"]
         assert_array_equal(data.encoder.transform(frame[[0, 1]], ["0", "1"]), FRAME[["a", "b"]])
         assert_array_equal(data.encoder.transform(frame[[1, 0]], ["0", "1"]), FRAME[["a", "b"]])
+    assert prepared(frame, 2, drop=0, reference={1: 4}).column_names == ("1[1]", "1[3]")
     assert_array_equal(prepared(FRAME).encoder.transform(frame[[0, 1]]), FRAME[["a", "b"]])
 
 

@@ -102,6 +102,11 @@ class DataOptions(FileOptions):
         description="What stands for a missing value beside an empty cell, in one column or all.",
     )
 
+    @field_validator("reference", mode="before")
+    @classmethod
+    def _names_as_texts(cls, given: Any) -> Any:
+        return {str(name): given[name] for name in given} if isinstance(given, Mapping) else given
+
     @field_validator("missing_marks", mode="before")
     @classmethod
     def _one_mark_each(cls, given: Any) -> tuple[str, ...]:
