@@ -110,7 +110,7 @@ def test_sigterm_to_the_command_gives_the_best_model_and_ends_cbc(tmp_path):
     np.savetxt(tmp_path / "t.csv", np.c_[x, y], delimiter=",", header=header, comments="")
     flags = "--target y -k 15 --formulation sato --backend pulp --no-presolve --json"
     command = [sys.executable, "-m", "exactlogit", "fit", tmp_path / "t.csv", *flags.split()]
-    with subprocess.Popen([*command, "--time-limit", "100"], stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen([*command, "--time-limit", "20"], stdout=subprocess.PIPE) as parent:
         assert soon(lambda: "cbc" in names(psutil.Process(parent.pid).children(recursive=True)))
         children = psutil.Process(parent.pid).children(recursive=True)
         parent.terminate()

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,6 +16,7 @@ from exactlogit.runtime.interrupts import (
     signals_held,
     stop_requested,
 )
+from exactlogit.runtime.solver_calls import run_stoppably
 
 
 @pytest.fixture(params=[signal.SIGINT, signal.SIGTERM])
@@ -59,6 +61,13 @@ def test_another_thread_does_not_release_the_hold(send):
         send()
         pool.submit(block.__exit__, None, None, None).result()
         assert stop_requested()
+
+
+def test_a_held_signal_still_stops_a_solver(send):
+    stopped = threading.Event()
+    with signals_held():
+        send()
+        assert run_stoppably(lambda: stopped.wait(20), stopped.set)
 
 
 def test_sigterm_ends_a_program_once_the_work_is_safe():

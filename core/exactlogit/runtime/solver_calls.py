@@ -7,8 +7,17 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
 from typing import IO, Any, TypeVar
+
+from exactlogit.runtime.interrupts import interruptible
 
 Outcome = TypeVar("Outcome")
 
@@ -22,6 +31,7 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
     """Run `work` in a thread, since Python hears Ctrl-C only outside native code.
 
     The first Ctrl-C calls `stop` and waits for the work to wind down. A second one is raised.
+    This holds inside `signals_held` too.
     """
     outcome: Future[Outcome] = Future()
 
@@ -31,17 +41,17 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
         except BaseException as error:
             outcome.set_exception(error)
 
-    def wait() -> None:
+    def wait(listening: Callable[[], AbstractContextManager[None]]) -> None:
         while not outcome.done():
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), listening():
                 outcome.exception(POLL_SECONDS)
 
     try:
         threading.Thread(target=run, daemon=True).start()
-        wait()
+        wait(interruptible)
     except KeyboardInterrupt:
         stop()
-        wait()
+        wait(nullcontext)
     return outcome.result()
 
 
