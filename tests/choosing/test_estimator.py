@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_score
@@ -205,3 +206,53 @@ def test_a_failed_refit_leaves_no_model(loans):
         model.fit(frame.assign(age=np.nan), y == "fine")
     with pytest.raises(NotFittedError):
         model.predict(frame)
+
+
+def test_a_sign_rule_needs_an_event_that_is_not_the_alphabets_choice(loans):
+    frame, y = loans
+    with pytest.raises(InputError, match="`event` to 'fine' or 'late'"):
+        BestSubsetLogit(2, sign={"debt": "+"}).fit(frame, y)
+    late = BestSubsetLogit(2, sign={"debt": "+"}, event="late", threads=1).fit(frame, y)
+    fine = BestSubsetLogit(2, sign={"debt": "-"}, event="fine", threads=1).fit(frame, y)
+    assert fine.result_.coef["debt"] < 0 < late.result_.coef["debt"]
+    assert fine.model_.event == "fine"
+    assert fine.coef_ == pytest.approx(late.coef_)
+    assert fine.predict_proba(frame) == pytest.approx(late.predict_proba(frame))
+    folded = [BestSubsetLogitCV(2, cv=2, event=e, threads=1).fit(frame, y) for e in set(y)]
+    first, second = (model.cv_results_["mean_test_score"] for model in folded)
+    assert first == pytest.approx(second)
+    BestSubsetLogit(2, sign={"debt": "+"}, threads=1).fit(frame, np.where(y == "late", "yes", "no"))
+
+
+@pytest.mark.parametrize("chosen", [{"columns": "hum,debt,age"}, {"drop": "noise"}])
+def test_coef_follows_the_columns_of_x(loans, chosen):
+    frame, y = loans[0][["noise", "age", "hum", "debt"]], loans[1]
+    model = BestSubsetLogit(2, threads=1, **chosen).fit(frame, y)
+    assert list(model.coef_names_) == list(frame)
+    assert frame @ model.coef_[0] + model.intercept_ == pytest.approx(
+        model.decision_function(frame)
+    )
+    selector = SelectFromModel(clone(model), threshold=1e-9).fit(frame, y)
+    assert list(selector.get_feature_names_out()) == ["age", "debt"]
+
+
+def test_transform_ignores_what_dropped_columns_hold(loans):
+    frame, y = loans
+    frame = frame.assign(noise=np.nan, opened=pd.Timestamp("2020-01-01"))
+    model = BestSubsetLogit(2, drop="noise,opened,region", threads=1).fit(frame, y)
+    assert (model.transform(frame) == frame[["age", "debt"]].to_numpy()).all()
+    assert frame.noise.isna().all()
+    x = frame[["noise", "age", "debt"]].to_numpy()
+    assert (BestSubsetLogit(2, drop="x0", threads=1).fit_transform(x, y) == x[:, 1:]).all()
+
+
+def test_an_unfinished_size_has_no_score():
+    x, y = plain(np.random.default_rng(2), p=12)
+    with pytest.warns(ConvergenceWarning):
+        model = BestSubsetLogitCV(k=3, cv=2, node_limit=1, threads=1).fit(x, y)
+    table = model.cv_results_
+    assert list(np.isnan(table["mean_test_score"])) == list(~table["proven"])
+    assert not table["proven"][2:].any()
+    with pytest.warns(ConvergenceWarning):
+        hurried = BestSubsetLogitCV(k=3, cv=2, time_limit=0, threads=1).fit(x, y)
+    assert "No two sizes could be compared" in hurried.result_.notes[-1]

@@ -160,3 +160,11 @@ def test_the_command(split, tmp_path):
     text = CliRunner().invoke(app, command).stdout
     assert "AUC levels off at k = 2; AIC is" in text
     assert r"[red]a\x1b, b" in text
+
+
+@pytest.mark.parametrize("stop", [{"node_limit": 1}, {"time_limit": 0}])
+def test_unfinished_sizes_decide_nothing(stop):
+    found = path(*plain(np.random.default_rng(2), p=12), k=4, **stop, **QUIET)
+    assert found.unfinished == [step.k for step in found if step.result.status != "optimal"] != []
+    assert (found.levels_off, found.best_size("aic"), found.to_dict()["lowest_bic"]) == (None,) * 3
+    assert "did not finish" in str(found)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -121,3 +123,32 @@ def test_the_commands(tmp_path):
     without = min(value for value, subset in truth if truth[0][1][0] not in subset)
     assert printed["worth"]["variables"][0]["objective"] == pytest.approx(without)
     assert f"{without:.4f}" in run("fit", "--worth")
+
+
+@pytest.mark.parametrize("stop", [{"node_limit": 0}, {"time_limit": 0}])
+def test_an_unfinished_search_is_no_vote_and_no_change(stop):
+    x, y = plain(np.random.default_rng(2), p=12)
+    found = stability(x, y, k=3, resamples=5, **stop, **QUIET)
+    assert (found.choices, found.frequency, found.subsets) == ([], {}, {})
+    assert "Left out 5 of 5 resamples" in str(found)
+    entries = worth(select(x, y, k=3, **QUIET), **stop, **QUIET).variables
+    assert entries
+    assert all(entry.change is None and not entry.proven for entry in entries)
+
+
+def test_no_task_begins_after_the_time_limit():
+    options = SolveOptions.parse({"time_limit": 0, **QUIET})
+    assert parallel.run_all(lambda task, _: task, range(10**6), options) == [0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_sigterm_prints_the_resamples_that_are_finished():
+    command = [sys.executable, "-m", "exactlogit", "stability", "--example", "breast-cancer"]
+    flags = ["-k", "1", "--resamples", "1000000", "--threads", "1", "--time-limit", "60", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, *flags], **pipes) as process:
+        next(line for line in process.stderr if "done" in line)
+        process.terminate()
+        found = json.loads(process.communicate()[0])
+    assert process.returncode == 0
+    assert found["proven"] == found["resamples"] > 0

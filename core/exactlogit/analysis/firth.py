@@ -17,9 +17,10 @@ from exactlogit.tall import weighted_root
 
 MOST_STEPS = 2000
 MOST_HALVINGS = 50
-LONGEST_MOVE = 10.0  # of a typical row's log-odds in one step
+LONGEST_MOVE = 10.0  # of a typical row's log-odds in one step, or half of its size if that is more
 SETTLED = 1e-18  # the squared length of the last step, in standard errors
 STALLED = 1e-8  # a step this short that no longer shrinks is rounding noise
+FLAT = 1e-4  # and so is one this short that gains nothing
 ROUNDING = 1e-13
 
 
@@ -39,8 +40,11 @@ def firth_estimates(submodel: Submodel, deadline: Deadline) -> tuple[Floats | No
             step, length = _step(submodel, point)
             if length < SETTLED or previous <= length < STALLED:
                 return submodel.in_user_units(point.beta), True
-            if (advanced := _advance(submodel, point, step)) is None:
-                return estimates, length < STALLED
+            advanced = _advance(submodel, point, step)
+            if advanced.penalised <= point.penalised and STALLED <= length < FLAT:
+                return submodel.in_user_units(point.beta), True
+            if advanced is point:
+                return estimates, length < FLAT
             point, previous, estimates = advanced, length, submodel.in_user_units(advanced.beta)
             if not deadline.left:
                 break
@@ -88,13 +92,14 @@ def _held(submodel: Submodel, beta: Floats, direction: Floats) -> Bools:
     return (beta <= submodel.lower) & (direction < 0) | (beta >= submodel.upper) & (direction > 0)
 
 
-def _advance(submodel: Submodel, point: _Point, step: Floats) -> _Point | None:
+def _advance(submodel: Submodel, point: _Point, step: Floats) -> _Point:
     """Try the whole step, cut off at the bounds. Then stop at the first bound, or short of it."""
-    step = step / max(1.0, np.abs(submodel.rows @ step).mean() / LONGEST_MOVE)
+    move, size = (np.abs(submodel.rows @ vector).mean() for vector in (step, point.beta))
+    step = step / max(1.0, move / max(LONGEST_MOVE, size / 2))
     room = (np.where(step > 0, submodel.upper, submodel.lower) - point.beta) / step
     within = min(0.5, (1 + 1e-9) * room[step != 0].min(initial=1))
     for length in (1.0, *(within / 2**halvings for halvings in range(MOST_HALVINGS))):
         trial = _evaluate(submodel, point.beta + length * step)
         if trial.penalised >= point.penalised + ROUNDING * (point.loglik - 1):
             return trial
-    return None
+    return point

@@ -39,10 +39,11 @@ def leak_warnings(problem: Problem) -> list[str]:
         for name, gaps in data.gaps.items()
         if name in sources and _by_interval(*_class_shares(data, gaps.astype(int))) >= LEAKING
     ]
+    suspects = allowed & _suspects(data, min(int(smaller), SCREENED_ROWS))
     by_values = [
-        data.names[v]
-        for v in np.flatnonzero(allowed & _suspects(data, min(int(smaller), SCREENED_ROWS)))
-        if data.names[v] not in by_gaps and max(_strengths(data, v), default=0) >= LEAKING
+        name
+        for v, name in enumerate(data.names)
+        if suspects[v] and name not in by_gaps and max(_strengths(data, v), default=0) >= LEAKING
     ]
     found = {"where {} is missing": by_gaps, "the values of {}": by_values}
     return [LEAK.format(how.format(listed(names))) for how, names in found.items() if names]

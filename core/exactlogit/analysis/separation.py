@@ -58,4 +58,5 @@ def find_separation(outcome: Outcome) -> Separation:
     directions = free @ turn[sizes > NEGLIGIBLE].T
     involved = columns[np.abs(directions).max(axis=1, initial=0) > NEGLIGIBLE]
     moved = int((np.abs(moves).max(axis=1, initial=0) > NEGLIGIBLE).sum())
-    return Separation([data.column_names[j - 1] for j in involved if j], moved, certain.all())
+    names = [data.column_names[j - 1] for j in involved if j]
+    return Separation(names, moved, bool(certain.all()))

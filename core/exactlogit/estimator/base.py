@@ -51,7 +51,8 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         """Keep the values as they are. `fit` validates them."""
         for name in given.keys() - PARAMETERS:
             raise TypeError(f"{type(self).__name__} has no parameter {name!r}.")
-        vars(self).update({name: immutable_default(Options, name) for name in PARAMETERS}, **given)
+        for name in PARAMETERS:
+            setattr(self, name, given.get(name, immutable_default(Options, name)))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select and fit. Weights are frequencies: 2 is the row twice, and 0 is no row."""
@@ -177,7 +178,9 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         if self.event is not None and match_levels([self.event], classes) == [0]:
             classes.reverse()
         labels: Any = dict(zip(("non_event", "event"), classes, strict=True))
-        guessed = self.event is None and is_a_guess(dataset.event, dataset.non_event)
+        guessed = self.event is None and is_a_guess(
+            dataset.encoder.event, dataset.encoder.non_event
+        )
         encoder = replace(dataset.encoder, **labels)
         return replace(dataset, encoder=encoder, event_is_a_guess=guessed, **labels)
 

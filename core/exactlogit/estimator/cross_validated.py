@@ -83,16 +83,28 @@ class BestSubsetLogitCV(SubsetClassifier):
             folds = run_all(try_fold, splits, deadline.share(FOLDS_SHARE).limit(each))
             if not folds:  # there is no model yet
                 raise KeyboardInterrupt
-            self.cv_results_ = table = _tabulated(folds, scorer)
-            self.k_ = _chosen_size(table, self.choose)
-            result = best_model(replace(whole, k=self.k_), options, deadline)
-        note = f"Cross-validation chose k = {self.k_}"
-        if self.k_ == options.k < len(whole.dataset.variables):
-            note += ", the largest size that it tried. A larger `k` may score better"
-        doubts = list(_doubts(table, len(folds), len(splits)))
+            self.cv_results_ = _tabulated(folds, scorer)
+            result, verdict = self._final_fit(whole, options, deadline)
+        doubts = list(_doubts(self.cv_results_, len(folds), len(splits)))
         for doubt in doubts:
             warnings.warn(doubt, ConvergenceWarning, stacklevel=4)
-        return replace(result, notes=[*result.notes, *doubts, f"{note}."])
+        return replace(result, notes=[*result.notes, *doubts, verdict])
+
+    def _final_fit(
+        self, whole: Problem, options: Options, deadline: Deadline
+    ) -> tuple[Result, str]:
+        """The model of all the rows, and how its size was chosen."""
+        scored = ~np.isnan(self.cv_results_["mean_test_score"])
+        if scored.sum() < min(2, len(scored)):  # AIC estimates the same error, in a single search
+            by_criterion = replace(whole, criterion=whole.criterion or "aic")
+            result = best_model(by_criterion, options, deadline)
+            self.k_, name = len(result.selected), str(by_criterion.criterion).upper()
+            return result, f"No two sizes could be compared, so {name} chose k = {self.k_}."
+        self.k_ = _chosen_size(self.cv_results_, self.choose)
+        verdict = f"Cross-validation chose k = {self.k_}"
+        if self.k_ == options.k < len(whole.dataset.variables):
+            verdict += ", the largest size that it tried. A larger `k` may score better"
+        return best_model(replace(whole, k=self.k_), options, deadline), f"{verdict}."
 
 
 def _doubts(table: dict[str, Any], done: int, folds: int) -> Iterator[str]:
