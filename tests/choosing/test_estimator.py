@@ -92,7 +92,8 @@ def test_an_unseen_level_is_refused_or_scored_as_the_reference(loans):
 @pytest.mark.parametrize("form", [np.asarray, csr_array, pd.DataFrame])
 def test_the_offset_counts_in_every_form_of_table(form):
     x, y = plain(np.random.default_rng(3), p=4)
-    model = BestSubsetLogit(k=1, offset="x3", threads=1).fit(form(x), y)
+    offset = "3" if form is pd.DataFrame else "x3"
+    model = BestSubsetLogit(k=1, offset=offset, threads=1).fit(form(x), y)
     expected = model.intercept_ + x @ model.coef_[0] + x[:, 3]
     assert model.decision_function(form(x)) == pytest.approx(expected)
 
@@ -229,7 +230,7 @@ def test_coef_follows_the_columns_of_x(loans, chosen):
     frame, y = loans[0][["noise", "age", "hum", "debt"]], loans[1]
     model = BestSubsetLogit(2, threads=1, **chosen).fit(frame, y)
     assert list(model.coef_names_) == list(frame)
-    assert frame @ model.coef_[0] + model.intercept_ == pytest.approx(
+    assert frame.values @ model.coef_[0] + model.intercept_ == pytest.approx(
         model.decision_function(frame)
     )
     selector = SelectFromModel(clone(model), threshold=1e-9).fit(frame, y)

@@ -56,10 +56,10 @@ def resample(X: Any, y: Any, options: StabilityOptions) -> Stability:
     choose = partial(_choose, table, y, _row_weights(table, options))
     with signals_held():
         result = best_model(problem, options, deadline.share(WHOLE_SHARE))
+        given_up = result.status == "time_limit" and options.time_limit is None
+        numbers = range(0 if given_up else options.resamples)
         # Only a finished search counts, so a few with all the time beat many with a little.
-        answers = run_all(
-            choose, range(options.resamples), deadline.limit(options), equal_shares=False
-        )
+        answers = run_all(choose, numbers, deadline.limit(options), equal_shares=False)
     failures = [answer for answer in answers if isinstance(answer, str)]
     if len(failures) == options.resamples:
         raise InputError(f"No resample could be fitted. {failures[0]}")
