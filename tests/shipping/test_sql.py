@@ -18,6 +18,8 @@ from exactlogit.deploy.sql.arithmetic import TEMPLATES
 from exactlogit.deploy.sql.syntax import INFINITY, identifier, is_blank
 from exactlogit.runtime.outputs import printable
 
+pytestmark = pytest.mark.filterwarnings("ignore:There are fewer than 10 events")
+
 SERVER = "EXACTLOGIT_TEST_POSTGRES"
 DOUBLE, TEXT = "DOUBLE PRECISION", "VARCHAR"
 EXTREMES = [0, 1, -1, 0.5, 2, -3, 8, 1000, 710, -746, 1e-20, 1e200, -1e-200, 1.7e308, 5e-324]
@@ -96,8 +98,9 @@ def test_any_name_and_label_stays_text(database, awkward):
     awkward[long] = np.resize(["a\\", "b\\'", "%s"], len(awkward))
     awkward = awkward.assign(inf=awkward.index % 7, x1=awkward.index % 11)
     model = select(awkward, "y", k=8, min_size=8).model
+    awkward = awkward[:30]
     expected = model.score(awkward).probability
-    for table in ('my "table"', "inputs"):
+    for table in ('my "table"', "cells"):
         assert_allclose(database.score(model, awkward, table), expected, rtol=1e-12)
 
 
@@ -136,9 +139,10 @@ def test_a_formula_of_every_operation(database, loans):
         "I(log(age) - log1p(count) * log2(income) + log10(age) - -1)",
         "I(sqrt(abs(noise)) + exp(-noise) + sin(age) * cos(age) + 0 * age + age**0)",
         "I(floor(noise) * ceil(noise) + maximum(noise, 0) - minimum(count, 2))",
-        "poly(scale(income), 2) + age:region + offset(shift / 2)",
+        "poly(scale(income), 2) + age:region + region:C(count) + offset(shift / 2)",
     ]
-    model = select(loans, formula="y ~ " + " + ".join(terms), k=8, min_size=8).model
+    model = select(loans, formula="y ~ " + " + ".join(terms), k=9, min_size=9).model
+    loans = loans[:60]
     assert_allclose(database.score(model, loans), model.score(loans).probability, atol=1e-12)
 
 

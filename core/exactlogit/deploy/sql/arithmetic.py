@@ -103,8 +103,10 @@ class Arithmetic:
         if operation in LEAVES:
             return self.leaf(tree)
         values = [self.value(operand) for operand in operands]
-        if operation == "*" and any(map(_is_indicator, operands)):
-            # This cannot overflow, and an interaction may have more cells than a step has room for.
+        # These cannot overflow, and an interaction may have more cells than a step has room for.
+        if is_indicator(tree):
+            return " * ".join(values)
+        if operation == "*" and any(map(is_indicator, operands)):
             return _defined(" * ".join(values))
         if tree not in self.names:
             name = self.names[tree] = f"v{len(self.names) + 1}"
@@ -113,7 +115,11 @@ class Arithmetic:
         return self.names[tree]
 
 
-def _is_indicator(tree: Expression) -> bool:
+def is_indicator(tree: Expression) -> bool:
+    """Whether it is a level's 0 or 1, or a product of those."""
+    match tree:
+        case ("*", left, right):
+            return is_indicator(left) and is_indicator(right)
     return isinstance(tree, tuple) and tree[0] == "is"
 
 

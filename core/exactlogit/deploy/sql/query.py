@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterator, Mapping
 
 from exactlogit.data.encoder import Encoder
-from exactlogit.data.expressions import columns_read, leaves
+from exactlogit.data.expressions import Expression, columns_read, leaves
 from exactlogit.data.table import OFFSET
 from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
-from exactlogit.deploy.sql.arithmetic import Arithmetic
+from exactlogit.deploy.sql.arithmetic import Arithmetic, is_indicator
 from exactlogit.deploy.sql.inputs import INPUTS, Inputs
 from exactlogit.deploy.sql.syntax import case, identifier, number, step, text, total
 from exactlogit.errors import InputError
@@ -68,13 +68,16 @@ def _terms(
             points = [(text(tree[2]), number(coefficient)) for coefficient, tree in terms]
             yield case(points, f"CASE WHEN {level} IS NOT NULL THEN 0 END", subject=level)
         else:
-            yield from (_term(coefficient, arithmetic.value(tree)) for coefficient, tree in terms)
+            yield from (_term(coefficient, tree, arithmetic) for coefficient, tree in terms)
     if encoder.offset_expression != 0:
-        yield _term(1.0, arithmetic.value(encoder.offset_expression))
+        yield _term(1.0, encoder.offset_expression, arithmetic)
 
 
-def _term(coefficient: float, value: str) -> str:
+def _term(coefficient: float, tree: Expression, arithmetic: Arithmetic) -> str:
     """The product is kept from underflow, and the sum of the products from overflow."""
+    value = arithmetic.value(tree)
+    if is_indicator(tree):
+        return f"{number(coefficient)} * {value}"
     size = abs(coefficient) or 1 / LARGEST_TERM
     least, most = 1 / LARGEST_TERM / size, min(LARGEST_TERM / size, sys.float_info.max)
     return (
