@@ -84,7 +84,9 @@ def test_the_ellipsoid_holds_the_whole_level_set(kind):
     design = make_case(kind).problem().design
     anchor, n = Fitter(design).fit(np.ones(6, bool)), design.n_rows
     level = anchor.loss + 3
-    region = ellipsoid_region(design, np.arange(6), anchor, level)
+    region = ellipsoid_region(
+        design, np.ones(6, bool), anchor, np.outer([-np.inf, np.inf], np.ones(6)), level
+    )
 
     def loss(beta):
         return np.logaddexp(0, -margins(design, beta)).sum() + design.ridge @ beta**2

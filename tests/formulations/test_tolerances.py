@@ -55,7 +55,8 @@ def test_the_ranges_hold_the_rows_beside_a_sentinel():
     design = with_sentinel(1e20, [0])[0].problem().design
     anchor = Fitter(design).fit(np.arange(6) < 2)
     margin = margins(design, anchor.beta * [1, 1.3, 0, 0, 0, 0])
-    region = ellipsoid_region(design, np.arange(2), anchor, row_loss(margin).sum())
+    box = np.outer([-np.inf, np.inf], np.ones(6))
+    region = ellipsoid_region(design, np.arange(6) < 2, anchor, box, row_loss(margin).sum())
     assert ((region.margin_lower <= margin) & (margin <= region.margin_upper)).all()
 
 

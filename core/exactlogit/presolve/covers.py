@@ -1,13 +1,13 @@
 """Cover rows: blocks of variables that no good model can do without altogether."""
 
 from bisect import bisect_left
+from copy import copy
 
 import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
 from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.probing import Prober
-from exactlogit.presolve.quadratic import worth
 
 LARGEST_COVER = 40
 
@@ -29,15 +29,13 @@ def find_covers(prober: Prober, effort: Effort) -> SparseRows:
 
 def _most_missed(prober: Prober, seed: int | None, candidates: Bools) -> list[int]:
     """The seed, and then each time the candidate that best stands in for those dropped so far."""
-    model, left = prober.union.quadratic, candidates.copy()
-    owner, beta, inverse = prober.subsets.owner[model.columns], model.beta, model.inverse
+    union, left = prober.union, candidates.copy()
+    model = copy(union.quadratic)
     order = [] if seed is None else [seed]
     while left.any() and len(order) < LARGEST_COVER:
-        for j in np.flatnonzero(np.isin(owner, order[-1:])):
-            line = inverse[j] / max(inverse[j, j], 1e-300)
-            beta, inverse = beta - line * beta[j], inverse - np.outer(line, inverse[j])
-        missed = worth(beta, inverse, owner, len(left))
-        order.append(int(np.argmax(np.where(left, missed, -np.inf))))
+        for position in np.flatnonzero(np.isin(union.owner, order[-1:])).tolist():
+            model.switch(position)
+        order.append(int(np.argmax(np.where(left, union.drop_costs(model), -np.inf))))
         left[order[-1]] = False
     return order
 

@@ -11,10 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics import TIE, Candidate, Fit, Fitter, SubsetProblem
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics import TIE, Candidate, Fit, Fitter, QuadraticModel, SubsetProblem
 from exactlogit.presolve.effort import Effort
-from exactlogit.presolve.quadratic import Quadratic, worth
 
 ROUGH = 1e-3  # the tolerance of a fit that only bounds
 NOTHING_TO_GAIN = 1e-5
@@ -52,17 +51,21 @@ class Union:
     fit: Fit
 
     @cached_property
-    def quadratic(self) -> Quadratic:
-        return Quadratic(self.subsets.design, self.fit, self.subsets.columns_of(self.allowed))
+    def quadratic(self) -> QuadraticModel:
+        columns = self.subsets.columns_of(self.allowed)
+        return QuadraticModel.at_fit(self.subsets.design, self.fit, columns)
 
     @cached_property
-    def worth(self) -> Floats:
-        """How much the fit would miss each variable."""
-        subsets = self.subsets
-        if np.count_nonzero(self.allowed) > len(self.fit.margin):  # too wide for a Hessian
-            return np.zeros(subsets.n_variables)
-        model = self.quadratic
-        return worth(model.beta, model.inverse, subsets.owner[model.columns], subsets.n_variables)
+    def owner(self) -> Ints:
+        """The variable of each column in the quadratic model."""
+        return self.subsets.owner[self.subsets.columns_of(self.allowed)]
+
+    def drop_costs(self, model: QuadraticModel | None = None) -> Floats:
+        """How much the fit, or a model swept from its own, would miss each variable."""
+        if model is None and np.count_nonzero(self.allowed) > len(self.fit.margin):
+            return np.zeros(len(self.allowed))  # too wide for a Hessian
+        changes = (model or self.quadratic).changes()
+        return np.bincount(self.owner + 1, changes, len(self.allowed) + 1)[1:].astype(float)
 
 
 class Prober:
@@ -105,7 +108,7 @@ class Prober:
             if self.bound >= self.best.objective - NOTHING_TO_GAIN:
                 self.settle(self.bound)
                 return
-            for variable in np.lexsort((-self.union.worth, ~self.best.selected)).tolist():
+            for variable in np.lexsort((-self.union.drop_costs(), ~self.best.selected)).tolist():
                 if self.case.free[variable] and not effort.spent():
                     self._probe_variable(variable)
                 if self.best is not before[1]:

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics import Design, Fitter
+from exactlogit.numerics import Design, Fitter, QuadraticModel
 from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.ellipsoid import ellipsoid_region
 from exactlogit.presolve.probing import ROUGH, Prober, warm
-from exactlogit.presolve.quadratic import Quadratic
 from exactlogit.problem.problem import Region
 
 # The ranges also hold models a little worse than the incumbent, so that a surrogate's own optimum
@@ -29,7 +28,7 @@ def proven_region(prober: Prober, design: Design, effort: Effort) -> Region:
     points = _LevelSet(Fitter(design, prober.halt), columns, rules, level, effort)
     if effort.spent() or points.anchor.loss < ROUGH:  # under separation the level set is a cone
         return Region.everywhere(design)
-    region = ellipsoid_region(design, np.flatnonzero(columns), points.anchor, points.level)
+    region = ellipsoid_region(design, columns, points.anchor, rules, level, prober.halt.item)
     lower = np.where(region.beta_lower < -FURTHEST, -np.inf, region.beta_lower)
     upper = np.where(region.beta_upper > FURTHEST, np.inf, region.beta_upper)
     lower, upper = np.maximum(lower, rules[0]), np.minimum(upper, rules[1])
@@ -55,7 +54,7 @@ class _LevelSet:
         self._columns, self._bounds, self.level, self._effort = columns, bounds, level, effort
         self._fitter = fitter
         self.anchor = self._fitter.fit(columns, lower=bounds[0], upper=bounds[1])
-        self._inverse = Quadratic(fitter.design, self.anchor, columns).inverse
+        self._inverse = -QuadraticModel.at_fit(fitter.design, self.anchor, columns).table
 
     def edge(self, column: int, sign: float, known: float) -> float:
         """A value that a coefficient cannot pass: a fit held beyond it stays above the level."""
