@@ -125,8 +125,7 @@ def test_every_operation_gives_numpys_value_at_the_extremes(database):
         operands = [("column", "a"), ("column", "b")][: OPERATIONS[name].nin]
         expected = evaluate((name, *operands), lambda _, column: given[column])
         query = f"SELECT n, {template.format('a', 'b')} FROM data, (SELECT {INFINITY} AS inf) AS i"
-        finite = np.isfinite(given["a"]) | np.isfinite(given["b"])
-        compared = finite & ((name != "**") | (given["a"] != -np.inf))
+        compared = (name != "**") | (given["a"] != -np.inf)  # only NumPy has roots of -infinity
         scored = database.last_column(query)
         assert_allclose(scored[compared], expected[compared], rtol=1e-14, err_msg=name)
 

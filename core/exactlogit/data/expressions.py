@@ -53,7 +53,7 @@ def evaluate(expression: Expression, read_leaf: Callable[..., Any]) -> Any:
     values = [evaluate(operand, read_leaf) for operand in operands]
     with np.errstate(all="ignore"):
         result = OPERATIONS[operation](*values)
-        return np.where(np.isnan(sum(values)), np.nan, result)
+        return np.where(sum(map(np.isnan, values)), np.nan, result)
 
 
 def leaves(expression: Expression) -> Iterator[tuple[str, ...]]:

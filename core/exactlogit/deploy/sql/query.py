@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from exactlogit.data.encoder import Encoder
 from exactlogit.data.expressions import Expression, columns_read, leaves
+from exactlogit.data.sources import CategorySource, NumberSource
 from exactlogit.data.table import OFFSET
 from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
 from exactlogit.deploy.sql.arithmetic import Arithmetic, is_indicator
@@ -90,7 +91,7 @@ def _unless_emptied(encoder: Encoder, inputs: Inputs) -> str:
     """A factor of 1, or of NULL if a column that had no gaps would be filled in throughout."""
     trees = (tree for recipe in encoder.recipes for tree in recipe.expressions)
     read = columns_read([*trees, encoder.offset_expression])
-    sources = [*encoder.numbers, *encoder.categories]
+    sources: list[NumberSource | CategorySource] = [*encoder.numbers, *encoder.categories]
     complete = {s.name for s in sources if s.had_gaps is False and s.fill is not None}
     if not (tests := [inputs.has_values(name) for name in read if name in complete]):
         return ""
