@@ -6,6 +6,7 @@ import statsmodels.api as sm
 
 import awkward
 from exactlogit.numerics import Fitter, standardise
+from exactlogit.numerics.refit import refit
 from oracle import least_loss
 
 
@@ -16,6 +17,13 @@ def design_of(x, y, weights=None, offset=None, ridge=0.0):
 
 def fit_all(design, **keywords):
     return Fitter(design).fit(np.ones(len(design.columns), bool), **keywords)
+
+
+def refit_all(design):
+    """The fit of the one subset that holds every column, where `fit_all` bounds all subsets."""
+    columns = np.ones(len(design.columns), bool)
+    box = np.outer([-np.inf, np.inf], columns)
+    return refit(design, columns, box, fit_all(design), np.zeros(1, bool))
 
 
 def test_coefficients_match_statsmodels_with_weights_and_an_offset():
@@ -81,7 +89,7 @@ def test_the_rounding_error_of_shares_is_not_a_feature():
     rng = np.random.default_rng(3)
     shares = rng.dirichlet(np.ones(4), size=400).round(9)
     y = shares[:, 0] + 0.3 * rng.logistic(size=400) > 0.25
-    fit = fit_all(design_of(shares, y)[0])
+    fit = refit_all(design_of(shares, y)[0])
     assert fit.loss == pytest.approx(least_loss(shares[:, :3], y), abs=1e-5)
     assert np.abs(fit.beta).max() < 100
 
@@ -96,7 +104,7 @@ def test_several_nearly_dependent_columns_hide_none_of_their_differences(strengt
         close = common[:, rng.integers(2, size=3)] + faint
         x = np.column_stack([common, close, common[:, 0] + common[:, 3]])[:, rng.permutation(8)]
         design, expected = design_of(x, y)[0], least_loss(basis, y)
-        fit = fit_all(design)
+        fit = refit_all(design)
         assert (fit.loss, fit.bound) == pytest.approx((expected, expected), abs=2e-5)
         assert fit_all(design, cutoff=expected + 0.01).bound < expected + 2e-5
 
@@ -154,7 +162,7 @@ def test_weights_decide_what_is_dependent_as_repeated_rows_do():
 )
 def test_full_models_of_public_tables(tables, name, loglik):
     table = np.loadtxt(tables / name, delimiter=",", skiprows=1)
-    fit = fit_all(design_of(table[:, :-1], table[:, -1] > 0)[0])
+    fit = refit_all(design_of(table[:, :-1], table[:, -1] > 0)[0])
     assert (fit.loss, fit.bound) == pytest.approx((-loglik, -loglik), abs=1e-4)
 
 

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from exactlogit.numerics import TIE, SubsetProblem, with_sample
+from exactlogit.numerics import TIE, SubsetProblem
 from exactlogit.plugin import Bools, Progress, Settings, Termination, interruptible
 from exactlogit_backends.native.forecast import HOPELESS_NOTE, Forecast
 from exactlogit_backends.native.parallel.worker import Worker, find_first_incumbents
@@ -100,7 +99,7 @@ class Search:
             self._watch(*jobs)
 
     def _prepare(self, state: SearchState) -> None:
-        state.problem = replace(state.problem, design=with_sample(state.problem.design))
+        state.problem = state.problem.for_search(state.halt)
         if not state.counts.nodes:
             find_first_incumbents(state, self.strategy, self.start)
 

@@ -5,7 +5,7 @@ fit that a plugin's own kernels can call are in `exactlogit.numerics.kernels`.
 """
 
 from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_gram_of
-from exactlogit.numerics.dependence import DEPENDENCE_TOLERANCE, Swamped
+from exactlogit.numerics.dependence import Swamped
 from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.level_set import Growth, enclose_level_set
@@ -16,7 +16,6 @@ from exactlogit.numerics.standardise import Scaling, standardise
 from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem, load_propagation
 
 __all__ = [
-    "DEPENDENCE_TOLERANCE",
     "ROW_BLOCK",
     "TIE",
     "Candidate",

@@ -1,117 +1,121 @@
-"""Columns that are all but dependent: through rounding, or because a sentinel swamps them."""
+"""Columns that are all but dependent: through rounding, or because wild values swamp them.
+
+Nothing here changes a table. A relation is *harmless* if it holds in the ordinary rows as well as
+in the wild ones, as that of shares which sum to 1 up to the digits in the file. A subset that holds
+all of such a relation is fitted as if it were exact. Any other relation is *swamped*: the columns
+do differ, in rows that their wild values leave no digits for.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics.kernels.design import ORDINARY_SIZE, WILD_RATIO, Design
+from exactlogit.numerics.kernels.rounding import DEPENDENCE_TOLERANCE, EPSILON
 
-DEPENDENCE_TOLERANCE = 1e-8
-"""A unit combination of standardised columns with a smaller root mean square counts as zero."""
-
-EXACT = 1e-13
 RESOLVED = 1e-9  # the faintest combination that a fit can use while wild rows hold it in place
-ORDINARY = 1e-2  # of the largest row
-DUST = 1e-9  # values under this, in the user's units, are what rounding left of a zero
-NEGLIGIBLE_FACTOR = 1e-7  # what the noise happens to share with other columns
+LEAST_FACTOR = 1e-7  # what a relation's noise happens to share with other columns
+LEAST_ORDINARY_SIZE = 1e-100  # the squares of smaller values vanish in a fit
 MOST_COLUMNS = 1000
-MOST_SENTINELS = 20
 
 
 class Swamped(Exception):
-    """These columns of x differ only in rows that their shared wild values leave no digits for."""
+    """Wild values leave no digits for what the other rows say about these design columns."""
 
     def __init__(self, columns: Ints) -> None:
         self.columns = columns
 
 
-def settle_dependence(
-    columns: Floats, x: Floats, scale: Floats, weights: Floats, strict: bool
-) -> None:
-    """Make signed, standardised columns that are dependent within the tolerance exactly so.
-
-    Shares that sum to 1 up to the digits in the file would otherwise offer their rounding error
-    as a feature, and whether a fit saw it would depend on the other columns in that fit. Columns
-    that only share wild values are left apart, and `strict` refuses them if no fit could tell.
-    """
-    weighted = columns * np.sqrt(weights / weights.mean()) if np.ptp(weights) else columns
-    most = min(columns.shape[1], MOST_COLUMNS)
-    is_wide = len(columns) > most
-    if is_wide:  # its relations are countless, so only columns with wild values are examined
-        examined = np.append(0, 1 + _wild_columns(x)[: (most - 1) // 2])
-        pivots, found = _near_dependencies(weighted[examined])
-        relations = found @ (examined[:, None] == np.arange(len(columns)))
-    else:
-        pivots, relations = _near_dependencies(weighted)
-    if strict and len(relations):
-        for relation in (*relations, *_by_size(relations, weighted)):
-            if _size(relation, weighted) < RESOLVED:
-                _refuse_if_swamped(x, relation[1:] / scale, columns[0])
-    for column, relation in zip(pivots, relations, strict=True) if not is_wide else ():
-        is_inexact = EXACT < _size(relation, weighted) < DEPENDENCE_TOLERANCE
-        if is_inexact and not _rows_that_swamp(x, relation[1:] / scale).any():
-            cleaned = columns[column] - relation @ columns
-            columns[column] = np.where(np.abs(cleaned) > 1e-12, cleaned, 0.0)
+class Dependence(NamedTuple):
+    relations: Floats  # the harmless ones, a factor for each column
+    pivots: list[int]  # for each of them, a column of factor 1 that is in no other
+    swamped: Bools  # the wild columns of the other relations
 
 
-def _size(relation: Floats, columns: Floats) -> float:
-    """The root mean square of a combination, at unit length."""
-    used = np.flatnonzero(relation)
-    return float(np.sqrt(np.mean((relation[used] @ columns[used]) ** 2) / (relation @ relation)))
+def dependence_of(
+    design: Design, columns: Ints, tolerance: float = DEPENDENCE_TOLERANCE
+) -> Dependence:
+    """The relations among these columns, of which the first is the intercept."""
+    x, shares = design.columns[columns], design.weight / design.total_weight
+    faint = faint_combinations(x, shares, tolerance)
+    involved = np.abs(faint).max(axis=0, initial=0) > LEAST_FACTOR
+    involved[0] = True
+    ordinary = np.where(involved, design.extent[ORDINARY_SIZE, columns], 1.0)
+    wild = ordinary < 1
+    if not wild.any():
+        return Dependence(*in_echelon_form(faint), wild)
+    # A harmless relation still holds in ordinary units, with each wild row shrunk to that size.
+    level = x * (involved / ordinary)[:, None]
+    level /= np.maximum(np.abs(level[wild]).max(axis=0), 1.0)
+    harmless = faint_combinations(level[involved], shares) @ np.eye(len(x))[involved]
+    if len(harmless) < len(faint) and _is_noise(x[involved], x[wild], ordinary[wild].max()):
+        return Dependence(*in_echelon_form(faint), wild & False)
+    relations, pivots = in_echelon_form(harmless)
+    relations *= ordinary[pivots, None] / ordinary
+    return Dependence(relations, pivots, wild & (len(harmless) < len(faint)))
 
 
-def _wild_columns(x: Floats) -> Ints:
-    """Those with nothing between their largest values and a thousandth of them."""
-    sizes = np.abs(x)
-    shares = sizes / np.maximum(sizes.max(axis=0), 1e-300)
-    small = shares < 1e-3
-    return np.flatnonzero((small | (shares > 0.5)).all(axis=0) & (small & (sizes > 0)).any(axis=0))
+def refuse_swamped(design: Design) -> None:
+    """Raise if wild values plainly leave no fit able to tell. Subtler cases only weaken bounds."""
+    ordinary, n = design.extent[ORDINARY_SIZE], design.n_rows
+    for column in np.flatnonzero(ordinary < LEAST_ORDINARY_SIZE):
+        if _pull_one_way(design.columns[column], 1 / WILD_RATIO):  # so the other rows decide
+            raise Swamped(np.array([column]))
+    if (ordinary == 1).all():
+        return
+    most, columns = min(n // 2, MOST_COLUMNS), np.arange(len(ordinary))
+    if len(columns) > min(n, MOST_COLUMNS):  # a wide table's relations are countless
+        columns = np.append(0, np.flatnonzero(ordinary < 1))[:most]
+    swamped = columns[dependence_of(design, columns, RESOLVED).swamped]
+    for column in swamped:
+        # A minority of wild rows that all pull one way can leave a fit, as separated ones do.
+        values, least = design.columns[column], WILD_RATIO * ordinary[column]
+        if not _pull_one_way(values, least) or np.count_nonzero(np.abs(values) > least) >= n / 2:
+            raise Swamped(swamped)
 
 
-def _by_size(relations: Floats, columns: Floats) -> Floats:
-    """The same relations mixed so that none hides a fainter one."""
-    basis = np.linalg.qr(relations.T)[0].T
-    mixed = np.linalg.svd(np.linalg.qr((basis @ columns).T, mode="r"))[2] @ basis
-    return np.where(np.abs(mixed) < NEGLIGIBLE_FACTOR, 0.0, mixed)
+def _pull_one_way(signed: Floats, least: float) -> bool:
+    return not (signed.max() > least and signed.min() < -least)
 
 
-def _refuse_if_swamped(x: Floats, factors: Floats, signs: Floats) -> None:
-    """A minority of wild rows that all pull one way can leave a fit, as separated ones do."""
-    wild = _rows_that_swamp(x, factors)
-    if wild.any():
-        involved = np.flatnonzero(factors)
-        pulls = np.sign(x[wild, involved[0]]) * signs[wild]
-        if np.ptp(pulls) > 0 or wild.mean() >= 0.5:
-            raise Swamped(involved)
+def _is_noise(involved: Floats, wild: Floats, ordinary: float) -> bool:
+    """Whether the large rows err by as much as the small values, which are then rounded zeros."""
+    largest = np.abs(wild).max(axis=0)
+    large = np.unique((involved * involved[0])[:, largest > largest.max() / WILD_RATIO], axis=1)
+    large /= np.abs(large).max(axis=1, keepdims=True).clip(1e-300)
+    sizes = np.linalg.svd(large, compute_uv=False)
+    least = max(4 * EPSILON, ordinary / largest.max() / WILD_RATIO)
+    return bool(((sizes > least * sizes[0]) & (sizes < 1e3 * EPSILON * sizes[0])).any())
 
 
-def _rows_that_swamp(x: Floats, factors: Floats) -> Bools:
-    """The wild rows, if the relation with these factors holds only because of them."""
-    values = x[:, factors != 0]
-    terms = values * factors[factors != 0]
-    sizes = np.abs(terms).sum(axis=1)
-    wild = sizes > ORDINARY * sizes.max()
-    if np.abs(values[~wild]).max(initial=0) < DUST:
-        return np.zeros_like(wild)
-    is_broken = np.ptp(terms[~wild].sum(axis=1)) > 1e-6 * np.ptp(terms[~wild], axis=0).max()
-    are_few = len(np.unique(sizes[wild])) <= max(len(np.unique(sizes[~wild])), MOST_SENTINELS)
-    return wild & (is_broken and are_few)
+def faint_combinations(
+    columns: Floats, shares: Floats, tolerance: float = DEPENDENCE_TOLERANCE
+) -> Floats:
+    """Unit combinations, with any intercept, whose weighted root mean square is under tolerance."""
+    weighted = columns * np.sqrt(shares)
+    means = weighted[1:] @ weighted[0] / (weighted[0] @ weighted[0])
+    centred = weighted[1:]
+    centred -= np.outer(means, weighted[0])
+    values, vectors = np.linalg.eigh(centred @ centred.T)
+    small = values < 1e-10 * values.max(initial=1.0)
+    faint, others = vectors[:, small].T, vectors[:, ~small]
+    if len(faint):
+        # The Gram matrix gave half the digits. Refinement on the columns gives the rest.
+        for _ in range(2):
+            faint -= (faint @ centred @ centred.T @ others / values[~small]) @ others.T
+        _, sizes, mixes = np.linalg.svd(np.linalg.qr((faint @ centred).T, mode="r"))
+        faint = mixes[np.count_nonzero(sizes >= tolerance) :] @ faint
+    return np.column_stack([-faint @ means, faint])
 
 
-def _near_dependencies(columns: Floats) -> tuple[list[int], Floats]:
-    """Combinations that nearly vanish, each with a column of factor 1 that is in no other."""
-    values, vectors = np.linalg.eigh(columns @ columns.T)
-    small = values < 1e-12 * values[-1]
-    if not small.any():
-        return [], vectors[:0]
-    relations, others = vectors[:, small].T, vectors[:, ~small]
-    # The Gram matrix gave half the digits; one step of refinement on the columns gives the rest.
-    relations -= (relations @ columns @ columns.T @ others / values[~small]) @ others.T
-    # Dense columns absorb a correction best. The intercept takes none.
-    preference = np.append(0, 1 + np.count_nonzero(columns[1:], axis=1))
+def in_echelon_form(relations: Floats) -> tuple[Floats, list[int]]:
+    """The same relations, each with a late column of its own. The intercept is never one."""
     pivots = []
     for position, relation in enumerate(relations):
-        pivots.append(int(np.argmax(np.abs(relation) * preference)))
+        sizes = np.abs(relation[1:])
+        pivots.append(1 + int(np.flatnonzero(sizes >= 0.5 * sizes.max())[-1]))
         scaled = relation / relation[pivots[-1]]
         relations -= np.outer(relations[:, pivots[-1]], scaled)
         relations[position] = scaled
-    relations[np.abs(relations) < NEGLIGIBLE_FACTOR] = 0
-    return pivots, relations
+    return np.where(np.abs(relations) < LEAST_FACTOR, 0.0, relations), pivots

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.newton import CONVERGED, Question, minimise
-from exactlogit.numerics.kernels.workspace import BETA, FITS, LOWER, MARGIN, UPPER, Workspace
+from exactlogit.numerics.kernels.workspace import (
+    BETA,
+    FITS,
+    LOWER,
+    MARGIN,
+    ROTATIONS,
+    UPPER,
+    Workspace,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,7 @@ class Fit:
     loss: float
     bound: float
     margin: Floats
+    rotated: bool = False  # it met columns so nearly dependent that it took rotations
 
 
 class Fitter:
@@ -31,6 +40,10 @@ class Fitter:
     @property
     def fits(self) -> int:
         return int(self._work.tally[FITS])
+
+    @property
+    def halt(self) -> Bools:
+        return self._work.halt
 
     def fit(
         self,
@@ -50,9 +63,10 @@ class Fitter:
         self._make_room(int(np.count_nonzero(columns)))
         values = np.empty((3, len(columns)))
         values[BETA], values[LOWER], values[UPPER] = start, lower, upper
-        question = Question(float(tolerance), float(cutoff))
+        question, before = Question(float(tolerance), float(cutoff)), self._work.tally[ROTATIONS]
         loss, bound = minimise(self.design, self._work, np.array(columns, bool), values, question)
-        return Fit(values[BETA] * columns, loss, bound, self._work.by_row[MARGIN].copy())
+        margin, rotated = self._work.by_row[MARGIN].copy(), self._work.tally[ROTATIONS] > before
+        return Fit(values[BETA] * columns, loss, bound, margin, bool(rotated))
 
     def _make_room(self, columns: int) -> None:
         if columns > self._work.capacity:

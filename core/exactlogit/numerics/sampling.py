@@ -6,7 +6,7 @@ poor sample costs steps, and never a wrong answer.
 
 import numpy as np
 
-from exactlogit.arrays import Floats, Ints
+from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.blas import weighted_gram_of
 from exactlogit.numerics.fitter import Fitter, wrong_label_probability
 from exactlogit.numerics.kernels.design import Design
@@ -20,7 +20,7 @@ SKETCHES = 8
 SEED = 0x5A3F19C7  # not a common one, whose numbers a simulated table might share
 
 
-def with_sample(design: Design) -> Design:
+def with_sample(design: Design, halt: Bools | None = None) -> Design:
     """The design, with a sample if it is tall enough to gain by one.
 
     A row's chance follows its leverage in a pilot fit. The rows that the pilot separates have so
@@ -30,7 +30,7 @@ def with_sample(design: Design) -> Design:
     size = LEAST_ROWS + ROWS_A_COLUMN * columns
     if columns < LEAST_COLUMNS or design.n_rows < LEAST_SAVING * size:
         return design
-    beta, hessian = _pilot_fit(design, size)
+    beta, hessian = _pilot_fit(design, size, halt)
     # A few random directions of unit curvature measure every row's leverage, roughly.
     directions = np.random.default_rng(SEED).standard_normal((columns, SKETCHES))
     values, vectors = np.linalg.eigh(hessian)
@@ -41,7 +41,7 @@ def with_sample(design: Design) -> Design:
     return design.sampled(*_draw(design.weight * curvature * (moves[1:] ** 2).sum(axis=0), size))
 
 
-def _pilot_fit(design: Design, size: int) -> tuple[Floats, Floats]:
+def _pilot_fit(design: Design, size: int, halt: Bools | None) -> tuple[Floats, Floats]:
     """The coefficients and Hessian on rows of which each label supplies half."""
     # Rare levels and long tails have large standardised values, and few rows to speak for them.
     influence = design.weight * np.einsum("ji,ji->i", design.columns, design.columns)
@@ -50,7 +50,7 @@ def _pilot_fit(design: Design, size: int) -> tuple[Floats, Floats]:
     ridge = design.ridge + PILOT_RIDGE * design.total_weight
     weight = design.weight[rows] * boost
     pilot = Design.of(design.columns[:, rows], weight, design.offset[rows], ridge)
-    fit = Fitter(pilot).fit(np.ones(len(ridge), bool), tolerance=1e-8 * design.total_weight)
+    fit = Fitter(pilot, halt).fit(np.ones(len(ridge), bool), tolerance=1e-8 * design.total_weight)
     hessian = weighted_gram_of(pilot.columns, pilot.weight * _curvature(fit.margin))
     return fit.beta, hessian + np.diag(2 * ridge)
 

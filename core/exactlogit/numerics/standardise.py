@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.dependence import settle_dependence
-from exactlogit.numerics.kernels.design import Design, padded_zeros
+from exactlogit.numerics.dependence import refuse_swamped
+from exactlogit.numerics.kernels.design import WILD_RATIO, Design, ordinary_size, padded_zeros
 
 MEDIAN_SAMPLE = 2048
 
@@ -32,17 +32,31 @@ def standardise(
     """
     n, p = x.shape
     sign = np.where(y, 1.0, -1.0)
-    centre = np.sort(x[:: -(-n // MEDIAN_SAMPLE)], axis=0)
-    centre = centre[len(centre) // 2].copy()
     columns = padded_zeros((p + 1, n))
-    features = np.subtract(x.T, centre[:, None], out=columns[1:, :n])
+    features = columns[1:, :n]
+    features[:] = x.T
+    centre = np.array([_centre(values) for values in features])
+    features -= centre[:, None]
     scale = _divide_by_deviation(features, weights / weights.sum())
     features *= sign
     columns[0, :n] = sign
-    settle_dependence(columns[:, :n], x, scale, weights, strict=not ridge)
     ridges = np.concatenate([[0.0], np.full(p, ridge)])
     design = Design.of_padded(columns, weights, sign * offset, ridges)
+    if not ridge:
+        refuse_swamped(design)
     return design, Scaling(centre, scale)
+
+
+def _centre(values: Floats) -> float:
+    """A median: of the ordinary values if most are wild, since those would take all the digits."""
+    sample = np.sort(values[:: -(-len(values) // MEDIAN_SAMPLE)])
+    median, smallest = sample[len(sample) // 2], values[np.abs(values).argmin()]
+    if abs(median) > WILD_RATIO**2 * abs(smallest):
+        distances = np.abs(values - smallest)
+        ordinary = ordinary_size(distances, abs(median))
+        if abs(median) > WILD_RATIO**2 * ordinary:
+            return _centre(values[distances <= ordinary])
+    return float(median)
 
 
 def _divide_by_deviation(features: Floats, shares: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.numerics.fitter import Fit, Fitter
-from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.kernels.design import SNAP_CHARGE, Design
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Slots
 from exactlogit.numerics.kernels.newton import CONVERGED
 from exactlogit.numerics.kernels.propagation import is_feasible_once_propagated
+from exactlogit.numerics.refit import SETTLED, refit
+from exactlogit.numerics.sampling import with_sample
+from exactlogit.numerics.snapping import snapped
 
 TIE = 1e-6
 """Objectives this close tie. The fewest coefficients then win, and then the earliest variables."""
@@ -52,10 +55,18 @@ class SubsetProblem:
     multiplier: float
     rows: SparseRows
     limit: Floats  # the rows' tolerance is already added
+    unsnapped: Design | None = None  # the user's own numbers, if `design` only stands in for them
 
     @property
     def n_variables(self) -> int:
         return len(self.cost)
+
+    def for_search(self, halt: Bools | None = None) -> SubsetProblem:
+        """The same problem, on a design whose fits are as quick as they can be."""
+        holds_zero = (self.lower <= 0).all() and (self.upper >= 0).all()
+        design = snapped(self.design, halt) if holds_zero else self.design
+        unsnapped = None if design is self.design else self.design
+        return replace(self, design=with_sample(design, halt), unsnapped=unsnapped)
 
     def columns_of(self, selected: Bools) -> Bools:
         """The design columns that a fit of these variables uses."""
@@ -92,16 +103,25 @@ class SubsetProblem:
         cutoff: float = np.inf,
         tolerance: float = CONVERGED,
     ) -> Candidate:
-        """Fit a subset. The fit ends early once its objective is proven to be above `cutoff`."""
+        """Fit a subset. The fit ends early once its objective is proven to be above `cutoff`.
+
+        The bound is on this subset alone: one with fewer columns may lie slightly under it.
+        """
         columns, paid = self.columns_of(selected), self.constant + float(self.cost @ selected)
+        cutoff = (cutoff - paid) / self.multiplier
         fit = fitter.fit(
             columns,
             lower=self.lower,
             upper=self.upper,
             start=start,
-            cutoff=(cutoff - paid) / self.multiplier,
+            cutoff=cutoff,
             tolerance=tolerance,
         )
+        is_open = fit.loss - fit.bound > tolerance + SETTLED + 1e-13 * fit.loss
+        is_snapped = self.design.extent[SNAP_CHARGE, columns].any()
+        if (fit.rotated or is_open or is_snapped) and fit.bound <= cutoff and not fitter.halt[0]:
+            box = np.array([self.lower, self.upper])
+            fit = refit(self.unsnapped or self.design, columns, box, fit, fitter.halt)
         objective, bound = paid + self.multiplier * fit.loss, paid + self.multiplier * fit.bound
         return Candidate(selected, fit, objective, bound, int(np.count_nonzero(columns)))
 

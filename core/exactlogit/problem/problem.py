@@ -135,7 +135,7 @@ class Problem:
         try:
             return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
         except Swamped as swamped:
-            raise _swamped_error(data, swamped.columns) from None
+            raise _swamped_error(data, swamped.columns - 1) from None
 
     @cached_property
     def restrictions(self) -> Restrictions:
@@ -180,10 +180,10 @@ class Problem:
 
 
 def _swamped_error(data: Dataset, columns: Ints) -> InputError:
-    values = data.x[:, columns[0]]
+    values, names = data.x[:, columns[0]], listed(data.column_names[j] for j in columns)
+    holds = f"The columns {names} share" if len(columns) > 1 else f"The column {names} holds"
     return InputError(
-        f"The columns {listed(data.column_names[j] for j in columns)} share values such as "
-        f"{values[np.abs(values).argmax()]:.15g}, which leave no digits for the differences "
-        "between their other values. If these stand for 'unknown', list them in the option "
-        "`missing_marks`. Otherwise cap or transform the columns, or drop all but one."
+        f"{holds} values such as {values[np.abs(values).argmax()]:.15g}, which leave no digits "
+        "for the differences between the other values. If these stand for 'unknown', list them "
+        "in the option `missing_marks`. Otherwise cap, transform or drop the column."
     )

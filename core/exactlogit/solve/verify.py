@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from exactlogit.arrays import logistic
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import Formulated
 from exactlogit.presolve.report import Known
 from exactlogit.problem.problem import Problem
+from exactlogit.runtime.progress import relative_gap
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Candidate, Fitter, SubsetProblem
 
 PROOF_TOLERANCE = 1e-4
-EPSILON = 1.1e-16
 ROUNDING = 1e-8  # of the objective: how far two fits of nearly dependent columns can disagree
 
 Status = Literal["optimal", "gap_reached", "time_limit", "node_limit", "interrupted", "approximate"]
@@ -31,6 +30,10 @@ _STOPS: dict[Termination, Status] = {
 
 
 NO_POINT = "The solver was stopped before it found a model. This one only meets the rules."
+UNSETTLED = (
+    "Double precision cannot settle this model's own fit, and the bound allows for that. The usual "
+    "causes are huge weights, wild values and nearly dependent columns."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +44,6 @@ class Verdict:
     bound: float
     status: Status
     notes: tuple[str, ...] = ()
-
-
-def relative_gap(objective: float, bound: float) -> float:
-    return (objective - bound) / max(abs(objective), 1.0)
 
 
 def verify(
@@ -63,8 +62,8 @@ def verify(
     subsets = problem.subsets
     best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
-    rounding = _rounding(problem, best)
-    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective), rounding):
+    doubt = best.objective - best.bound  # more than a trace only if the refit could not settle
+    if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective), doubt):
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
             f"{best.objective:.6f}. Nothing that it proves can be trusted"
@@ -72,22 +71,10 @@ def verify(
         )
     if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
         claimed = best.objective - ROUNDING * abs(best.objective)
-    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.objective)
-    if rounding > PROOF_TOLERANCE / 10:
-        bound = max(bound - rounding, subsets.constant)
-    notes = formulated.notes + solution.notes
+    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.bound)
+    notes = formulated.notes + solution.notes + ((UNSETTLED,) if doubt > PROOF_TOLERANCE else ())
     notes += () if solution.x is not None or known.searched else (NO_POINT,)
     return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
-
-
-def _rounding(problem: Problem, best: Candidate) -> float:
-    """What the last digit of the standardised columns is worth, through these coefficients."""
-    design, fit = problem.design, best.fit
-    pull = design.weight * logistic(-fit.margin)
-    terms = (
-        abs(fit.beta[j]) * (np.abs(design.columns[j]) @ pull) for j in np.flatnonzero(fit.beta)
-    )
-    return EPSILON * problem.multiplier * float(sum(terms))
 
 
 def _best_subset(
@@ -98,13 +85,16 @@ def _best_subset(
     known: Known,
     tidy: bool,
 ) -> Candidate:
-    """Every fit starts cold, so that the coefficients do not depend on the search's path."""
+    """Fits start cold if they can, so that the coefficients do not depend on the search's path."""
     selected = known.selected
     if solution.x is not None:
         selected = formulated.model.values("z", solution.x) > 0.5
     if subsets.violation(selected):
         raise PluginError("The back end returned a subset that breaks the rules.")
     best = subsets.evaluate(fitter, selected)
+    if solution.x is not None and best.objective - best.bound > PROOF_TOLERANCE:
+        warm = subsets.evaluate(fitter, selected, formulated.model.values("beta", solution.x))
+        best = min(best, warm, key=lambda each: each.objective - each.bound)
     if tidy:
         from exactlogit.presolve.incumbent import without_idle_variables
 

@@ -12,6 +12,7 @@ from exactlogit.numerics.kernels.newton import (
 )
 from exactlogit.numerics.kernels.products import ColumnSet, choose_columns, correlate, dot
 from exactlogit.numerics.kernels.propagation import INFEASIBLE, propagate
+from exactlogit.numerics.kernels.rounding import skipped_charge
 from exactlogit.numerics.kernels.shortfall import Shortfall, least_owed
 from exactlogit.numerics.kernels.step import newton_step
 from exactlogit.numerics.kernels.triangular import subtract_rows
@@ -68,5 +69,6 @@ __all__ = [
     "newton_step",
     "padded_width",
     "propagate",
+    "skipped_charge",
     "subtract_rows",
 ]

@@ -13,6 +13,10 @@ from exactlogit.numerics.kernels.jit import aligned_zeros
 
 ROW_PADDING = 32
 SPARSE_SHARE = 0.06  # below this share of nonzeros, visiting them beats a vectorised pass
+WILD_RATIO = 100.0
+# Rows of `Design.extent`: a column's weighted sum of sizes, its `ordinary_size`, and what a fit
+# is charged for it if it has been snapped.
+MASS, ORDINARY_SIZE, SNAP_CHARGE = range(3)
 
 
 class Matrix(NamedTuple):
@@ -60,6 +64,7 @@ class Design(NamedTuple):
     null_intercept: float  # the labels' log-odds, and the loss with that intercept alone
     null_loss: float
     sparse: Bools
+    extent: Floats
     sample: Sample
 
     @classmethod
@@ -82,6 +87,7 @@ class Design(NamedTuple):
             log_odds,
             float(weight @ np.logaddexp(0, -(offset + log_odds * sign))),
             sparse,
+            _extents(columns, weight),
             Sample.of(columns[:0], sparse[:0], np.empty(0, np.int64), np.empty(0)),
         )
 
@@ -94,11 +100,17 @@ class Design(NamedTuple):
         """The number of rows without the padding."""
         return int(np.count_nonzero(self.weight))
 
+    def margins(self, beta: Floats) -> Floats:
+        """Each row's margin, with the padding."""
+        return self.offset + beta @ self.columns
+
+    def loss_at(self, beta: Floats) -> float:
+        return float(self.weight @ np.logaddexp(0, -self.margins(beta)) + self.ridge @ beta**2)
+
     def realigned(self) -> Design:
         """A copy for after pickling, which loses the alignment that makes vector loads fast."""
-        return Design.of(self.columns, self.weight, self.offset, self.ridge).sampled(
-            *self.sample[1:]
-        )
+        copy = Design.of(self.columns, self.weight, self.offset, self.ridge)
+        return copy._replace(extent=self.extent).sampled(*self.sample[1:])
 
     def sampled(self, rows: Ints, boost: Floats) -> Design:
         return self._replace(sample=Sample.of(self.columns, self.sparse, rows, boost))
@@ -111,6 +123,24 @@ def stiffness_share(design: Design) -> float:
     Moves are short on a tall table, where stiffness would only swamp a rare event's curvature.
     """
     return min(3000 / len(design.weight) + design.null_loss / design.total_weight, 1.0)
+
+
+def ordinary_size(sizes: Floats, unit: float) -> float:
+    """The size of a column's ordinary values: `unit`, unless wild ones have set that.
+
+    Values are ordinary if they lie far under the others, and are many or stand apart from them.
+    """
+    sizes = sizes[sizes > 0]
+    while len(small := sizes[sizes < unit / WILD_RATIO]):
+        if len(small) < len(sizes) / 4 and small.max() > unit / WILD_RATIO**2:
+            break
+        sizes, unit = small, float(small.max())
+    return unit
+
+
+def _extents(columns: Floats, weight: Floats) -> Floats:
+    extents = [(sizes @ weight, ordinary_size(sizes, 1.0), 0) for sizes in map(np.abs, columns)]
+    return np.array(extents).T.copy()
 
 
 def padded_zeros(shape: tuple[int, ...]) -> Floats:

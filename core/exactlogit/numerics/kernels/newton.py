@@ -15,6 +15,7 @@ from exactlogit.numerics.kernels.products import (
     dot,
     weighted_gram,
 )
+from exactlogit.numerics.kernels.rounding import rounding_charge, skipped_charge
 from exactlogit.numerics.kernels.rowloss import evaluate_rows
 from exactlogit.numerics.kernels.step import newton_step
 from exactlogit.numerics.kernels.workspace import (
@@ -33,6 +34,7 @@ from exactlogit.numerics.kernels.workspace import (
     SHIFT,
     STEP,
     STEPS,
+    TRAVEL,
     UPPER,
     Workspace,
 )
@@ -67,11 +69,11 @@ def minimise(
     work.tally[FITS] += 1
     loss, bound = _start(design, work, wanted, values), 0.0
     size, step, shift = work.chosen.counts[0], work.by_column[STEP], work.by_row[SHIFT]
-    caution, sampled, last_gain = 1.0, len(design.sample.row) > 0, np.inf
+    caution, dual, sampled, last_gain = 1.0, 0.0, len(design.sample.row) > 0, np.inf
     for _ in range(MOST_STEPS):
         work.tally[STEPS] += 1
         expand(design, work, caution * _negligible_loss(question, loss), 0.0, sampled)
-        exact = newton_step(design, work, step, loss, not sampled)
+        exact = newton_step(design, work, step, loss, True)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
         if sampled and not (exact and gain < SLOWEST_PROGRESS * last_gain):
             sampled = False
@@ -85,14 +87,18 @@ def minimise(
         proving = exact and question.wanted and (excess > 0.1 * gain or gain < tolerance)
         needed = min(question.cutoff, loss - tolerance)
         if proving:
-            bound = max(bound, _prove(design, work, loss, needed, sampled))
+            dual = _prove(design, work, loss, needed, sampled)
+            if dual > bound:
+                charge = rounding_charge(design, work) + skipped_charge(design, work, loss)
+                bound = max(bound, dual - charge)
             if bound > question.cutoff:
                 break
+        converged = dual > loss - tolerance
         # Even a converged fit takes the step, which doubles the digits of its coefficients.
         if sampled or not proving:
             combine(design.matrix, work.chosen, step, shift)
         loss, length = _search_line(design, work, loss, gain)
-        if bound > needed or loss < tolerance or (length == 0 and caution < 1e-30):
+        if converged or loss < tolerance or (length == 0 and caution < 1e-30):
             break
         # A step cut this short ran into a wild row that was left out, so fewer are from now on.
         caution *= length if length < 1e-2 else 1.0
@@ -131,6 +137,7 @@ def load_columns(design: Design, work: Workspace, wanted: Bools, values: Floats)
         column = work.chosen.column[j]
         columns[LOWER, j], columns[UPPER, j] = values[LOWER, column], values[UPPER, column]
         columns[BETA, j] = min(max(values[BETA, column], columns[LOWER, j]), columns[UPPER, j])
+        columns[TRAVEL, j] = abs(columns[BETA, j])
     return size
 
 
@@ -267,6 +274,7 @@ def _move(work: Workspace, length: float) -> None:
         margin[i] += length * shift[i]
     for j in range(work.chosen.counts[0]):
         moved = columns[BETA, j] + length * columns[STEP, j]
+        columns[TRAVEL, j] += abs(length * columns[STEP, j])
         columns[BETA, j] = min(max(moved, columns[LOWER, j]), columns[UPPER, j])
 
 

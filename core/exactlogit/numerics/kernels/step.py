@@ -6,6 +6,7 @@ from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import flow_kernel, kernel
 from exactlogit.numerics.kernels.products import combine, correlate, dot
+from exactlogit.numerics.kernels.rounding import skips_wild_column
 from exactlogit.numerics.kernels.triangular import factor_gram, factor_rows, substitute
 from exactlogit.numerics.kernels.workspace import (
     BETA,
@@ -18,6 +19,7 @@ from exactlogit.numerics.kernels.workspace import (
     ROTATIONS,
     SLOPE,
     TARGET,
+    UNMET,
     UPPER,
     Workspace,
 )
@@ -51,11 +53,8 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
         unmet = max(_aim_free_columns(work), _unmet_at_target(work))
         exact = unmet <= ROUNDING_RESIDUAL * noise
         # A long step leaves more rounding, and the next one will leave less.
-        if (
-            thorough
-            and not exact
-            and unmet**2 > 1e-20 * dot(gradient, work.by_column[TARGET], size)
-        ):
+        is_doubtful = not exact and unmet**2 > 1e-20 * dot(gradient, work.by_column[TARGET], size)
+        if thorough and (is_doubtful or skips_wild_column(design, work)):
             work.tally[ROTATIONS] += 1
             factor_rows(design, work, leeway * DEPENDENT_PIVOT)
             exact, rotated = _aim_free_columns(work) <= DEPENDENT_RESIDUAL * noise, True
@@ -88,7 +87,7 @@ def _aim_free_columns(work: Workspace) -> float:
     size, target = work.chosen.counts[0], work.by_column[TARGET]
     for j in range(size):
         target[j] = work.by_column[SLOPE, j]
-    return substitute(work.factor, work.by_column[REACH], work.held, size, target)
+    return substitute(work, target)
 
 
 @kernel
@@ -170,12 +169,18 @@ def _set_pressure(work: Workspace, rotated: bool) -> None:
 
 @kernel
 def _release_one(work: Workspace, step: Floats, tolerance: float) -> bool:
-    """Free the held column that is pressed inwards hardest, if there is one."""
+    """Free the held column that is pressed inwards hardest, if there is one.
+
+    One whose pressure is too faint to tell stays held, and its equation counts as unmet.
+    """
     columns, hardest, released = work.by_column, tolerance, -1
     for j in range(work.chosen.counts[0]):
         pressure, norm = columns[PRESSURE, j], math.sqrt(abs(work.gram[j, j]))
         room = columns[UPPER if pressure > 0 else LOWER, j] - columns[BETA, j]
-        if room != step[j] and abs(pressure) > hardest * norm:
+        if work.held[j] and norm > 0 and abs(pressure) <= tolerance * norm:
+            if room != step[j] or abs(pressure) <= 1e-3 * tolerance * norm:
+                columns[UNMET, j] = abs(pressure) / norm
+        elif room != step[j] and abs(pressure) > hardest * norm:
             hardest, released = abs(pressure) / norm, j
     if released >= 0:
         work.held[released], columns[PRESSURE, released] = False, 0.0

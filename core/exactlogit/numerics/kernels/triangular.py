@@ -13,7 +13,7 @@ from numpy import uint64
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
-from exactlogit.numerics.kernels.workspace import METRIC, REACH, Workspace
+from exactlogit.numerics.kernels.workspace import METRIC, REACH, UNMET, Workspace
 
 SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
 
@@ -105,21 +105,24 @@ def _rotate_in(incoming: Floats, first: int, size: int, factor: Floats) -> None:
 
 
 @summing_kernel
-def substitute(factor: Floats, reach: Floats, held: Bools, size: int, vector: Floats) -> float:
+def substitute(work: Workspace, vector: Floats) -> float:
     """Overwrite g with d. Returns the largest equation left unmet, relative to its reach.
 
     Skipping a pivot is sound only if that column's equation holds without it.
     """
-    unmet = 0.0
+    factor, reach, size = work.factor, work.by_column[REACH], work.chosen.counts[0]
+    unmet, worst = work.by_column[UNMET], 0.0
     for j in range(size):
+        unmet[j] = -1.0
         if factor[j, j] > 0:
             solved = vector[j] / factor[j, j]
             for k in range(uint64(j + 1), uint64(size)):
                 vector[k] -= solved * factor[j, k]
             vector[j] = solved
         else:
-            if not held[j] and vector[j] != 0:
-                unmet = max(unmet, abs(vector[j]) / reach[j])
+            if not work.held[j] and (reach[j] > 0 or vector[j] != 0):
+                unmet[j] = abs(vector[j]) / reach[j]
+                worst = max(worst, unmet[j])
             vector[j] = 0.0
     for j in range(size - 1, -1, -1):
         if factor[j, j] > 0:
@@ -127,4 +130,4 @@ def substitute(factor: Floats, reach: Floats, held: Bools, size: int, vector: Fl
             for k in range(uint64(j + 1), uint64(size)):
                 total -= factor[j, k] * vector[k]
             vector[j] = total / factor[j, j]
-    return unmet
+    return worst

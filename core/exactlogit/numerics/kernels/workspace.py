@@ -10,11 +10,13 @@ from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import aligned_zeros
 from exactlogit.numerics.kernels.products import GROUP, ColumnSet
+from exactlogit.runtime.memory import require_memory
 
 # Rows of `Workspace.by_row`. The first three are what `evaluate_rows` writes.
 LOSS, MISS, CURVATURE, MARGIN, PULL, METRIC, SHIFT, DUAL_SHIFT = range(8)
 # Rows of `Workspace.by_column`, which follow the order of `Workspace.chosen`.
 BETA, LOWER, UPPER, GRADIENT, STEP, DUAL_STEP, TARGET, PRESSURE, REACH, SLOPE = range(10)
+UNMET, TRAVEL = range(10, 12)
 # Entries of `Workspace.tally`.
 FITS, GRAMS, STEPS, ROTATIONS = range(4)
 
@@ -23,7 +25,8 @@ class Workspace(NamedTuple):
     """MISS is a row's probability of the wrong label. PULL and METRIC are its weighted shares of
     GRADIENT (the loss's, negated) and of `gram`; both are 0 for a row that is left out. SHIFT is
     the change in the margins that STEP makes, SLOPE the gradient that is left after it, and
-    PRESSURE the slope of a held column.
+    PRESSURE the slope of a held column. UNMET is what a skipped column's equation lacks, relative
+    to its REACH, and negative for any other. TRAVEL is how far a coefficient has come from zero.
     """
 
     chosen: ColumnSet
@@ -40,11 +43,12 @@ class Workspace(NamedTuple):
     def of(cls, design: Design, columns: int, halt: Bools | None = None) -> Workspace:
         """Room for fits of up to `columns` columns."""
         room = padded_width(columns + GROUP)
+        require_memory(16 * room**2, f"A fit of {columns:,} columns")
         return cls(
             ColumnSet.with_room_for(columns),
             aligned_zeros((8, len(design.weight))),
             aligned_zeros(design.sample.matrix.dense.shape[1]),
-            aligned_zeros((10, room)),
+            aligned_zeros((12, room)),
             aligned_zeros((room, room)),
             aligned_zeros((room, room)),
             np.zeros(room, bool),

@@ -25,6 +25,7 @@ from exactlogit.numerics.kernels import (
     flow_kernel,
     kernel,
     newton_step,
+    skipped_charge,
 )
 from exactlogit.plugin import Bools, Floats, Ints
 
@@ -99,7 +100,8 @@ def minorant_bound(
         beta[work.chosen.column[j]] = columns[BETA, j] + columns[STEP, j]
     twice_gain = dot(columns[GRADIENT], columns[STEP], size)
     twice_gain += dot(columns[PRESSURE], columns[STEP], size)
-    return min(value - 0.5 * SAFETY * twice_gain - ROUNDING * magnitude, minorants.cap[level])
+    least = min(value - 0.5 * SAFETY * twice_gain - ROUNDING * magnitude, minorants.cap[level])
+    return least - skipped_charge(design, work, least)
 
 
 @kernel

@@ -1,0 +1,79 @@
+"""What double precision may hide from a fit. Every fit takes it off its own bound.
+
+A fit on many columns bounds every subset of them, so these charges cover the subsets that lose
+as well as the one that wins.
+"""
+
+import math
+
+from exactlogit.numerics.kernels.design import MASS, ORDINARY_SIZE, SNAP_CHARGE, WILD_RATIO, Design
+from exactlogit.numerics.kernels.jit import kernel, summing_kernel
+from exactlogit.numerics.kernels.workspace import PULL, REACH, TRAVEL, UNMET, Workspace
+
+EPSILON = 2.2e-16
+NEGLIGIBLE_CHARGE = 1e-8
+DEPENDENCE_TOLERANCE = 1e-8
+"""A unit combination of a subset's standardised columns with a smaller root mean square is zero."""
+LEAST_SHARE = 1e-6  # of a relation: a column that supplies less is no part of it
+
+
+@summing_kernel
+def rounding_charge(design: Design, work: Workspace) -> float:
+    """What the last digit of each term in the margins is worth.
+
+    Margins are updated step by step, so a coefficient counts with all the way it has travelled.
+    """
+    total, pull = 0.0, work.by_row[PULL]
+    for j in range(work.chosen.counts[0]):
+        column, digit = work.chosen.column[j], EPSILON * work.by_column[TRAVEL, j]
+        mass = design.extent[MASS, column]
+        if digit * mass > NEGLIGIBLE_CHARGE:  # only then is a pass over the rows worth its price
+            mass, values = 0.0, design.matrix.dense[column]
+            for i in range(len(pull)):
+                mass += pull[i] * abs(values[i])
+        total += digit * mass
+    return total
+
+
+@kernel
+def skipped_charge(design: Design, work: Workspace, loss: float) -> float:
+    """What a subset could gain from the equations that the last step left unmet, or from
+    the digits that a snapped column has lost.
+
+    A column is skipped when it depends on others. A subset that lacks some of those may need it,
+    with a coefficient as large as the dependence tolerance allows, and larger by as much as wild
+    values have shrunk the ordinary ones.
+    """
+    total, per_unmet = 0.0, math.sqrt(abs(loss)) / DEPENDENCE_TOLERANCE
+    summing_noise = 0.5 * EPSILON * math.sqrt(design.total_weight)
+    data_noise = 0.25 * EPSILON * math.sqrt(design.total_weight / len(design.weight))
+    for j in range(work.chosen.counts[0]):
+        total += design.extent[SNAP_CHARGE, work.chosen.column[j]]
+        if work.by_column[UNMET, j] >= 0:
+            unmet = max(work.by_column[UNMET, j] - summing_noise, 0.0) + data_noise
+            total += unmet * per_unmet * _inflation(design, work, j)
+    return total
+
+
+@kernel
+def skips_wild_column(design: Design, work: Workspace) -> bool:
+    """Whether the last step took columns for dependent that wild rows may only make look so."""
+    found = False
+    for j in range(work.chosen.counts[0]):
+        found |= work.by_column[UNMET, j] >= 0 and _inflation(design, work, j) > WILD_RATIO
+    return found
+
+
+@kernel
+def _inflation(design: Design, work: Workspace, j: int) -> float:
+    """How far the wild rows of this fit inflate the columns that column j depends on.
+
+    It is 0 if the design says that all its relations are harmless.
+    """
+    worst, shares = 0.0, work.factor[j]
+    for k in range(work.chosen.counts[0] if work.held[j] else j + 1):
+        norm = math.sqrt(abs(work.gram[k, k]))
+        if k == j or work.held[j] or abs(shares[k]) * norm > LEAST_SHARE * work.by_column[REACH, j]:
+            ordinary = design.extent[ORDINARY_SIZE, work.chosen.column[k]]
+            worst = max(worst, norm / (ordinary * math.sqrt(abs(work.gram[0, 0])) + 1e-300))
+    return worst
