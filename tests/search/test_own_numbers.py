@@ -1,0 +1,100 @@
+"""The objective is that of the user's own numbers, and rounding is charged to every subset."""
+
+import numpy as np
+import pytest
+
+from exactlogit import InputError, select
+from exactlogit.numerics import Fitter, standardise
+from exactlogit.numerics.snapping import snapped
+from oracle import least_loss
+
+USELESS = np.array([1.0, 2, 1, 2, 1, 2, 1, 2])
+USEFUL = np.array([1.0, 1, 1, 2, 1, 2, 2, 2])
+LABELS = np.arange(8) >= 4
+BEST = 8 * np.log(4) - 6 * np.log(3)  # two groups of four, each split three to one
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e-10, 0.1, 1, 1e20])
+@pytest.mark.parametrize("codes", [[1e10], [9999999999, 9999999], [1e30, 1e18, 1e9]], ids=str)
+@pytest.mark.parametrize("useful", [0, 1])
+def test_shared_codes_hide_no_column_in_any_unit(codes, unit, useful):
+    columns = [np.append(values, codes) for values in (USELESS, USEFUL)]
+    x = unit * np.column_stack(columns if useful else columns[::-1])
+    result = select(x, np.append(LABELS, [True] * len(codes)), k=1)
+    assert (result.status, result.selected) == ("optimal", [f"x{useful}"])
+    assert result.objective == pytest.approx(BEST, abs=1e-6)
+
+
+@pytest.mark.parametrize("code", [1e9, 1e17, 1e40])
+def test_a_code_in_most_rows_leaves_the_others_their_digits(code):
+    x = np.column_stack([np.append(USEFUL, [code] * 30), np.arange(38) % 5])
+    result = select(x, np.append(LABELS, [True] * 30), k=1)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(BEST, abs=1e-6))
+
+
+def test_a_value_beyond_double_precision_is_refused_by_name():
+    x = np.column_stack([np.append(USELESS, 1), np.append(USEFUL, 1e300)])
+    with pytest.raises(InputError, match=r"'x1' holds values such as 1e\+300"):
+        select(x, np.append(LABELS, True), k=1)
+
+
+@pytest.mark.parametrize("gap", [1e-5, 1e-7])
+@pytest.mark.parametrize("noise", [1e-8, 1e-10, 1e-12])
+def test_a_rounded_total_keeps_its_digits_in_a_subset_without_its_parts(gap, noise):
+    rng = np.random.default_rng(3)
+    a, b, error, signal = rng.standard_normal((4, 40))
+    y, total = rng.logistic(size=40) < 2 * signal, a + b + noise * error
+    near = total + gap * signal
+    result = select(np.column_stack([total, near, a, b]), y, k=2)
+    expected = least_loss(np.column_stack([total, (near - total) / gap]), y)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(expected, abs=1e-5))
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_heavy_weights_tell_twins_apart(side):
+    rng = np.random.default_rng(3)
+    a, error = rng.standard_normal((2, 40))
+    x, y = np.column_stack([a, a + side * 1e-8 * error]), rng.logistic(size=40) < 2 * a
+    result = select(x, y, k=1, weights=np.full(40, 1e5))
+    expected = 1e5 * min(least_loss(x[:, [j]], y) for j in range(2))
+    assert (result.status, result.objective) == ("optimal", pytest.approx(expected, abs=1e-4))
+
+
+def test_the_rounding_of_a_subset_that_loses_is_charged():
+    rng = np.random.default_rng(1)
+    a, signal, other = rng.standard_normal((3, 100))
+    b, y = a + 1e-7 * signal, rng.logistic(size=100) < 1.5 * signal + other
+    exact = (b - a) * 2**23
+    rival = 1e5 * least_loss(np.column_stack([a, exact]), y)
+    # The same span with ordinary coefficients ties, so either of the two may be the better.
+    x = np.column_stack([a, exact, b])
+    result = select(x, y, k=2, weights=np.full(100, 1e5), top=3, include="x0")
+    assert result.status == "approximate"
+    assert rival - 0.1 < result.bound < rival - 1e-4
+
+
+def rounded_shares(n=1500):
+    rng = np.random.default_rng(0)
+    x = np.hstack([rng.dirichlet(np.ones(3), n).round(9), rng.standard_normal((n, 2))])
+    return x, rng.logistic(size=n) < x @ [2, -1, 0, 0.5, 0]
+
+
+def test_bounds_on_snapped_shares_hold_for_the_true_columns():
+    x, y = rounded_shares()
+    design, _ = standardise(x, y, np.ones(len(y)), np.zeros(len(y)), 0.0)
+    copy = snapped(design)
+    assert not np.array_equal(copy.columns, design.columns)
+    union = Fitter(copy).fit(np.ones(6, bool))
+    assert not union.rotated
+    for share in range(3):
+        expected = least_loss(np.delete(x, share, axis=1), y)
+        assert expected - 0.01 < union.bound <= expected
+
+
+@pytest.mark.parametrize("rules", [{}, {"sign": {"x0": "+", "x1": "+", "x2": "+"}}], ids=str)
+def test_a_model_with_all_the_shares_gains_nothing_from_their_rounding(rules):
+    x, y = rounded_shares()
+    result = select(x, y, k=5, min_size=5, **rules)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(least_loss(x[:, 1:], y), abs=1e-5)
+    assert np.abs(list(result.coef.values())).max() < 100
