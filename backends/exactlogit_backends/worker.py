@@ -136,7 +136,7 @@ def serve() -> None:
         while not signalled.is_set():
             send(_answer(send, *pickle.load(sys.stdin.buffer)))
             gc.collect()
-    except (KeyboardInterrupt, EOFError, BrokenPipeError):
+    except (KeyboardInterrupt, EOFError, BrokenPipeError, MemoryError):
         pass
     os._exit(0)  # freeing a large model takes seconds
 

@@ -58,6 +58,8 @@ def run(highs: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     _report_progress(highs, order, doubted, settings)
     run_stoppably(lambda: _run(highs), stopped.set)
     termination = _TERMINATIONS.get(highs.getModelStatus().name)
+    if highs.getModelStatus().name == "kMemoryLimit":
+        return gave_up("HiGHS", "that the memory ran out")
     if termination is None:
         words = highs.modelStatusToString(highs.getModelStatus())
         return gave_up("HiGHS", f"{words!r}, which usually means numerical trouble")

@@ -1,1 +1,1 @@
-"""The machine around a solve: cores, processes, clusters, start-up, progress and Ctrl-C."""
+"""The machine around a solve: cores, memory, signals, progress and outputs."""

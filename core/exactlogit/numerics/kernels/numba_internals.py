@@ -10,7 +10,7 @@ from numba.core.serialize import dumps
 from numba.core.types import unliteral
 
 # Without numba's runtime there are no reference counts for threads to contend over.
-WITHOUT_RUNTIME = {"_nrt": False}
+WITHOUT_RUNTIME: dict[str, Any] = {"_nrt": False}
 
 
 def ignore_literals(dispatcher: Any) -> None:
