@@ -8,12 +8,13 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from exactlogit import BestSubsetLogit, select
+from exactlogit.numerics import SubsetProblem
 from exactlogit_backends.native import forecast, search
 from exactlogit_backends.native.parallel import worker
 
 QUIET = {"progress": False, "threads": 1}
 PHASES = {
-    "sample": (search, "with_sample"),
+    "sample": (SubsetProblem, "for_search"),
     "heuristic": (search, "find_first_incumbents"),
     "node": (worker.Dive, "run"),
     "leaf": (worker.Worker, "_settle_leaf"),
@@ -27,11 +28,11 @@ def stuck(request, monkeypatch):
     owner, name = PHASES[request.param]
     real = getattr(owner, name)
 
-    def held(*arguments):
+    def held(*arguments, **options):
         if threading.current_thread() is not threading.main_thread():
             reached.set()
             released.wait()
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(owner, name, held)
     yield reached

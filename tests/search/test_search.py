@@ -110,7 +110,7 @@ def test_units_order_and_labels_do_not_matter():
 def test_the_reported_coefficients_give_the_reported_likelihood():
     for kind in awkward.KINDS:
         x, y, _ = case(kind, 2)
-        result = select(x, y, k=3)
+        result = select(x, y, k=3, firth=False)
         predictor = result.intercept + x[:, list(positions(result))] @ list(result.coef.values())
         loglik = -np.logaddexp(0, np.where(y, -predictor, predictor)).sum()
         assert loglik == pytest.approx(result.loglik, abs=1e-5)
@@ -122,7 +122,7 @@ def test_separation_is_named_and_its_coefficients_are_repeatable():
     x[:, 4] = y & (rng.random(200) < 0.4)
     first, second = select(x, y, k=3, threads=1), select(x, y, k=3, threads=2)
     assert first.separating == ["x4"]
-    assert "separated in part" in first.notes[-1]
+    assert any("separated in part" in note for note in first.notes)
     assert first.coef == second.coef
 
 
