@@ -119,3 +119,19 @@ def test_what_cannot_be_exported_is_refused_by_name(table, tmp_path):
         build_model(table, "y", **ASKED).write(tmp_path / "model.txt")
     with pytest.raises(PluginError, match="beta_age_ans"):
         build_model(table, "y", formulation_options={"link": "sos1"}, **ASKED).library_model()
+
+
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+def test_cbc_finds_the_optimum_of_a_file_with_sets(suffix, tmp_path):
+    random, path = np.random.default_rng(1), tmp_path / f"model.{suffix}"
+    x = random.normal(size=(30, 5))
+    y = random.logistic(size=30) < x @ [-2, 1.5, 0, -1, 0.5]
+    asked = {"k": 2, "presolve": False, "formulation": "venter"}
+    asked["formulation_options"] = {"link": "sos1", "knots": 9}
+    assert build_model(x, y, **asked).write(path).sos
+    optimum = pytest.approx(select(x, y, **asked).surrogate.objective, abs=1e-4)
+    bundled = pytest.importorskip("pulp").PULP_CBC_CMD.pulp_cbc_path
+    for cbc in (bundled, pytest.importorskip("cbcbox").cbc_bin_path()):
+        answer = tmp_path / "answer.txt"
+        subprocess.run([cbc, path, "-solve", "-solution", answer], timeout=60, check=True)
+        assert float(answer.read_text().splitlines()[0].split()[-1]) == optimum

@@ -1,10 +1,12 @@
 """Builds a model without solving it, for a file or for a library's own tools."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from exactlogit.api.options import Options
 from exactlogit.api.select import state_problem
@@ -27,6 +29,7 @@ from exactlogit.solve.preparation import choose_plugins, formulate
 DEFAULTS: dict[str, Any] = {"formulation": "sato", "lookahead": 0}
 _FORMATS = {".lp": lp_lines, ".mps": mps_lines}
 _IN_FILES = frozenset({Construct.SOS1, Construct.SOS2})
+FURTHEST_MEMBER = 1e6  # in standard deviations: past this, no solver can resolve a coefficient
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +85,25 @@ def write_model(model: Model, path: str | PathLike[str], comments: Sequence[str]
     lines, written = format_of(path), _lowered(model, _IN_FILES, "A file")
     if big_m := largest_big_m(written):  # no format can set the solver's tolerance
         comments = [*comments, f"Set the integrality tolerance to {LEAK / big_m:.1e} or less."]
+    if (bounded := _with_bounded_sets(written)) is not written:
+        written = bounded
+        comments = [*comments, f"An SOS member with no bound has {FURTHEST_MEMBER:g}, for CBC."]
     with collector_paused():
         write_text(path, "\n".join(lines(written, comments)) + "\n")
     return written
+
+
+def _with_bounded_sets(model: Model) -> Model:
+    """Given a set with an unbounded member, CBC calls a wrong point optimal."""
+    member = np.zeros(model.n_columns, bool)
+    for family in model.sos:
+        member[family.members] = True
+    below, above = member & np.isinf([model.lower, model.upper])
+    if not (below | above).any():
+        return model
+    lower = np.where(below, np.minimum(model.upper, 0) - FURTHEST_MEMBER, model.lower)
+    upper = np.where(above, np.maximum(model.lower, 0) + FURTHEST_MEMBER, model.upper)
+    return replace(model, lower=lower, upper=upper)
 
 
 def format_of(path: str | PathLike[str]) -> Callable[[Model, Sequence[str]], Iterator[str]]:

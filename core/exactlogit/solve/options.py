@@ -62,7 +62,7 @@ class SolveOptions(OptionSet):
     lookahead: Annotated[float, Flag("EFFORT")] = Field(
         1.0,
         ge=0,
-        description="Work that presolve may spend on following a probe through further choices: "
+        description="Work that presolve may spend on a search of its own: "
         "1 is up to about a minute, and 0 leaves all branching to the solver.",
     )
     formulation_options: Annotated[dict[str, Any], Flag(short="-F", name="formulation-option")] = (

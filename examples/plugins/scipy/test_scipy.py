@@ -3,6 +3,6 @@ import pytest
 from exactlogit.testing import backend_checks
 
 
-@pytest.mark.parametrize("check", backend_checks("scip"), ids=str)
+@pytest.mark.parametrize("check", backend_checks("scipy"), ids=str)
 def test_conformance(check):
     check()
