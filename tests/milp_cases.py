@@ -95,6 +95,13 @@ KINDS = (
 )
 
 
+def close_race():
+    """A table on which single probes leave variables undecided."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(50, 5))
+    return Case(x, random.logistic(size=50) < x.sum(axis=1), {"k": 2})
+
+
 @cache
 def optimum(kind, seed=0):
     return make_case(kind, seed).enumerate()[0][0]

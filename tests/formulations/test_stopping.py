@@ -2,11 +2,13 @@
 
 import signal
 import threading
+from contextlib import nullcontext
 
+import numpy as np
 import pytest
 
 from exactlogit_formulations.sato import Sato
-from milp_cases import make_case, optimum
+from milp_cases import close_race, make_case, optimum
 
 
 def ctrl_c(*_, **__):
@@ -33,9 +35,9 @@ def _python_hears_ctrl_c():
 )
 def test_ctrl_c_keeps_the_incumbent(phase, monkeypatch):
     monkeypatch.setattr(phase, ctrl_c)
-    result = make_case("aic").select(backend="highs", lookahead=0)
+    result = close_race().select(backend="highs", lookahead=0)
     assert result.status == "interrupted"
-    assert result.bound <= optimum("aic") <= result.objective + 1e-6
+    assert result.bound <= close_race().enumerate()[0][0] <= result.objective + 1e-6
     assert result.objective == pytest.approx(result.presolve.incumbent, abs=1e-5)
 
 
@@ -58,3 +60,24 @@ def test_a_build_that_outlasts_the_time_limit_is_left_behind(monkeypatch):
     over.set()
     assert result.status == "time_limit"
     assert "e" in result.selected
+
+
+@pytest.fixture
+def _refits_halted(monkeypatch):
+    monkeypatch.setattr(
+        "exactlogit.solve.pipeline.halt_after", lambda _: nullcontext(np.ones(1, bool))
+    )
+
+
+@pytest.mark.usefixtures("_refits_halted")
+def test_a_halted_refit_keeps_the_searchs_own_fit():
+    result = make_case("k").select(top=2)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum("k"), abs=1e-4))
+    assert result.top[1].objective == pytest.approx(make_case("k").enumerate()[1][0], abs=1e-4)
+
+
+@pytest.mark.usefixtures("_refits_halted")
+def test_a_halted_refit_with_nothing_to_fall_back_on_says_so():
+    result = make_case("k").select(include="a,b", formulation="sato", presolve=False, time_limit=0)
+    assert result.status == "time_limit"
+    assert any("cut the last refit short" in note for note in result.notes)

@@ -119,3 +119,12 @@ def test_highs_skips_the_steps_that_would_overrun_a_limit(monkeypatch):
     make_case("k").select(formulation="sato", lookahead=0, time_limit=20)
     for step in ("mip_detect_symmetry", "mip_heuristic_run_feasibility_jump"):
         assert ran[0].getOptionValue(step)[1] is False
+
+
+@pytest.mark.parametrize("settings", [{}, {"presolve": False}, SATO], ids=str)
+@pytest.mark.parametrize("limits", [(0.5, 4), (-4, 4)])
+def test_a_limit_beyond_a_solvers_range_is_no_crash(limits, settings):
+    case, _ = with_sentinel(1e36, [0], bounds={"a": limits}, include="a")
+    result, native = case.select(backend="highs", **settings), case.select()
+    assert result.bound <= native.objective + 1e-5
+    assert result.status != "optimal" or result.objective <= native.objective + 1e-4

@@ -20,7 +20,7 @@ from exactlogit.plugins.registry import registry
 from exactlogit.testing import backend_checks, run_checks
 from exactlogit_backends.highs import Highs
 from exactlogit_formulations.exact import Exact
-from milp_cases import make_case, optimum, require
+from milp_cases import close_race, make_case, optimum, require
 from oracle import least_loss
 
 GUEST = '''
@@ -118,9 +118,9 @@ class TakesTheLoss(Backend):
 
 @pytest.mark.parametrize("formulation", ["exact", "sato"])
 def test_a_back_end_that_takes_the_loss_gets_every_aid(formulation):
-    backend = TakesTheLoss()
-    result = make_case("aic").select(formulation=formulation, backend=backend, lookahead=0)
-    assert result.objective == pytest.approx(optimum("aic"), abs=1e-4)
+    backend, case = TakesTheLoss(), close_race()
+    result = case.select(formulation=formulation, backend=backend, lookahead=0)
+    assert result.objective == pytest.approx(case.enumerate()[0][0], abs=1e-4)
     assert result.presolve.undecided
     assert result.run.lowerings == ("link to big-M",)
     (model,) = backend.seen

@@ -145,9 +145,7 @@ class LogisticLoss(Construct):
         return np.zeros(1, bool)
 
     def cost(self, x: Floats) -> float:
-        design, beta = self.design, x[self.beta]
-        by_row = np.logaddexp(0, -design.offset - beta @ design.columns)
-        return self.multiplier * float(design.weight @ by_row + design.ridge @ beta**2)
+        return self.multiplier * float(self.design.loss_at(x[self.beta]))
 
 
 Construct.LINK, Construct.LOGISTIC_LOSS = Links, LogisticLoss

@@ -1,19 +1,21 @@
 """One call to a back end, with nothing in its answer trusted that can be checked."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.errors import PluginError
 from exactlogit.ir.check import if_feasible, violation
-from exactlogit.ir.constructs import LogisticLoss
+from exactlogit.ir.constructs import Links, LogisticLoss
 from exactlogit.ir.links import LARGEST_BIG_M, LEAK, TIGHTEST_TOLERANCE, largest_big_m
 from exactlogit.ir.model import Model
 from exactlogit.plugins.backend import Backend, Settings, Solution, Termination
 
 BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's objective
 HUGE = 1e6  # a value this large magnifies a solver's rounding beyond any tolerance
+OUT_OF_RANGE = 1e15  # solvers refuse such a number, or take it for infinity
 
 
 def solve_checked(backend: Backend, model: Model, settings: Settings) -> Solution:
@@ -32,8 +34,12 @@ def _claim(backend: Backend, model: Model, settings: Settings) -> Solution:
         return Solution(Termination.INFEASIBLE, bound=np.inf, nodes=0)
     if settings.time_limit <= 0:
         return Solution(Termination.TIME_LIMIT)
+    if _is_out_of_range(model):
+        return without_bound(
+            Solution(Termination.FAILED), "the model's numbers are too large for it"
+        )
     try:
-        solution = backend.solve(model, settings)
+        solution = backend.solve(_without_far_limits(model), settings)
     except KeyboardInterrupt:
         return Solution(Termination.INTERRUPTED)
     if solution.termination in (Termination.INFEASIBLE, Termination.UNBOUNDED):
@@ -101,6 +107,25 @@ def _without_elastic_sides(model: Model) -> Model:
     lower, upper = model.row_lower.copy(), model.row_upper.copy()
     lower[row[elastic & rises]], upper[row[elastic & ~rises]] = -np.inf, np.inf
     return replace(model, row_lower=lower, row_upper=upper)
+
+
+def _is_out_of_range(model: Model) -> bool:
+    """Whether a value, a cost, or a limit that excludes 0 is too large to hand to a solver."""
+    sides = [(model.lower, model.upper), (model.row_lower, model.row_upper)]
+    sides += [(links.lower, links.upper) for links in model.all(Links)]
+    sizes = [abs(model.matrix.data), abs(model.cost), *(np.maximum(a, -b) for a, b in sides)]
+    return any(OUT_OF_RANGE <= each.max(initial=0.0) < np.inf for each in sizes)
+
+
+def _without_far_limits(model: Model) -> Model:
+    """A relaxation, so the bound holds. The point is checked against the model itself."""
+    limits = {name: getattr(model, name) for name in ("lower", "upper", "row_lower", "row_upper")}
+    near: dict[str, Any] = {
+        name: np.where(abs(ends) < OUT_OF_RANGE, ends, np.copysign(np.inf, ends))
+        for name, ends in limits.items()
+    }
+    is_far = model.start is not None and abs(model.start).max(initial=0.0) >= OUT_OF_RANGE
+    return replace(model, **near, start=None if is_far else model.start)
 
 
 def _is_huge(x: Floats) -> bool:

@@ -144,3 +144,8 @@ def starting_at(model: Model, selected: Bools) -> Model:
     point = np.zeros(model.n_columns)
     model.values("z", point)[:] = selected
     return replace(model, start=point)
+
+
+def subset_at(model: Model, x: Floats) -> tuple[Bools, Floats]:
+    """The subset and the coefficients that a point holds."""
+    return model.values("z", x) > 0.5, model.values("beta", x)

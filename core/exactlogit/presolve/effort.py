@@ -47,8 +47,9 @@ def _cost_of_fit(rows: int, columns: int) -> float:
 def halt_after(seconds: float) -> Iterator[Bools]:
     """A `Fitter`'s flag, which cuts fits short once the time is up."""
     halt = np.zeros(1, bool)
-    timer = Timer(min(seconds, TIMEOUT_MAX / 2), halt.fill, [True])
-    timer.start()
+    timer = Timer(seconds, halt.fill, [True])
+    if seconds < TIMEOUT_MAX:
+        timer.start()
     try:
         yield halt
     finally:

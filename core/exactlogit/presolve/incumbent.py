@@ -1,10 +1,27 @@
-"""Finds a good subset to start from, and strips a subset of variables that add nothing."""
+"""Finds a good subset to start from, refits one, and drops variables that add nothing."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics import TIE, Candidate, Fitter, SubsetProblem, best_by_local_search
+
+SETTLED = 1e-4  # between a fit's objective and its bound
+
+
+def refitted(
+    subsets: SubsetProblem, fitter: Fitter, selected: Bools, near: Floats | None
+) -> Candidate:
+    """A fit starts cold if it can, so that the coefficients do not depend on a search's path.
+
+    `near` holds coefficients to fall back on, if that fit is halted or does not settle.
+    """
+    cold = subsets.evaluate(fitter, selected)
+    if near is None or cold.objective - cold.bound <= SETTLED:
+        return cold
+    both = cold, subsets.evaluate(fitter, selected, near)
+    return min(both, key=lambda each: each.objective - (0 if fitter.halt[0] else each.bound))
 
 
 def improved(subsets: SubsetProblem, known: Candidate, stopped: Callable[[], bool]) -> Candidate:
@@ -22,7 +39,7 @@ def without_idle_variables(subsets: SubsetProblem, fitter: Fitter, best: Candida
         for variable in np.flatnonzero(best.selected)[::-1]:
             fewer = best.selected.copy()
             fewer[variable] = False
-            if not subsets.violation(fewer):
+            if not (fitter.halt[0] or subsets.violation(fewer)):
                 smaller = subsets.evaluate(fitter, fewer, cutoff=reached + TIE)
                 if smaller.objective <= reached + TIE and smaller.beats(best):
                     best, reached = smaller, min(reached, smaller.objective)

@@ -12,7 +12,7 @@ from exactlogit.plugins.formulation import proven_box
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.covers import find_covers
 from exactlogit.presolve.effort import Effort, halt_after
-from exactlogit.presolve.incumbent import improved
+from exactlogit.presolve.incumbent import improved, refitted
 from exactlogit.presolve.lookahead import look_ahead
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.ranges import proven_region
@@ -41,7 +41,7 @@ def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.
     subsets, search = problem.subsets, Solution(Termination.FAILED)
     design, covers, region = problem.design, SparseRows.stack([]), None
     with halt_after(SHARES[-1] * seconds) as halt:
-        prober = Prober(subsets, subsets.evaluate(Fitter(design), feasible), halt)
+        prober = Prober(subsets, subsets.evaluate(Fitter(design, halt), feasible), halt)
         try:
             with interruptible():
                 if aids.lookahead and seconds > 0:
@@ -75,13 +75,13 @@ def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.
     report = _report(
         reduced, reduction, prober, bound, search.fits or 0, time.perf_counter() - began
     )
-    known = Known(prober.best.selected, report.bound, prober.least_discarded, searched=True)
+    known = Known(prober.best.selected, bound, prober.least_discarded, True, prober.best.fit.beta)
     return Presolved(reduced, known, report, interrupted)
 
 
 def _search(problem: Problem, prober: Prober, effort: Effort) -> Solution:
-    selected, search = look_ahead(problem, prober.best.selected, effort)
-    prober.best = prober.subsets.evaluate(Fitter(problem.design), selected)
+    selected, beta, search = look_ahead(problem, prober.best.selected, effort)
+    prober.best = refitted(prober.subsets, prober.fitter, selected, beta)
     if search.termination is Termination.SOLVED:
         prober.settle(search.bound)
     return search

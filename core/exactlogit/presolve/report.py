@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.arrays import Bools
+from exactlogit.arrays import Bools, Floats
 
 
 class Known(NamedTuple):
@@ -15,6 +15,7 @@ class Known(NamedTuple):
     bound: float = -np.inf
     discarded: float = np.inf  # a lower bound on the subsets that the model no longer holds
     searched: bool = False  # it is a search's best, and competes with the back end's
+    beta: Floats | None = None  # its coefficients
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,19 @@
 """The one pipeline: presolve -> formulation -> lowerings -> back end -> verify."""
 
+from __future__ import annotations
+
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import PluginError
 from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
 from exactlogit.plugins.formulation import Formulation
+from exactlogit.presolve.effort import halt_after
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.cores import share_of_cores
 from exactlogit.runtime.interrupts import interruptible, signals_held
@@ -22,6 +27,10 @@ from exactlogit.solve.startup import start_up
 from exactlogit.solve.surrogate import Surrogate
 from exactlogit.solve.verify import verify
 
+if TYPE_CHECKING:
+    from exactlogit.numerics import Fitter
+
+GRACE, LEAST_GRACE = 0.05, 0.4  # for the last refits: a share of the time limit, and seconds
 NOT_SPREAD = "The back end {!r} cannot spread one solve over a cluster, so this one ran locally."
 
 
@@ -50,9 +59,7 @@ def solve(
         pipeline = _Pipeline(options, formulation, backend, settings, display, started)
         outcome = pipeline.run(problem, start)
         if options.ranks and outcome.ranking is None:
-            from exactlogit.solve.runners_up import with_runners_up
-
-            outcome = with_runners_up(outcome, options, pipeline.run, pipeline.deadline)
+            outcome = pipeline.with_runners_up(outcome)
     run = replace(
         outcome.run, seconds=time.perf_counter() - started, startup_seconds=started - began
     )
@@ -81,17 +88,38 @@ class _Pipeline:
         if options.scheduler is not None and self.settings.cluster is None:
             solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
         tidy = self.formulation.selects and not backend.subsets_only
-        verdict = verify(problem, formulated, solution, options.gap, prepared.known, tidy)
-        ranking = None
-        if options.ranks and self._keeps_a_list:
-            from exactlogit.solve.ranking import rank_solution
+        with self._refitting(problem) as fitter:
+            known, ranking = prepared.known, None
+            verdict = verify(problem, formulated, solution, options.gap, known, fitter, tidy)
+            if options.ranks and self._keeps_a_list:
+                from exactlogit.solve.ranking import rank_solution
 
-            verdict, ranking = rank_solution(problem, formulated, solution, verdict, options)
-        surrogate = None if formulated.exact else Surrogate.of(problem, formulated, solution)
+                verdict, ranking = rank_solution(
+                    problem, formulated, solution, verdict, options, fitter
+                )
+        surrogate = (
+            None if formulated.exact else Surrogate.of(problem, formulated, solution, verdict.best)
+        )
         report = prepared.report if options.presolve else None
         return outcome_of(
             problem, verdict, self._record(prepared, solution), surrogate, report, ranking
         )
+
+    def with_runners_up(self, first: Outcome) -> Outcome:
+        from exactlogit.solve.runners_up import find_runners_up, merged
+
+        found, outside = find_runners_up(first, self.options, self.run, self.deadline)
+        with self._refitting(first.problem) as fitter:
+            return merged(found, outside, self.options, fitter)
+
+    @contextmanager
+    def _refitting(self, problem: Problem) -> Iterator[Fitter]:
+        """The last refits may run a little past the time limit, however late they begin."""
+        from exactlogit.numerics import Fitter
+
+        left = max(self.deadline - time.perf_counter(), 0.0)
+        with halt_after(left + max(LEAST_GRACE, GRACE * self.settings.time_limit)) as halt:
+            yield Fitter(problem.design, halt)
 
     @property
     def _keeps_a_list(self) -> bool:

@@ -11,14 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.arrays import Bools
+from exactlogit.arrays import Bools, Floats
 from exactlogit.errors import PluginError
 from exactlogit.numerics import TIE, Candidate, Fitter
 from exactlogit.plugins.backend import Solution
-from exactlogit.plugins.formulation import Formulated
+from exactlogit.plugins.formulation import Formulated, subset_at
+from exactlogit.presolve.incumbent import refitted
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
+
+Subsets = Iterable[tuple[Bools, Floats]]  # each with coefficients that are near its fit
 
 TOO_MANY = (
     "The list stops at the best {:,} subsets, and more may lie within the margin. "
@@ -73,21 +76,23 @@ def rank_solution(
     solution: Solution,
     verdict: Verdict,
     options: SolveOptions,
+    fitter: Fitter,
 ) -> tuple[Verdict, Ranking]:
     """Refit a back end's own list. If it was stopped in mid-fit, that may change the best."""
     points = (point for point in (solution.x, *solution.runners_up) if point is not None)
-    others = [formulated.model.values("z", point) > 0.5 for point in points]
+    others = [subset_at(formulated.model, point) for point in points]
     claimed = solution.outside_bound - formulated.excess if formulated.excess < np.inf else -np.inf
     outside = max(claimed, verdict.bound)
-    best, ranking = rank(problem, [verdict.best.selected, *others], outside, options)
+    first = verdict.best.selected, verdict.best.fit.beta
+    best, ranking = rank(problem, [*others, first], outside, options, fitter)
     return replace(verdict, best=best, bound=min(verdict.bound, best.objective)), ranking
 
 
 def rank(
-    problem: Problem, subsets: Iterable[Bools], outside: float, options: SolveOptions
+    problem: Problem, subsets: Subsets, outside: float, options: SolveOptions, fitter: Fitter
 ) -> tuple[Candidate, Ranking]:
     """The best of the subsets, and their list. `outside` is a lower bound on all other subsets."""
-    best, found = _refitted(problem, subsets)
+    best, found = _refitted(problem, subsets, fitter)
     reach = best.objective + (np.inf if options.margin is None else options.margin)
     listed = [each for each in found if each.objective <= reach + TIE][: options.most_listed]
     outside = float(min([outside, *(each.bound for each in set(found).difference(listed))]))
@@ -104,17 +109,19 @@ def rank(
     return best, Ranking(models, outside, not notes, notes)
 
 
-def _refitted(problem: Problem, subsets: Iterable[Bools]) -> tuple[Candidate, list[Candidate]]:
+def _refitted(
+    problem: Problem, subsets: Subsets, fitter: Fitter
+) -> tuple[Candidate, list[Candidate]]:
     """The best fit, and the distinct subsets in order, without their values for each row."""
-    exact, fitter = problem.subsets, Fitter(problem.design)
+    exact = problem.subsets
     found = []
-    for selected in {selected.tobytes(): selected for selected in subsets}.values():
+    for selected, beta in {each[0].tobytes(): each for each in subsets}.values():
         if exact.violation(selected):
             raise PluginError("The back end listed a subset that breaks the rules.")
-        each = exact.evaluate(fitter, selected)
+        each = refitted(exact, fitter, selected, beta)
         found.append(replace(each, fit=replace(each.fit, margin=np.empty(0))))
     found.sort(key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
-    return exact.evaluate(fitter, found[0].selected), found
+    return refitted(exact, fitter, found[0].selected, found[0].fit.beta), found
 
 
 def _akaike_weights(problem: Problem, listed: list[Candidate]) -> list[float]:

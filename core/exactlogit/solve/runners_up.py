@@ -9,7 +9,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
-from exactlogit.numerics import TIE
+from exactlogit.numerics import TIE, Fitter
 from exactlogit.presolve.conflict import rules_can_hold
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Row, Rule
@@ -30,18 +30,23 @@ class _OtherThan(Rule):
         return "the subset is not one that is already listed"
 
 
-def with_runners_up(
+def find_runners_up(
     first: Outcome, options: SolveOptions, run: Callable[[Problem], Outcome], deadline: float
-) -> Outcome:
-    """Each run's bound covers all the subsets that it could choose."""
+) -> tuple[list[Outcome], float]:
+    """The outcomes, and a bound on all other subsets: each run's covers those it could choose."""
     problem, found, more = first.problem, [first], True
     with suppress(KeyboardInterrupt):
         while more := rules_can_hold(rest := _without(problem, found), options.time_limit):
             if _is_enough(found, options) or time.perf_counter() >= deadline:
                 break
             found.append(run(rest))
-    outside = max(each.bound for each in found) if more else np.inf
-    fit, ranking = rank(problem, [each.flags for each in found], outside, options)
+    return found, max(each.bound for each in found) if more else np.inf
+
+
+def merged(found: list[Outcome], outside: float, options: SolveOptions, fitter: Fitter) -> Outcome:
+    first, problem = found[0], found[0].problem
+    subsets = [(each.flags, each.best.fit.beta) for each in found]
+    fit, ranking = rank(problem, subsets, outside, options, fitter)
     # A later run of a surrogate can beat the first. Only the first's bound covers every subset.
     best = next(each for each in found if (each.flags == fit.selected).all())
     return replace(

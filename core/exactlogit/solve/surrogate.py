@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from exactlogit.plugins.formulation import Formulated
 from exactlogit.plugins.piecewise.function import margins
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.verify import relative_gap
+
+if TYPE_CHECKING:
+    from exactlogit.numerics import Candidate
 
 BINDING = 1e-6
 
@@ -38,7 +42,9 @@ class Surrogate:
     at_grid_edge: int = 0  # rows whose predictor rests on an end of the grid
 
     @classmethod
-    def of(cls, problem: Problem, formulated: Formulated, solution: Solution) -> Surrogate:
+    def of(
+        cls, problem: Problem, formulated: Formulated, solution: Solution, best: Candidate
+    ) -> Surrogate:
         from exactlogit.numerics import Fitter
 
         status, model, data = solution.termination.value, formulated.model, problem.dataset
@@ -48,7 +54,8 @@ class Surrogate:
         selected = model.values("z", solution.x) > 0.5
         objective = model.objective(solution.x)
         subsets = problem.subsets
-        refit = subsets.evaluate(Fitter(problem.design), selected)
+        same = (selected == best.selected).all()
+        refit = best if same else subsets.evaluate(Fitter(problem.design), selected)
         beta = model.values("beta", solution.x) * subsets.columns_of(selected)
         intercept, coefficients = problem.scaling.to_user_units(beta)
         columns, shift = np.flatnonzero(selected[problem.owner]), (beta - refit.fit.beta)[1:]

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
-from exactlogit.plugins.formulation import Formulated
+from exactlogit.plugins.formulation import Formulated, subset_at
 from exactlogit.presolve.report import Known
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.progress import relative_gap
@@ -30,6 +30,7 @@ _STOPS: dict[Termination, Status] = {
 
 
 NO_POINT = "The solver was stopped before it found a model. This one only meets the rules."
+CUT_SHORT = "The time limit cut the last refit short, so the coefficients may not have converged."
 UNSETTLED = (
     "Double precision cannot settle this model's own fit, and the bound allows for that. The usual "
     "causes are huge weights, wild values and nearly dependent columns."
@@ -52,17 +53,18 @@ def verify(
     solution: Solution,
     gap: float,
     known: Known,
+    fitter: Fitter,
     tidy: bool = False,
 ) -> Verdict:
     """Judge the better of the solver's subset and the known one. `tidy` applies the tie rule."""
-    from exactlogit.numerics import Fitter
-
     if solution.termination is Termination.INFEASIBLE:
         raise _why_infeasible(formulated)
     subsets = problem.subsets
-    best = _best_subset(subsets, Fitter(problem.design), formulated, solution, known, tidy)
+    best = _best_subset(subsets, fitter, formulated, solution, known, tidy)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
     doubt = best.objective - best.bound  # more than a trace only if the refit could not settle
+    cut_short = doubt > PROOF_TOLERANCE and bool(fitter.halt[0])
+    ceiling, doubt = (best.objective, 0.0) if cut_short else (best.bound, doubt)
     if claimed > best.objective + max(PROOF_TOLERANCE, ROUNDING * abs(best.objective), doubt):
         raise PluginError(
             f"The back end claims a bound of {claimed:.6f}, but its own subset reaches "
@@ -71,10 +73,13 @@ def verify(
         )
     if claimed > best.objective + PROOF_TOLERANCE:  # rounding is beyond what a proof allows
         claimed = best.objective - ROUNDING * abs(best.objective)
-    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), best.bound)
+    bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), ceiling)
     notes = formulated.notes + solution.notes + ((UNSETTLED,) if doubt > PROOF_TOLERANCE else ())
     notes += () if solution.x is not None or known.searched else (NO_POINT,)
-    return Verdict(best, bound, _status(best.objective, bound, gap, solution), notes)
+    status = _status(best.objective, bound, gap, solution)
+    if cut_short and status != "optimal":
+        status, notes = "time_limit" if status == "approximate" else status, (*notes, CUT_SHORT)
+    return Verdict(best, bound, status, notes)
 
 
 def _best_subset(
@@ -85,22 +90,19 @@ def _best_subset(
     known: Known,
     tidy: bool,
 ) -> Candidate:
-    """Fits start cold if they can, so that the coefficients do not depend on the search's path."""
-    selected = known.selected
+    from exactlogit.presolve.incumbent import refitted, without_idle_variables
+
+    selected, beta = known.selected, known.beta
     if solution.x is not None:
-        selected = formulated.model.values("z", solution.x) > 0.5
+        selected, beta = subset_at(formulated.model, solution.x)
     if subsets.violation(selected):
         raise PluginError("The back end returned a subset that breaks the rules.")
-    best = subsets.evaluate(fitter, selected)
-    if solution.x is not None and best.objective - best.bound > PROOF_TOLERANCE:
-        warm = subsets.evaluate(fitter, selected, formulated.model.values("beta", solution.x))
-        best = min(best, warm, key=lambda each: each.objective - each.bound)
-    if tidy:
-        from exactlogit.presolve.incumbent import without_idle_variables
-
-        best = subsets.evaluate(fitter, without_idle_variables(subsets, fitter, best).selected)
-    if known.searched and (rival := subsets.evaluate(fitter, known.selected)).beats(best):
-        return rival
+    best = refitted(subsets, fitter, selected, beta)
+    if tidy and (fewer := without_idle_variables(subsets, fitter, best)) is not best:
+        best = refitted(subsets, fitter, fewer.selected, fewer.fit.beta)
+    if known.searched and (fitter.halt[0] or (known.selected != best.selected).any()):
+        rival = refitted(subsets, fitter, known.selected, known.beta)
+        return rival if rival.beats(best) else best
     return best
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def margins(design: Design, beta: Floats) -> Floats:
     """Each row's linear predictor, times the sign of its label."""
-    return (design.offset + beta @ design.columns)[: design.n_rows]
+    return design.margins(beta)[: design.n_rows]
 
 
 class Windows(NamedTuple):
