@@ -10,7 +10,7 @@ from formulaic import model_matrix
 from numpy.linalg import matrix_rank
 from numpy.testing import assert_allclose, assert_array_equal
 
-from exactlogit.data.encoder import Encoder
+from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError

@@ -94,7 +94,7 @@ def test_a_column_can_have_its_own_missing_marks(read, marks):
 
 def test_a_file_of_many_blocks_keeps_its_values_and_row_numbers(read, monkeypatch):
     for module in ("text", "delimited"):
-        monkeypatch.setattr(f"exactlogit.data.{module}.BLOCK_BYTES", 256)
+        monkeypatch.setattr(f"exactlogit.data.reading.{module}.BLOCK_BYTES", 256)
     text = "Title\n\na,y\n" + "".join(f"{n / 4},{n % 2}\n" for n in range(201))
     data = read(text + " \nNA,1\n", missing="impute")
     assert_array_equal(data.x[:, 0], [*np.arange(201) / 4, 25])

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from exactlogit.data.encoder import Encoder
+from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from exactlogit import Include, Options
-from exactlogit.data.encoder import Encoder
+from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError
 

@@ -146,7 +146,7 @@ def test_a_broken_rule_is_refused_by_name(loans, part):
 LIGHT = """
 import sys, numpy as np, exactlogit as el
 from exactlogit.plugin import Dataset, Problem
-from exactlogit.data.dataset import Variable
+from exactlogit.data.encoding.variables import Variable
 from exactlogit.presolve.conflict import check_rules
 variables = tuple(Variable(name, (name,)) for name in "ab")
 data = Dataset(np.eye(2), np.array([True, False]), np.ones(2), np.zeros(2), variables)

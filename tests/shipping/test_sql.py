@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from exactlogit import InputError, select
-from exactlogit.data.expressions import OPERATIONS, evaluate
+from exactlogit.data.encoding.expressions import OPERATIONS, evaluate
 from exactlogit.deploy.sql.arithmetic import TEMPLATES
 from exactlogit.deploy.sql.syntax import INFINITY, identifier, is_blank
 from exactlogit.runtime.outputs import printable

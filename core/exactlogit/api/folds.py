@@ -13,7 +13,7 @@ from exactlogit.api.samples import canonical, sample_problem
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
-from exactlogit.data.table import Table
+from exactlogit.data.reading.table import Table
 from exactlogit.errors import InputError
 from exactlogit.runtime.interrupts import stop_requested
 

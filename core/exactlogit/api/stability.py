@@ -15,11 +15,11 @@ from exactlogit.api.result import Result, warn_of
 from exactlogit.api.samples import sample_problem
 from exactlogit.api.select import best_model, state_problem
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import tidied
-from exactlogit.data.frames import as_table, attach, require_aligned
+from exactlogit.data.encoding.rows import weights_of
 from exactlogit.data.prepare import prepare
-from exactlogit.data.rows import weights_of
-from exactlogit.data.table import WEIGHTS, Table, counted
+from exactlogit.data.reading.cells import tidied
+from exactlogit.data.reading.frames import as_table, attach, require_aligned
+from exactlogit.data.reading.table import WEIGHTS, Table, counted
 from exactlogit.errors import InputError
 from exactlogit.report.choosing import stability_text
 from exactlogit.runtime.interrupts import signals_held

@@ -11,9 +11,9 @@ import typer
 from exactlogit.arrays import Floats
 from exactlogit.cli.arguments import AsJson
 from exactlogit.cli.flags import with_flags
-from exactlogit.data.cells import as_levels
 from exactlogit.data.options import split_names
-from exactlogit.data.table import Table, counted
+from exactlogit.data.reading.cells import as_levels
+from exactlogit.data.reading.table import Table, counted
 from exactlogit.deploy.model import event_phrase, load_model
 from exactlogit.deploy.scoring import ScoringOptions
 from exactlogit.deploy.sheet import needs_apostrophe, to_csv

@@ -11,9 +11,9 @@ import numpy as np
 from exactlogit.compare.options import StudyOptions, alternatives, crossed
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.examples import load_example
-from exactlogit.data.frames import as_table
 from exactlogit.data.held_out import held_out
 from exactlogit.data.prepare import prepare
+from exactlogit.data.reading.frames import as_table
 from exactlogit.errors import InputError
 from exactlogit.simulate import SimulationOptions
 

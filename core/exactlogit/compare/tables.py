@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactlogit.compare.row import Row
-from exactlogit.data.table import counted
+from exactlogit.data.reading.table import counted
 
 TEXT = ""
 GUESSED_BIG_M = (

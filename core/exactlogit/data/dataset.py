@@ -7,25 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
+from exactlogit.data.encoding.variables import Variable
 from exactlogit.errors import unknown_name
 
 if TYPE_CHECKING:
-    from exactlogit.data.encoder import Encoder
-
-
-@dataclass(frozen=True)
-class Variable:
-    """What the user counts as one feature. Its columns enter a model together or not at all."""
-
-    name: str
-    columns: tuple[str, ...]
-    numeric: bool = True
-    requires: tuple[str, ...] = ()  # the main effects of an interaction
-    reference: str | None = None  # the level of a categorical that has no column
-    # A study recognises its table by the text of its variables, so what follows stays out of it.
-    sources: tuple[str, ...] = field(default=(), repr=False)  # the table's columns that it reads
-    replaces: tuple[str, ...] = field(default=(), repr=False)  # whose columns a polynomial holds
-    builds_on: tuple[str, ...] = field(default=(), repr=False)  # those that have its lower powers
+    from exactlogit.data.encoding.encoder import Encoder
 
 
 @dataclass(frozen=True, eq=False)

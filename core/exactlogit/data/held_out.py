@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.data.column_reader import ColumnReader
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.encoder import target_column
-from exactlogit.data.expressions import columns_read
-from exactlogit.data.labels import is_event
+from exactlogit.data.encoding.column_reader import ColumnReader
+from exactlogit.data.encoding.encoder import target_column
+from exactlogit.data.encoding.expressions import columns_read
+from exactlogit.data.encoding.labels import is_event
+from exactlogit.data.encoding.rows import gaps_in, handle_missing, weights_of, without_zero_weights
 from exactlogit.data.options import DataOptions
-from exactlogit.data.rows import gaps_in, handle_missing, weights_of, without_zero_weights
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS
+from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS
 from exactlogit.errors import InputError, listed
 
 

@@ -9,19 +9,15 @@ from typing import Any
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import as_levels, settle, tidied
-from exactlogit.data.column_reader import ColumnReader, Recipe
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.encoder import Encoder, target_column
-from exactlogit.data.frames import as_table, attach, require_aligned
-from exactlogit.data.labels import choose_labels, is_a_guess, is_event
-from exactlogit.data.marks import unmatched_marks
-from exactlogit.data.options import DataOptions
-from exactlogit.data.plan import named_columns, named_in_rules, plan, without_identifiers
-from exactlogit.data.polynomials import Encoded, without_overlap
-from exactlogit.data.redundancy import redundancy_notes
-from exactlogit.data.refusals import all_refusals
-from exactlogit.data.rows import (
+from exactlogit.data.encoding.column_reader import ColumnReader
+from exactlogit.data.encoding.encoder import Encoder, target_column
+from exactlogit.data.encoding.labels import choose_labels, is_a_guess, is_event
+from exactlogit.data.encoding.plan import named_columns, named_in_rules, plan, without_identifiers
+from exactlogit.data.encoding.polynomials import without_overlap
+from exactlogit.data.encoding.redundancy import redundancy_notes
+from exactlogit.data.encoding.refusals import all_refusals
+from exactlogit.data.encoding.rows import (
     gaps_in,
     handle_missing,
     refusal_of_gaps,
@@ -29,10 +25,15 @@ from exactlogit.data.rows import (
     weights_of,
     without_zero_weights,
 )
-from exactlogit.data.sources import merged_levels
-from exactlogit.data.specification import Specification, sources_of, term_name
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Coded, Table, require_unique
-from exactlogit.data.terms import TermEncoder
+from exactlogit.data.encoding.sources import merged_levels
+from exactlogit.data.encoding.specification import Specification, sources_of, term_name
+from exactlogit.data.encoding.terms import TermEncoder
+from exactlogit.data.encoding.variables import Encoded, Recipe
+from exactlogit.data.options import DataOptions
+from exactlogit.data.reading.cells import as_levels, settle, tidied
+from exactlogit.data.reading.frames import as_table, attach, require_aligned
+from exactlogit.data.reading.marks import unmatched_marks
+from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS, Coded, Table, require_unique
 from exactlogit.errors import InputError, listed
 from exactlogit.runtime.memory import memory_errors_explained
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exactlogit.arrays import Floats
-from exactlogit.data.encoder import Encoder, is_plain
-from exactlogit.data.expressions import columns_read
-from exactlogit.data.table import TARGET
+from exactlogit.data.encoding.encoder import Encoder, is_plain
+from exactlogit.data.encoding.expressions import columns_read
+from exactlogit.data.reading.table import TARGET
 from exactlogit.deploy.scoring import Scores, ScoringOptions, ScoringWarning, Term, score_rows
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike, write_text

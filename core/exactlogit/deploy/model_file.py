@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from exactlogit.data.encoder import Encoder
+from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike
 

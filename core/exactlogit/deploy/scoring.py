@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from exactlogit.arrays import Bools, Floats, logistic
-from exactlogit.data.column_reader import ColumnReader
-from exactlogit.data.expressions import Expression
+from exactlogit.data.encoding.column_reader import ColumnReader
+from exactlogit.data.encoding.expressions import Expression
 from exactlogit.data.options import DataOptions, FileOptions
 from exactlogit.errors import InputError, listed
 from exactlogit.runtime.optionset import Flag

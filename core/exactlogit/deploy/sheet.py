@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from types import SimpleNamespace
 
-from exactlogit.data.notation import is_number
+from exactlogit.data.reading.notation import is_number
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -23,13 +23,13 @@ from exactlogit.api.result import Result, warn_of
 from exactlogit.api.samples import canonical
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats, logistic
-from exactlogit.data.columns import as_value
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.expressions import columns_read
-from exactlogit.data.frames import require_aligned
-from exactlogit.data.labels import is_a_guess
+from exactlogit.data.encoding.expressions import columns_read
+from exactlogit.data.encoding.labels import is_a_guess
+from exactlogit.data.encoding.sources import match_levels
 from exactlogit.data.prepare import prepare
-from exactlogit.data.sources import match_levels
+from exactlogit.data.reading.columns import as_value
+from exactlogit.data.reading.frames import require_aligned
 from exactlogit.errors import InputError, listed
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.memory import memory_errors_explained

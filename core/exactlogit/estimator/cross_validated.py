@@ -21,7 +21,7 @@ from exactlogit.api.options import LONGEST_PATH, Options
 from exactlogit.api.result import Result
 from exactlogit.api.select import best_model
 from exactlogit.arrays import Floats, logistic
-from exactlogit.data.frames import as_table
+from exactlogit.data.reading.frames import as_table
 from exactlogit.errors import InputError, listed
 from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.presolve.conflict import check_rules

@@ -9,7 +9,7 @@ from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.path import Step, Steps
 from exactlogit.analysis.stability import Votes
 from exactlogit.analysis.worth import Without, Worth
-from exactlogit.data.table import counted
+from exactlogit.data.reading.table import counted
 from exactlogit.report.figures import styled_axes
 from exactlogit.report.summary import aligned
 from exactlogit.runtime.outputs import printable

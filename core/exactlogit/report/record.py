@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
-from exactlogit.data.notation import is_number
+from exactlogit.data.reading.notation import is_number
 from exactlogit.errors import ExactLogitError
 from exactlogit.plugins.registry import registry
 

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 
-from exactlogit.data.expressions import LEAVES, Expression, evaluate, leaves
+from exactlogit.data.encoding.expressions import LEAVES, Expression, evaluate, leaves
 from exactlogit.deploy.sql.syntax import number
 
 OVERFLOW, UNDERFLOW = "709.782712893", "-745"  # the logarithms of the ends of double precision

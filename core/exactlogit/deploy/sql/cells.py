@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from exactlogit.data.sources import INVISIBLE
+from exactlogit.data.encoding.sources import INVISIBLE
 from exactlogit.deploy.sql.numerals import numeral_steps
 from exactlogit.deploy.sql.syntax import IS_SQLITE, identifier, is_blank, step, text
 

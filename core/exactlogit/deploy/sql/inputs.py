@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exactlogit.data.cells import read_value
-from exactlogit.data.encoder import Encoder
-from exactlogit.data.expressions import Expression
+from exactlogit.data.encoding.encoder import Encoder
+from exactlogit.data.encoding.expressions import Expression
+from exactlogit.data.encoding.sources import folded, meaning
 from exactlogit.data.options import marks_of
-from exactlogit.data.sources import folded, meaning
+from exactlogit.data.reading.cells import read_value
 from exactlogit.deploy.sql.cells import PARSED, Cell, cell_of, reading_steps
 from exactlogit.deploy.sql.numerals import Doubt, doubt_settled
 from exactlogit.deploy.sql.syntax import INFINITY, among, case, number, step, text

@@ -8,7 +8,7 @@ only when these are known to make a number. Each step is the list of columns tha
 from collections.abc import Iterator
 from enum import IntEnum
 
-from exactlogit.data.notation import MINUS_SIGN, SPACERS
+from exactlogit.data.reading.notation import MINUS_SIGN, SPACERS
 from exactlogit.deploy.sql.syntax import case, text
 
 DIGITS = "'0123456789'"

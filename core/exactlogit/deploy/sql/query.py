@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterator, Mapping
 
-from exactlogit.data.encoder import Encoder
-from exactlogit.data.expressions import Expression, columns_read, leaves
-from exactlogit.data.sources import CategorySource, NumberSource
-from exactlogit.data.table import OFFSET
+from exactlogit.data.encoding.encoder import Encoder
+from exactlogit.data.encoding.expressions import Expression, columns_read, leaves
+from exactlogit.data.encoding.sources import CategorySource, NumberSource
+from exactlogit.data.reading.table import OFFSET
 from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
 from exactlogit.deploy.sql.arithmetic import Arithmetic, is_indicator
 from exactlogit.deploy.sql.inputs import INPUTS, Inputs

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from exactlogit.data.sources import INVISIBLE
+from exactlogit.data.encoding.sources import INVISIBLE
 from exactlogit.errors import InputError
 
 LONGEST_SUM = 200  # SQLite nests expressions at most 1000 deep

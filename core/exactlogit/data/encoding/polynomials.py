@@ -4,11 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from exactlogit.data.column_reader import Recipe
-from exactlogit.data.dataset import Variable
-from exactlogit.data.expressions import Expression
-
-Encoded = tuple[Variable, Recipe]
+from exactlogit.data.encoding.expressions import Expression
+from exactlogit.data.encoding.variables import Encoded, Recipe, Variable
 
 
 def without_overlap(

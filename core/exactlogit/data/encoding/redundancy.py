@@ -1,6 +1,6 @@
 """Notes on columns that add nothing: constant, duplicate or dependent ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
         notes.append("The table is too large to be checked for linearly dependent columns.")
     elif dependent := _dependent(x, distinct, spread[distinct]):
         notes.append(
-            "Columns that are linear combinations of the intercept and earlier columns, to within "
+            "Columns that are linear combinations of the intercept and other columns, to within "
             "1e-8 of their spread: "
             f"{listed(names[j] for j in dependent)}."
         )
@@ -68,18 +68,7 @@ def _dependent(x: Floats, columns: Ints, spread: Floats) -> list[int]:
     r /= np.linalg.norm(r, axis=0)
     if np.abs(r.diagonal()).min() > DEPENDENCE_TOLERANCE:
         return []
-    return [int(columns[j - 1]) for j in _in_span_of_earlier(r)]
+    from exactlogit.numerics.dependence import faint_combinations, in_echelon_form  # loads numba
 
-
-def _in_span_of_earlier(vectors: Floats) -> Iterator[int]:
-    basis = np.empty_like(vectors.T)
-    rank = 0
-    for j, residual in enumerate(vectors.T):
-        for _ in range(2):  # a second pass makes Gram-Schmidt exact to rounding
-            residual = residual - (basis[:rank] @ residual) @ basis[:rank]
-        norm = np.linalg.norm(residual)
-        if norm <= DEPENDENCE_TOLERANCE:
-            yield j
-        else:
-            basis[rank] = residual / norm
-            rank += 1
+    _, pivots = in_echelon_form(faint_combinations(r.T, np.ones(len(r)), DEPENDENCE_TOLERANCE))
+    return [int(columns[j - 1]) for j in sorted(pivots)]

@@ -3,9 +3,18 @@
 import re
 
 from exactlogit.arrays import Bools
-from exactlogit.data.cells import as_coded, is_missing, read_value
-from exactlogit.data.sources import code_of, folded, label_of, match_levels, natural_order
-from exactlogit.data.table import Cells, Coded, Table, Value, as_text, plain_text, subject
+from exactlogit.data.encoding.sources import code_of, folded, label_of, match_levels, natural_order
+from exactlogit.data.reading.cells import as_coded, read_value
+from exactlogit.data.reading.table import (
+    Cells,
+    Coded,
+    Table,
+    Value,
+    as_text,
+    is_missing,
+    plain_text,
+    subject,
+)
 from exactlogit.errors import InputError, listed
 
 _NEGATION = re.compile(r"(?i:non|(no|not|nein|nee|nej)(\b|_))|[Nn]ot?[A-Z][a-z]")

@@ -10,14 +10,15 @@ from typing import Any, Literal
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.cells import tidied
-from exactlogit.data.column_reader import ColumnReader, Recipe
-from exactlogit.data.expressions import Expression, columns_read, from_json, leaves
-from exactlogit.data.frames import as_table, attach, require_aligned
-from exactlogit.data.labels import is_event
+from exactlogit.data.encoding.column_reader import ColumnReader
+from exactlogit.data.encoding.expressions import Expression, columns_read, from_json, leaves
+from exactlogit.data.encoding.labels import is_event
+from exactlogit.data.encoding.sources import CategorySource, NumberSource
+from exactlogit.data.encoding.variables import Recipe
 from exactlogit.data.options import MISSING_MARKS, DataOptions
-from exactlogit.data.sources import CategorySource, NumberSource
-from exactlogit.data.table import OFFSET, TARGET, WEIGHTS, Table, Value
+from exactlogit.data.reading.cells import tidied
+from exactlogit.data.reading.frames import as_table, attach, require_aligned
+from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS, Table, Value
 from exactlogit.errors import InputError, unknown_name
 
 FORMAT_VERSION = 2

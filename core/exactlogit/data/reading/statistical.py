@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from exactlogit.data.cells import as_coded
-from exactlogit.data.columns import listed_cells
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions, named_categories
-from exactlogit.data.table import Cells, Coded, Table, Written, as_text, plain_text
-from exactlogit.errors import InputError
+from exactlogit.data.reading.cells import as_coded
+from exactlogit.data.reading.columns import listed_cells
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import Cells, Coded, Table, Written, as_text, plain_text
 from exactlogit.runtime.memory import require_memory
 
 READERS: dict[str, Any] = {
@@ -42,8 +41,8 @@ def read_statistical(path: Path, options: DataOptions, notation: Notation) -> Ta
         )
         for name, categorical in zip(names, named_categories(names, options), strict=True)
     ]
-    cells, written = [cells for cells, _ in columns], [written for _, written in columns]
-    numbers = np.arange(len(cells[0]) if cells else 0) + 1
+    cells, written = zip(*columns, strict=True)
+    numbers = np.arange(len(cells[0])) + 1
     return Table.of(
         names, cells, numbers, written, row_phrase="row {}", first_row=1, notation=notation
     )
@@ -55,7 +54,7 @@ def _read(path: Path, encoding: str, metadataonly: bool) -> Any:
     try:
         return READERS[suffix](path, metadataonly=metadataonly, output_format="dict", **stated)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
-        raise InputError(f"Cannot read {path}: {str(error).rstrip('.')}.") from None
+        raise ValueError(error) from None
 
 
 def _column(

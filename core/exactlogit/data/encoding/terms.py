@@ -10,15 +10,14 @@ from math import prod
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.data.column_reader import ColumnReader, Recipe
-from exactlogit.data.dataset import Variable
-from exactlogit.data.expressions import OPERATIONS, Expression
+from exactlogit.data.encoding.column_reader import ColumnReader
+from exactlogit.data.encoding.expressions import OPERATIONS, Expression
+from exactlogit.data.encoding.sources import CategorySource, NumberSource, level_position
+from exactlogit.data.encoding.specification import Factor, Term, sources_of, term_name
+from exactlogit.data.encoding.variables import Encoded, Recipe, Variable
 from exactlogit.data.limits import check_size
 from exactlogit.data.options import DataOptions
-from exactlogit.data.polynomials import Encoded
-from exactlogit.data.sources import CategorySource, NumberSource, level_position
-from exactlogit.data.specification import Factor, Term, sources_of, term_name
-from exactlogit.data.table import Coded, Table
+from exactlogit.data.reading.table import Coded, Table
 from exactlogit.errors import InputError
 
 Column = tuple[str, Expression]

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats
-from exactlogit.data.dates import are_months, is_date
-from exactlogit.data.marks import without_marks
-from exactlogit.data.notation import is_number, parse_number, shared_unit, split_unit
+from exactlogit.arrays import Floats
 from exactlogit.data.options import marks_of
-from exactlogit.data.table import MISSING, Cells, Coded, Table, Value, as_text, subject
+from exactlogit.data.reading.dates import are_months, is_date
+from exactlogit.data.reading.marks import without_marks
+from exactlogit.data.reading.notation import is_number, parse_number, shared_unit, split_unit
+from exactlogit.data.reading.table import Cells, Coded, Table, Value, as_text, subject
 from exactlogit.errors import InputError
 
 BOOLEANS = {"false": False, "true": True}
@@ -37,10 +37,6 @@ def tidied(table: Table, names: Iterable[str], missing_marks: Sequence[str]) -> 
         unit = shared_unit(_texts(cells)) if isinstance(cells, Coded) and not about.codes else ""
         written[name] = replace(about, unit=unit) if unit else about
     return replace(table, columns=columns, written=written)
-
-
-def is_missing(cells: Cells) -> Bools:
-    return cells.codes == MISSING if isinstance(cells, Coded) else np.isnan(cells)
 
 
 def settle(table: Table, name: str, observations: float) -> Cells:

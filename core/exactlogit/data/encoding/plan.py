@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
-from exactlogit.data.identifiers import numbers_rows
+from exactlogit.data.encoding.identifiers import numbers_rows
+from exactlogit.data.encoding.specification import Factor, Specification, sources_of, term_name
 from exactlogit.data.options import DataOptions, split_names
-from exactlogit.data.specification import Factor, Specification, sources_of, term_name
-from exactlogit.data.table import ARRAYS, Table
+from exactlogit.data.reading.table import ARRAYS, Table
 from exactlogit.errors import InputError, listed
 
 
@@ -23,7 +23,7 @@ def plan(
 ) -> Specification:
     candidates = _candidates(table, {target, weights, offset}, options)
     if options.formula:
-        from exactlogit.data.formula import parse_formula
+        from exactlogit.data.encoding.formula import parse_formula
 
         spec = parse_formula(options.formula, table, candidates, target)
     elif target is None:

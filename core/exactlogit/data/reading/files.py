@@ -4,9 +4,9 @@ import csv
 import os
 from pathlib import Path
 
-from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
-from exactlogit.data.table import Table
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import Table
 from exactlogit.errors import InputError
 from exactlogit.runtime.memory import memory_errors_explained
 
@@ -31,17 +31,17 @@ def read_file(path: str | os.PathLike[str], options: DataOptions, notation: Nota
 def _read_by_suffix(path: Path, options: DataOptions, notation: Notation) -> Table:
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
-        from exactlogit.data.workbook import read_workbook
+        from exactlogit.data.reading.workbook import read_workbook
 
         return read_workbook(path, options, notation)
     if suffix in PARQUET:
-        from exactlogit.data.arrow import read_parquet
+        from exactlogit.data.reading.arrow import read_parquet
 
         return read_parquet(path, notation)
     if suffix in STATISTICAL:
-        from exactlogit.data.statistical import read_statistical
+        from exactlogit.data.reading.statistical import read_statistical
 
         return read_statistical(path, options, notation)
-    from exactlogit.data.delimited import read_delimited
+    from exactlogit.data.reading.delimited import read_delimited
 
     return read_delimited(path, options, notation)

@@ -11,8 +11,7 @@ from typing import Any
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 
-from exactlogit.data.limits import MOST_COLUMNS
-from exactlogit.data.specification import (
+from exactlogit.data.encoding.specification import (
     Factor,
     Specification,
     Term,
@@ -20,7 +19,8 @@ from exactlogit.data.specification import (
     sources_of,
     term_name,
 )
-from exactlogit.data.table import TARGET, Table, plain_text
+from exactlogit.data.limits import MOST_COLUMNS
+from exactlogit.data.reading.table import TARGET, Table, plain_text
 from exactlogit.errors import InputError
 
 INTERCEPT: Term = ()

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from exactlogit.arrays import Ints
-from exactlogit.data.arrow import arrow_cells, to_numpy
-from exactlogit.data.fields import contains, read_fields
-from exactlogit.data.layout import ROWS_SEARCHED, Column, assemble, find_header
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions, marks_of, named_categories
-from exactlogit.data.table import Table, Written, counted, plain_text
-from exactlogit.data.text import BLOCK_BYTES, find_separator, read_text, without_padding
+from exactlogit.data.reading.arrow import arrow_cells, to_numpy
+from exactlogit.data.reading.fields import contains, read_fields
+from exactlogit.data.reading.layout import ROWS_SEARCHED, Column, assemble, find_header
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import Table, Written, counted, plain_text
+from exactlogit.data.reading.text import BLOCK_BYTES, find_separator, read_text, without_padding
 from exactlogit.errors import InputError
 from exactlogit.runtime.memory import require_memory
 

@@ -1,26 +1,18 @@
 """Computes a model's columns on one table, and tells how that table differs from training."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.cells import as_numbers, is_missing
-from exactlogit.data.expressions import Expression, evaluate
-from exactlogit.data.sources import CategorySource, NumberSource
-from exactlogit.data.table import Table
+from exactlogit.data.encoding.expressions import Expression, evaluate
+from exactlogit.data.encoding.sources import CategorySource, NumberSource
+from exactlogit.data.encoding.variables import Recipe
+from exactlogit.data.reading.cells import as_numbers
+from exactlogit.data.reading.table import Table, is_missing
 from exactlogit.errors import InputError
 from exactlogit.runtime.memory import require_memory
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A variable's columns, and how each is computed."""
-
-    name: str
-    columns: tuple[str, ...]
-    expressions: tuple[Expression, ...]
 
 
 class ColumnReader:

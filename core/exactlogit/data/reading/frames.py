@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.data.columns import as_array, as_cells
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
-from exactlogit.data.table import Table, column_names, counted, subject
+from exactlogit.data.reading.columns import as_array, as_cells
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import Table, column_names, counted, subject
 from exactlogit.errors import InputError
 
 
@@ -20,7 +20,7 @@ def as_table(data: Any, options: DataOptions, expected_decimal: str | None = Non
         return data
     notation = Notation(options.decimal, expected_decimal)
     if isinstance(data, str | os.PathLike):
-        from exactlogit.data.files import read_file
+        from exactlogit.data.reading.files import read_file
 
         return read_file(data, options, notation)
     return replace(_in_memory(data), notation=notation)
@@ -56,7 +56,7 @@ def _in_memory(data: Any) -> Table:
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # a lazy polars frame
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        from exactlogit.data.arrow import from_arrow
+        from exactlogit.data.reading.arrow import from_arrow
 
         return from_arrow(data)
     if hasattr(data, "toarray") and data.ndim == 2:

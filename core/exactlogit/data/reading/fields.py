@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactlogit.data.arrow import arrow_cells, to_numpy
-from exactlogit.data.dates import are_months
-from exactlogit.data.notation import (
+from exactlogit.data.options import MISSING_MARKS
+from exactlogit.data.reading.arrow import arrow_cells, to_numpy
+from exactlogit.data.reading.dates import are_months
+from exactlogit.data.reading.notation import (
     Notation,
     is_number,
     only_mark,
@@ -18,8 +19,7 @@ from exactlogit.data.notation import (
     shown_mark,
     split_unit,
 )
-from exactlogit.data.options import MISSING_MARKS
-from exactlogit.data.table import Cells, Coded, Written
+from exactlogit.data.reading.table import Cells, Coded, Written
 
 FIRST_CELLS, MORE_CELLS = 20, 1000  # how many are searched for a column's decimal mark
 

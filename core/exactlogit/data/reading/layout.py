@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Ints
-from exactlogit.data.notation import Notation, is_number
-from exactlogit.data.table import Cells, Table, Written, counted
+from exactlogit.data.reading.notation import Notation, is_number
+from exactlogit.data.reading.table import Cells, Table, Written, counted
 from exactlogit.errors import InputError
 
 ROWS_SEARCHED = 100

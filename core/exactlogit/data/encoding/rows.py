@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.data.cells import as_numbers, is_missing
-from exactlogit.data.table import ARRAYS, Table, counted, subject
+from exactlogit.data.reading.cells import as_numbers
+from exactlogit.data.reading.table import ARRAYS, Table, counted, is_missing, subject
 from exactlogit.errors import MOST_NAMES_LISTED, InputError
 
 

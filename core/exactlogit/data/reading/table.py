@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
+from exactlogit.data.reading.notation import Notation
 from exactlogit.errors import InputError, listed, unknown_name
 
 Value = str | float | int | bool
@@ -73,6 +73,10 @@ class Coded:
 
 
 Cells = NDArray[Any] | Coded  # an array holds numbers or booleans, with NaN for missing
+
+
+def is_missing(cells: Cells) -> Bools:
+    return cells.codes == MISSING if isinstance(cells, Coded) else np.isnan(cells)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from exactlogit.data.notation import OTHER_MARK, parse_number, split_unit
 from exactlogit.data.options import MISSING_MARKS, marks_of
-from exactlogit.data.table import Cells, Coded, Table, Value, plain_text
+from exactlogit.data.reading.notation import OTHER_MARK, parse_number, split_unit
+from exactlogit.data.reading.table import Cells, Coded, Table, Value, is_missing, plain_text
 from exactlogit.errors import listed
 
 
@@ -42,11 +42,8 @@ def unmatched_marks(table: Table, names: Iterable[str], declared: Sequence[str])
 
 
 def _holds(table: Table, name: str, mark: str) -> bool:
-    def present(cells: Cells) -> int:
-        return int(cells.counts().sum() if isinstance(cells, Coded) else (cells == cells).sum())
-
-    before, after = (present(without_marks(table, name, marks)) for marks in ([], [mark]))
-    return after < before or mark in table.about(name).marks
+    before, after = (is_missing(without_marks(table, name, m)).sum() for m in ([], [mark]))
+    return bool(after > before) or mark in table.about(name).marks
 
 
 def _numbers_meant(table: Table, name: str, values: Sequence[Value]) -> list[float | None]:

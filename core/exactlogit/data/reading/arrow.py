@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactlogit.data.cells import as_coded
-from exactlogit.data.columns import as_cells, as_value, listed_cells
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
-from exactlogit.data.table import MISSING, Cells, Coded, Table
+from exactlogit.data.reading.cells import as_coded
+from exactlogit.data.reading.columns import as_cells, as_value, listed_cells
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import MISSING, Cells, Coded, Table
 from exactlogit.runtime.memory import require_memory
 
 BYTES_PER_CELL = 16  # as Arrow holds it, and as a number or a code

@@ -13,9 +13,9 @@ from decimal import Decimal
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.data.cells import as_levels, as_numbers, read_value
 from exactlogit.data.limits import MOST_LEVELS
-from exactlogit.data.table import MISSING, Coded, Table, as_text, subject
+from exactlogit.data.reading.cells import as_levels, as_numbers, read_value
+from exactlogit.data.reading.table import MISSING, Coded, Table, as_text, subject
 from exactlogit.errors import InputError, listed, unknown_name
 
 SHORTEST_WORD = 3  # anything shorter is a code, in which letter case may matter

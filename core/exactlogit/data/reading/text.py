@@ -10,7 +10,7 @@ from statistics import mode
 import pyarrow as pa
 
 from exactlogit.data.limits import MOST_FILE_BYTES
-from exactlogit.data.notation import is_number
+from exactlogit.data.reading.notation import is_number
 from exactlogit.errors import InputError
 from exactlogit.runtime.memory import require_memory
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.data.table import Cells, Coded, Value
+from exactlogit.data.reading.table import Cells, Coded, Value
 from exactlogit.errors import InputError
 
 

@@ -17,12 +17,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from exactlogit.data.columns import listed_cells
-from exactlogit.data.layout import ROWS_SEARCHED, Column, assemble, find_header
 from exactlogit.data.limits import check_size
-from exactlogit.data.notation import Notation
 from exactlogit.data.options import DataOptions
-from exactlogit.data.table import Table, Written, as_text
+from exactlogit.data.reading.columns import listed_cells
+from exactlogit.data.reading.layout import ROWS_SEARCHED, Column, assemble, find_header
+from exactlogit.data.reading.notation import Notation
+from exactlogit.data.reading.table import Table, Written, as_text
 from exactlogit.errors import InputError, listed, unknown_name
 from exactlogit.runtime.memory import require_memory
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.data.cells import as_numbers, is_missing, read_value
-from exactlogit.data.table import Coded, Table
+from exactlogit.data.reading.cells import as_numbers, read_value
+from exactlogit.data.reading.table import Coded, Table, is_missing
 from exactlogit.errors import InputError
 
 FEWEST_ROWS = 20  # fewer values may well be distinct, or consecutive, by chance
