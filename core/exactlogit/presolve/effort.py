@@ -14,7 +14,7 @@ from exactlogit.arrays import Bools
 WORK_A_UNIT = 3e11  # multiplications, in an effort of 1
 WORK_A_CALL = 2e6  # what a fit costs however small it is
 WORK_A_CELL = 60  # an exponential, in multiplications
-NODES_A_FIT = 4  # the search spends less on a node than on a fit of every column
+NODES_A_FIT = 32  # the search spends less on a node than on a fit of every column
 
 
 @dataclass

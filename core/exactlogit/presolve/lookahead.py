@@ -26,5 +26,7 @@ def look_ahead(
     solution = Solution(Termination.FAILED)
     with suppress(InputError):  # too wide or too large for it
         solution = search_backend().solve(model, Settings(None, effort.seconds, nodes))
-    found = (start, None) if solution.x is None else subset_at(model, solution.x)
-    return *found, solution
+    if solution.x is None:
+        return start, None, solution
+    selected, beta = subset_at(model, solution.x)
+    return selected, beta, solution
