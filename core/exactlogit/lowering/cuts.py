@@ -11,6 +11,7 @@ from exactlogit.arrays import Floats
 from exactlogit.ir.model import Model
 from exactlogit.plugins.backend import Progress, Settings, Solution, Termination
 from exactlogit.plugins.lowering import Solve
+from exactlogit.runtime.solver_calls import run_within
 
 CLOSED = 9e-5  # nearly all that a proof may leave, since one more round costs as much as the last
 
@@ -49,13 +50,16 @@ class CutLoop:
                 pass
         except KeyboardInterrupt:
             termination = Termination.INTERRUPTED
+        except TimeoutError:
+            termination = Termination.TIME_LIMIT
         return summed(self._rounds, termination, self._master.best, self._bound)
 
     def _round(self) -> Termination | None:
         master, settings = self._master, self._settings
         if self._left().time_limit <= 0:
             return Termination.TIME_LIMIT
-        solution = self._inner(master.relaxation(), self._left())
+        relaxation = run_within(self._left().time_limit, master.relaxation)
+        solution = self._inner(relaxation, self._left())
         self._rounds.append(solution)
         self._bound = max(self._bound, master.true_bound(solution.bound))
         tightened = solution.x is not None and master.learn(solution.x, solution.bound)

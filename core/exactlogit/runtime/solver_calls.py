@@ -33,6 +33,27 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
     The first Ctrl-C calls `stop` and waits for the work to wind down. A second one is raised.
     This holds inside `signals_held` too.
     """
+    outcome = _in_a_thread(work)
+
+    def wait(listening: Callable[[], AbstractContextManager[None]]) -> None:
+        while not outcome.done():
+            with suppress(TimeoutError), listening():
+                outcome.exception(POLL_SECONDS)
+
+    try:
+        wait(interruptible)
+    except KeyboardInterrupt:
+        stop()
+        wait(nullcontext)
+    return outcome.result()
+
+
+def run_within(seconds: float, work: Callable[[], Outcome]) -> Outcome:
+    """For work that cannot be stopped: raise TimeoutError in time, and leave it to run out."""
+    return work() if seconds > threading.TIMEOUT_MAX else _in_a_thread(work).result(seconds)
+
+
+def _in_a_thread(work: Callable[[], Outcome]) -> Future[Outcome]:
     outcome: Future[Outcome] = Future()
 
     def run() -> None:
@@ -41,18 +62,8 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
         except BaseException as error:
             outcome.set_exception(error)
 
-    def wait(listening: Callable[[], AbstractContextManager[None]]) -> None:
-        while not outcome.done():
-            with suppress(TimeoutError), listening():
-                outcome.exception(POLL_SECONDS)
-
-    try:
-        threading.Thread(target=run, daemon=True).start()
-        wait(interruptible)
-    except KeyboardInterrupt:
-        stop()
-        wait(nullcontext)
-    return outcome.result()
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
 
 
 @contextmanager

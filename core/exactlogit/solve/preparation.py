@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
-from threading import TIMEOUT_MAX, Thread
 
 import numpy as np
 
@@ -22,6 +19,7 @@ from exactlogit.presolve.conflict import check_rules
 from exactlogit.presolve.report import Known, PresolveReport
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import interruptible
+from exactlogit.runtime.solver_calls import run_within
 from exactlogit.solve.options import SolveOptions
 
 LEAST_BUILD_SECONDS = 0.5  # a small model is built even with no time left
@@ -100,7 +98,8 @@ def prepare_model(
         with interruptible():
             if backend.subsets_only:
                 return _for_a_search(prepared, problem, formulation, start)
-            return _before(deadline, partial(_for_a_solver, prepared, problem, formulation))
+            seconds = max(deadline - time.perf_counter(), LEAST_BUILD_SECONDS)
+            return run_within(seconds, partial(_for_a_solver, prepared, problem, formulation))
     except KeyboardInterrupt:
         return replace(prepared, stopped=Termination.INTERRUPTED)
     except TimeoutError:
@@ -132,20 +131,3 @@ def _for_a_solver(prepared: Prepared, problem: Problem, formulation: Formulation
     if formulated.excess < np.inf and is_beyond_solvers(problem):
         formulated = replace(formulated, excess=np.inf, notes=(*formulated.notes, UNRESOLVED))
     return replace(prepared, formulated=formulated)
-
-
-def _before(deadline: float, work: Callable[[], Prepared]) -> Prepared:
-    """Raises TimeoutError at the deadline. A build cannot be stopped, so it is left to run out."""
-    seconds = max(deadline - time.perf_counter(), LEAST_BUILD_SECONDS)
-    if seconds > TIMEOUT_MAX:
-        return work()
-    outcome: Future[Prepared] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return outcome.result(seconds)
