@@ -33,7 +33,7 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
     The first Ctrl-C calls `stop` and waits for the work to wind down. A second one is raised.
     This holds inside `signals_held` too.
     """
-    outcome = _in_a_thread(work)
+    outcome: Future[Outcome] = Future()
 
     def wait(listening: Callable[[], AbstractContextManager[None]]) -> None:
         while not outcome.done():
@@ -41,6 +41,7 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
                 outcome.exception(POLL_SECONDS)
 
     try:
+        _start(work, outcome)
         wait(interruptible)
     except KeyboardInterrupt:
         stop()
@@ -50,12 +51,14 @@ def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Ou
 
 def run_within(seconds: float, work: Callable[[], Outcome]) -> Outcome:
     """For work that cannot be stopped: raise TimeoutError in time, and leave it to run out."""
-    return work() if seconds > threading.TIMEOUT_MAX else _in_a_thread(work).result(seconds)
-
-
-def _in_a_thread(work: Callable[[], Outcome]) -> Future[Outcome]:
+    if seconds > threading.TIMEOUT_MAX:
+        return work()
     outcome: Future[Outcome] = Future()
+    _start(work, outcome)
+    return outcome.result(seconds)
 
+
+def _start(work: Callable[[], Outcome], outcome: Future[Outcome]) -> None:
     def run() -> None:
         try:
             outcome.set_result(work())
@@ -63,7 +66,6 @@ def _in_a_thread(work: Callable[[], Outcome]) -> Future[Outcome]:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return outcome
 
 
 @contextmanager
