@@ -45,8 +45,9 @@ class Search:
 
     @property
     def stop_reason(self) -> Termination | None:
-        """Why the search ended before it was finished, if it did."""
-        return None if self.state.pool.exhausted else self.state.stop_reason
+        """Why the search ended before it was finished, if it did. A refinement may be cut short."""
+        finished = self.state.pool.exhausted and not self.state.problem.refinement
+        return None if finished else self.state.stop_reason
 
     @property
     def workers(self) -> int | None:

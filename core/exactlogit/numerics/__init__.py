@@ -13,7 +13,7 @@ from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
 from exactlogit.numerics.quadratic import QuadraticModel
 from exactlogit.numerics.sampling import with_sample
 from exactlogit.numerics.standardise import Scaling, standardise
-from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem, load_propagation
+from exactlogit.numerics.subsets import TIE, Candidate, Refinement, SubsetProblem, load_propagation
 
 __all__ = [
     "ROW_BLOCK",
@@ -25,6 +25,7 @@ __all__ = [
     "Growth",
     "LocalSearch",
     "QuadraticModel",
+    "Refinement",
     "Scaling",
     "SubsetProblem",
     "Swamped",

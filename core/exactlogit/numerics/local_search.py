@@ -36,7 +36,7 @@ class LocalSearch:
         """Repair the subset if it breaks a rule, and then move until no move helps."""
         while current is not None and current.selected.tobytes() not in self._visited:
             self._visited.add(current.selected.tobytes())
-            if not self._problem.violation(current.selected):
+            if current.objective < np.inf and not self._problem.violation(current.selected):
                 yield current
             current = None if self._stopped() else self._better_than(current)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +43,21 @@ class Candidate:
         return self.tie_rank < other.tie_rank
 
 
+class Refinement(Protocol):
+    """A demand on a subset's coefficients that is no row or bound, such as whole points.
+
+    It can only raise a subset's loss, so a bound on the plain fits holds for it too. A variable
+    more may then make a subset worse, and a search must not assume otherwise.
+    """
+
+    def __call__(self, columns: Bools, fit: Fit, cutoff: float, halt: Bools | None) -> Fit:
+        """The best coefficients that meet the demand, given the plain fit of these columns.
+
+        The loss is infinite if none were found at or under `cutoff`, and the bound covers them
+        all. With `halt`, work until that is raised. Without it, be quick.
+        """
+
+
 @dataclass(frozen=True, eq=False)
 class SubsetProblem:
     """Minimise constant + cost.z + multiplier * loss over binary z with rows.z <= limit."""
@@ -56,6 +72,7 @@ class SubsetProblem:
     rows: SparseRows
     limit: Floats  # the rows' tolerance is already added
     unsnapped: Design | None = None  # the user's own numbers, if `design` only stands in for them
+    refinement: Refinement | None = None
 
     @property
     def n_variables(self) -> int:
@@ -102,10 +119,12 @@ class SubsetProblem:
         start: ArrayLike = 0.0,
         cutoff: float = np.inf,
         tolerance: float = CONVERGED,
+        halt: Bools | None = None,
     ) -> Candidate:
         """Fit a subset. The fit ends early once its objective is proven to be above `cutoff`.
 
         The bound is on this subset alone: one with fewer columns may lie slightly under it.
+        A refinement is given `halt`, and may leave the objective infinite.
         """
         columns, paid = self.columns_of(selected), self.constant + float(self.cost @ selected)
         cutoff = (cutoff - paid) / self.multiplier
@@ -122,6 +141,10 @@ class SubsetProblem:
         if (fit.rotated or is_open or is_snapped) and fit.bound <= cutoff and not fitter.halt[0]:
             box = np.array([self.lower, self.upper])
             fit = refit(self.unsnapped or self.design, columns, box, fit, fitter.halt)
+        if self.refinement and fit.bound > cutoff:
+            fit = replace(fit, loss=np.inf)
+        elif self.refinement and not self.violation(selected):
+            fit = self.refinement(columns, fit, cutoff, halt)
         objective, bound = paid + self.multiplier * fit.loss, paid + self.multiplier * fit.bound
         return Candidate(selected, fit, objective, bound, int(np.count_nonzero(columns)))
 

@@ -1,5 +1,6 @@
 """One worker's share of a search. A thread and a task on a cluster both run this."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -45,7 +46,9 @@ class Worker:
         granted = state.reserve_nodes(budget)
         done = self._dive.run(granted)
         if done.leaf:
-            self._settle_leaf(state.problem.evaluate(self._fitter, *done.leaf))
+            cutoff = state.incumbents.cutoff if state.problem.refinement else math.inf
+            leaf = state.problem.evaluate(self._fitter, *done.leaf, cutoff, halt=state.halt)
+            self._settle_leaf(leaf)
         fits = self._dive.fits + self._fitter.fits
         state.release_nodes(granted - done.nodes)
         state.count(Counts(done.nodes, fits - self._fits_counted, done.tie_nodes))

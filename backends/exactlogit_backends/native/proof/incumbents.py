@@ -26,7 +26,7 @@ class Incumbents:
         self.passed_over = np.inf  # a lower bound on every subset that was pruned or let go
         self._problem, self._top = problem, settings.top
         self._gap, self._margin = settings.gap, settings.margin
-        self._seen: set[bytes] = set()  # the ranked subsets, which local search may find again
+        self._seen: dict[bytes, Candidate] = {}  # the ranked subsets, which may be found again
         self._always_fitted = np.count_nonzero(problem.owner < 0)
         columns, rows = problem.design.columns.shape
         self._tie_nodes_left = np.clip(TIE_WORK / (rows * columns**2), *TIE_NODE_RANGE)
@@ -39,11 +39,13 @@ class Incumbents:
     def offer(self, found: Candidate) -> bool:
         """Keep a candidate if it is good enough. True if it is the new best."""
         with self._lock:
-            if found.selected.tobytes() in self._seen:
+            known = self._seen.get(found.selected.tobytes())
+            if found.objective == np.inf or (known and not found.beats(known)):
                 return False
-            place = bisect_left(self.ranked, True, key=found.beats)
-            self._seen.add(found.selected.tobytes())
-            self.ranked = self._trimmed([*self.ranked[:place], found, *self.ranked[place:]])
+            others = [each for each in self.ranked if each is not known]
+            place = bisect_left(others, True, key=found.beats)
+            self._seen[found.selected.tobytes()] = found
+            self.ranked = self._trimmed([*others[:place], found, *others[place:]])
             self._publish()
             return place == 0
 
@@ -57,7 +59,7 @@ class Incumbents:
     def _trimmed(self, ranked: list[Candidate]) -> list[Candidate]:
         while len(ranked) > self._top or ranked[-1].objective > self._reach_from(ranked[0]):
             dropped = ranked.pop()
-            self._seen.remove(dropped.selected.tobytes())
+            del self._seen[dropped.selected.tobytes()]
             self.passed_over = min(self.passed_over, dropped.bound)
         return ranked
 
