@@ -44,6 +44,8 @@ class ModelKeywords(SolveKeywords, total=False):
     firth: bool
     decimal: Literal[".", ","] | None
     event: Any
+    sampling_weights: Any
+    event_rate: float | None
     offset: Any
     columns: Names
     drop: Names
@@ -51,7 +53,7 @@ class ModelKeywords(SolveKeywords, total=False):
     reference: Mapping[str, Any]
     formula: str | None
     hierarchy: bool
-    missing: Literal["error", "drop", "impute"]
+    missing: Literal["error", "drop", "impute", "indicator"]
     missing_marks: ByName
     include: Names
     exclude: Names

@@ -135,9 +135,11 @@ def _scored(result: Result, rows: Dataset) -> Metrics:
 
 def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
     X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    weights = options.weights if isinstance(options.weights, str) else None
+    arrays = (
+        n for n in ("weights", "sampling_weights") if not isinstance(getattr(options, n), str)
+    )
     try:
-        rows = held_out(dataset, X, y, options.model_copy(update={"weights": weights}))
+        rows = held_out(dataset, X, y, options.model_copy(update=dict.fromkeys(arrays)))
     except InputError as error:
         raise InputError(f"The test table cannot be used. {error}") from None
     if rows.y.all() or not rows.y.any():

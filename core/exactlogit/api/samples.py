@@ -23,10 +23,12 @@ def canonical(dataset: Dataset) -> Dataset:
     Under separation many coefficients fit equally well, and rounding would pick among them.
     scikit-learn requires a weight of 2 and a repeated row to give the same predictions.
     """
-    table = np.empty((len(dataset.y), dataset.x.shape[1] + 2))
-    table[:, :-2], table[:, -2], table[:, -1] = dataset.x, dataset.y, dataset.offset
+    sampled = [] if dataset.sampling is None else [dataset.sampling]
+    width = dataset.x.shape[1]
+    table = np.ascontiguousarray(np.column_stack([dataset.x, dataset.y, dataset.offset, *sampled]))
     distinct, group = np.unique(table.view(f"V{table.strides[0]}").ravel(), return_inverse=True)
     rows = distinct.view(float).reshape(len(distinct), -1)
     weights = np.bincount(group, dataset.weights).astype(float)
-    x, y, offset = rows[:, :-2], rows[:, -2] > 0, rows[:, -1]
-    return replace(dataset, x=x, y=y, weights=weights, offset=offset, gaps={})
+    x, y, offset = rows[:, :width], rows[:, width] > 0, rows[:, width + 1]
+    sampling = rows[:, -1] if sampled else None
+    return replace(dataset, x=x, y=y, weights=weights, offset=offset, sampling=sampling, gaps={})

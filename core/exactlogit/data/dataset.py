@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
 from exactlogit.data.encoding.variables import Variable
 from exactlogit.errors import unknown_name
@@ -29,6 +31,23 @@ class Dataset:
     encoder: Encoder | None = None  # turns another table into the same columns
     event_is_a_guess: bool = False  # nobody named it, and the labels do not make it plain
     gaps: dict[str, Bools] = field(default_factory=dict)  # by source, the rows that were filled in
+    sampling: Floats | None = None  # the factor of each weight that is no frequency
+    event_rate: float | None = None  # in the population, if it is known
+    rate_offset: float = 0.0  # the part of `offset` that leaves the population's intercept to fit
+
+    @property
+    def counts(self) -> Floats:
+        """How many observations each row is."""
+        return self.weights if self.sampling is None else self.weights / self.sampling
+
+    @property
+    def observations(self) -> float:
+        return float(self.counts.sum())
+
+    @cached_property
+    def degrees(self) -> Ints:
+        """Each variable's degrees of freedom, which a criterion charges for."""
+        return np.array([v.degrees or len(v.columns) for v in self.variables], np.int64)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

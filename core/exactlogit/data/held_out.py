@@ -5,16 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.encoder import target_column
 from exactlogit.data.encoding.expressions import columns_read
 from exactlogit.data.encoding.labels import is_event
-from exactlogit.data.encoding.rows import gaps_in, handle_missing, weights_of, without_zero_weights
+from exactlogit.data.encoding.rows import gaps_in, handle_missing, row_weights, without_zero_weights
 from exactlogit.data.options import DataOptions
-from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS
+from exactlogit.data.reading.table import OFFSET, SAMPLING, TARGET, WEIGHTS
 from exactlogit.errors import InputError, listed
 
 
@@ -30,13 +28,13 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
         raise InputError("The target was given as an array. Pass the test rows as a pair (X, y).")
     if encoder.offset_expression == ("column", OFFSET):
         raise InputError("The offset was given as an array. Make it a column of both tables.")
-    weights = None if options.weights is None else _name(options.weights, WEIGHTS)
-    essential = columns_read([target, encoder.offset_expression])
-    essential += [weights] if weights else []
-    given = {"target": y, "weights": options.weights}
+    names = _name(options.weights, WEIGHTS), _name(options.sampling_weights, SAMPLING)
+    essential = [*columns_read([target, encoder.offset_expression]), *filter(None, names)]
+    given = {"target": y, "weights": options.weights, "sampling_weights": options.sampling_weights}
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
     table = encoder.reader(X, [*encoder.sources(), *essential], options, **arrays).table
-    table = handle_missing(without_zero_weights(table, weights), options.missing, essential)
+    table = handle_missing(without_zero_weights(table, *names), options.missing, essential)
+    weights, sampling = row_weights(table, *names)
     reader = ColumnReader(table, encoder.numbers, encoder.categories)
     notes = [
         f"{listed(levels)} of {name!r} did not occur in training, and counted as "
@@ -47,12 +45,13 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
         dataset,
         x=reader.matrix(encoder.recipes),
         y=is_event(*target_column(reader, target), encoder.event, encoder.non_event),
-        weights=weights_of(table, weights),
-        offset=np.array(reader.column("offset", encoder.offset_expression), float),
+        weights=weights,
+        sampling=sampling,
+        offset=reader.column("offset", encoder.offset_expression) + dataset.rate_offset,
         gaps=gaps_in(table, encoder.sources()),
         notes=(*table.notes, *notes),
     )
 
 
-def _name(given: Any, of_array: str) -> str:
-    return given if isinstance(given, str) else of_array
+def _name(given: Any, of_array: str) -> str | None:
+    return given if isinstance(given, str | None) else of_array

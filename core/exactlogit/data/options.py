@@ -18,6 +18,7 @@ def _as_texts(given: Any) -> tuple[str, ...]:
     return tuple(map(str, given)) if several else () if given is None else (str(given),)
 
 
+Missing = Literal["error", "drop", "impute", "indicator"]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
@@ -70,6 +71,17 @@ class DataOptions(FileOptions):
         default=None,
         description="The column of frequency weights: 2 is the row twice, 0 is no row.",
     )
+    sampling_weights: Annotated[Any, Flag(metavar="COL")] = Field(
+        default=None,
+        description="The column that says how many of the population each row stands for. Only "
+        "their ratios matter, and standard errors are robust.",
+    )
+    event_rate: Annotated[float | None, Flag(metavar="SHARE")] = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        description="The event's known share of the population, to correct the intercept to.",
+    )
     offset: Annotated[Any, Flag(metavar="COL")] = Field(
         default=None, description="A column added to the log-odds with its coefficient fixed at 1."
     )
@@ -92,10 +104,10 @@ class DataOptions(FileOptions):
     hierarchy: bool = Field(
         default=True, description="Let an interaction enter only together with its main effects."
     )
-    missing: Annotated[Literal["error", "drop", "impute"], Flag("error|drop|impute")] = Field(
+    missing: Annotated[Missing, Flag("error|drop|impute|indicator")] = Field(
         default="error",
-        description="On missing values: stop, drop their rows, or fill in the median or the "
-        "commonest level.",
+        description="On missing values: stop, drop their rows, fill in the median or the "
+        "commonest level, or give the gaps a coefficient of their own.",
     )
     missing_marks: Annotated[tuple[str, ...], Flag(metavar="[COL=]A,B")] = Field(
         default=MISSING_MARKS,

@@ -13,6 +13,7 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.encoder import Encoder, target_column
 from exactlogit.data.encoding.labels import choose_labels, is_a_guess, is_event
+from exactlogit.data.encoding.outliers import outlier_notes
 from exactlogit.data.encoding.plan import named_columns, named_in_rules, plan, without_identifiers
 from exactlogit.data.encoding.polynomials import without_overlap
 from exactlogit.data.encoding.redundancy import redundancy_notes
@@ -22,9 +23,11 @@ from exactlogit.data.encoding.rows import (
     handle_missing,
     refusal_of_gaps,
     require_half_complete,
+    row_weights,
     weights_of,
     without_zero_weights,
 )
+from exactlogit.data.encoding.sampling import calibrated, rate_offset
 from exactlogit.data.encoding.sources import merged_levels
 from exactlogit.data.encoding.specification import Specification, sources_of, term_name
 from exactlogit.data.encoding.terms import TermEncoder
@@ -33,7 +36,15 @@ from exactlogit.data.options import DataOptions
 from exactlogit.data.reading.cells import as_levels, settle, tidied
 from exactlogit.data.reading.frames import as_table, attach, require_aligned
 from exactlogit.data.reading.marks import unmatched_marks
-from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS, Coded, Table, require_unique
+from exactlogit.data.reading.table import (
+    OFFSET,
+    SAMPLING,
+    TARGET,
+    WEIGHTS,
+    Coded,
+    Table,
+    require_unique,
+)
 from exactlogit.errors import InputError, listed
 from exactlogit.runtime.memory import memory_errors_explained
 
@@ -46,21 +57,25 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     y is an array of labels or the name of a column, or None if the formula names the target.
     """
     options = options or DataOptions()
-    require_aligned(X=X, y=y, weights=options.weights, offset=options.offset)
+    roles = {name: getattr(options, name) for name in ("weights", "sampling_weights", "offset")}
+    require_aligned(X=X, y=y, **roles)
     table = as_table(X, options)
     if not len(table):
         raise InputError("The table has no rows.")
     given = tuple(table.columns)
     options = _with_table_spelling(table, options)
     table, target = _role(table, TARGET, y)
-    table, weights = _role(table, WEIGHTS, options.weights)
+    table, counts = _role(table, WEIGHTS, options.weights)
+    table, sampling = _role(table, SAMPLING, options.sampling_weights)
     table, offset = _role(table, OFFSET, options.offset)
-    spec = plan(table, target, weights, offset, options)
-    table, spec = _usable(table, spec, weights, options)
+    spec = plan(table, target, [counts, sampling], offset, options)
+    table, spec = _usable(table, spec, counts, sampling, options)
     # A file's row labels are not among the columns that an array of the same rows would have.
     labels = set(table.index).difference(table.columns) if isinstance(X, str | PathLike) else ()
     inputs = tuple(name for name in given if name not in spec.target.sources and name not in labels)
-    return _encode(table, spec, weights_of(table, weights), inputs, options)
+    weights, shares = row_weights(table, counts, sampling)
+    dataset = _encode(table, spec, weights, inputs, options)
+    return _as_sampled(dataset, shares, options.event_rate)
 
 
 def _with_table_spelling(table: Table, options: DataOptions) -> DataOptions:
@@ -90,17 +105,21 @@ def _role(table: Table, role: str, given: Any) -> tuple[Table, str | None]:
 
 
 def _usable(
-    table: Table, spec: Specification, weights: str | None, options: DataOptions
+    table: Table,
+    spec: Specification,
+    counts: str | None,
+    sampling: str | None,
+    options: DataOptions,
 ) -> tuple[Table, Specification]:
     """The rows and columns that are used, with each feature as numbers or as levels."""
-    essential = [*sources_of([spec.target, *spec.offsets]), *filter(None, [weights])]
+    essential = [*sources_of([spec.target, *spec.offsets]), *filter(None, [counts, sampling])]
     names, marks = sources_of(spec.factors) + essential, options.missing_marks
     table = tidied(table, names, marks).noting(*unmatched_marks(table, names, marks))
     table, spec = without_identifiers(table, spec, options)
     used = sources_of(spec.factors) + essential
     table = table.with_columns({name: table.columns[name] for name in used})
-    weighted = without_zero_weights(table, weights)
-    observations = max(len(weighted), np.nansum(weights_of(weighted, weights)))
+    weighted = without_zero_weights(table, counts, sampling)
+    observations = max(len(weighted), np.nansum(weights_of(weighted, counts)))
     weighted = _typed(weighted, spec, options, observations)
     if options.missing == "drop":
         require_half_complete(weighted, table)
@@ -173,15 +192,39 @@ def _encode(
         event_is_a_guess=options.event is None and not has_codes and is_a_guess(event, non_event),
         event=event,
         non_event=non_event,
-        notes=(*table.notes, *_merge_notes(reader), *redundancy_notes(x, names)),
+        notes=(
+            *table.notes,
+            *terms.notes,
+            *_merge_notes(reader),
+            *outlier_notes(table, reader.numbers),
+            *redundancy_notes(x, names),
+        ),
         encoder=encoder,
         gaps=gaps_in(table, sources_of(spec.factors)),
     )
 
 
+def _as_sampled(data: Dataset, sampling: Floats | None, event_rate: float | None) -> Dataset:
+    """The dataset with what the user knows of how its rows were drawn."""
+    if sampling is not None:
+        counts = data.weights / sampling
+        sampling = calibrated(sampling, counts, data.y)
+        data = replace(data, weights=counts * sampling, sampling=sampling)
+    if event_rate is None:
+        return data
+    shift = rate_offset(data.y, data.weights, event_rate)
+    note = (
+        f"The intercept is moved by {-shift:+.4f}, for a population whose event rate is "
+        f"{event_rate:g}. The measures of fit are those of the table's own rate."
+    )
+    corrected = replace(data, offset=data.offset + shift, rate_offset=shift, event_rate=event_rate)
+    return replace(corrected, notes=(*data.notes, note))
+
+
 def _variables(terms: TermEncoder, spec: Specification, options: DataOptions) -> list[Encoded]:
     encoded = terms.variables(spec.terms)
-    polynomials = {term_name(t) for t in spec.terms if any(f.function == "poly" for f in t)}
+    curved = ("poly", "spline")
+    polynomials = {term_name(t) for t in spec.terms if any(f.function in curved for f in t)}
     if not polynomials:
         return encoded
     return without_overlap(encoded, polynomials, named_in_rules(spec, options))
@@ -191,7 +234,7 @@ def _merge_notes(reader: ColumnReader) -> list[str]:
     merged = [
         name
         for name, source in reader.categories.items()
-        if len(as_levels(reader.table.columns[name]).values) > len(source.levels)
+        if not set(as_levels(reader.table.columns[name]).values) <= set(source.levels)
     ]
     note = f"Levels that differ only in letter case or in spaces were merged in {listed(merged)}."
     return [note] if merged else []

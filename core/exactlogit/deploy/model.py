@@ -10,6 +10,7 @@ from exactlogit.arrays import Floats
 from exactlogit.data.encoding.encoder import Encoder, is_plain
 from exactlogit.data.encoding.expressions import columns_read
 from exactlogit.data.reading.table import TARGET
+from exactlogit.deploy.effect import Effect, effect_of
 from exactlogit.deploy.scoring import Scores, ScoringOptions, ScoringWarning, Term, score_rows
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike, write_text
@@ -70,6 +71,13 @@ class ScoringModel:
         names = columns_read(term.expression for term in terms)
         reader = self.encoder.reader(table, names, parsed.reading(), offset=offset)
         return score_rows(reader, self.intercept, terms, parsed)
+
+    def effect(self, column: str, values: Any = None) -> Effect:
+        """The part of the log-odds that comes from this column alone, without interactions.
+
+        `values` are by default an even grid over the column's range in training.
+        """
+        return effect_of(self.encoder, self.coef, column, values)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""

@@ -18,11 +18,11 @@ from exactlogit.data.encoding.variables import Recipe
 from exactlogit.data.options import MISSING_MARKS, DataOptions
 from exactlogit.data.reading.cells import tidied
 from exactlogit.data.reading.frames import as_table, attach, require_aligned
-from exactlogit.data.reading.table import OFFSET, TARGET, WEIGHTS, Table, Value
+from exactlogit.data.reading.table import OFFSET, SAMPLING, TARGET, WEIGHTS, Table, Value
 from exactlogit.errors import InputError, unknown_name
 
 FORMAT_VERSION = 2
-ARRAY_NAMES = {"target": TARGET, "weights": WEIGHTS, "offset": OFFSET}
+ARRAY_NAMES = {"target": TARGET, "weights": WEIGHTS, "sampling_weights": SAMPLING, "offset": OFFSET}
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,13 @@ class HasRules(Protocol):
 
 
 def plan(
-    table: Table, target: str | None, weights: str | None, offset: str | None, options: DataOptions
+    table: Table,
+    target: str | None,
+    weights: Collection[str | None],
+    offset: str | None,
+    options: DataOptions,
 ) -> Specification:
-    candidates = _candidates(table, {target, weights, offset}, options)
+    candidates = _candidates(table, {target, *weights, offset}, options)
     if options.formula:
         from exactlogit.data.encoding.formula import parse_formula
 

@@ -1,4 +1,7 @@
-"""Keeps a column from entering twice, as `age` would beside `poly(age, 2)`, which holds it."""
+"""Keeps a column from entering twice, as `age` would beside `poly(age, 2)`, which holds it.
+
+A spline holds its column too, and counts as a polynomial here.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -33,6 +36,7 @@ def without_overlap(
         variable = replace(
             variable,
             columns=tuple(kept),
+            gap_columns=tuple(name for name in variable.gap_columns if name in kept),
             builds_on=tuple(other.name for other in bases),
             replaces=tuple(other.name for other in held if other.name not in needed),
         )

@@ -10,6 +10,11 @@ from exactlogit.data.reading.cells import as_numbers
 from exactlogit.data.reading.table import ARRAYS, Table, counted, is_missing, subject
 from exactlogit.errors import MOST_NAMES_LISTED, InputError
 
+FILLING_NOTES = {
+    "impute": "Filled in missing values with the median or the commonest level",
+    "indicator": "Missing values have a coefficient of their own",
+}
+
 
 def weights_of(table: Table, name: str | None) -> Floats:
     if name is None:
@@ -18,13 +23,26 @@ def weights_of(table: Table, name: str | None) -> Floats:
     if (negative := weights < 0).any():
         raise InputError(
             f"{subject(name)} holds a negative weight in {table.where(int(negative.argmax()))}. "
-            "Weights count rows, so they must be 0 or more."
+            "Weights must be 0 or more."
         )
     return np.array(weights)
 
 
-def without_zero_weights(table: Table, name: str | None) -> Table:
-    zero = weights_of(table, name) == 0
+def row_weights(
+    table: Table, counts: str | None, sampling: str | None
+) -> tuple[Floats, Floats | None]:
+    """Each row's whole weight, and its sampling weight, on the scale where those average 1."""
+    weights = weights_of(table, counts)
+    if sampling is None:
+        return weights, None
+    relative = weights_of(table, sampling)
+    relative /= relative.max()
+    relative /= np.average(relative, weights=weights)
+    return weights * relative, relative
+
+
+def without_zero_weights(table: Table, *names: str | None) -> Table:
+    zero = reduce(np.logical_or, (weights_of(table, name) == 0 for name in names))
     if zero.all():
         raise InputError("Every weight is 0, so there are no rows to fit.")
     if not zero.any():
@@ -62,9 +80,7 @@ def handle_missing(table: Table, policy: str, essential: Collection[str]) -> Tab
             f"values in {_tally(gaps)}."
         )
     if gaps := gaps_in(table, table.columns):
-        return table.noting(
-            f"Filled in missing values with the median or the commonest level: {_tally(gaps)}."
-        )
+        return table.noting(f"{FILLING_NOTES[policy]}: {_tally(gaps)}.")
     return table
 
 
@@ -96,5 +112,6 @@ def refusal_of_gaps(table: Table) -> InputError | None:
     return InputError(
         f"Values are missing (empty, NaN, or a mark such as NA or ?) in {_tally(gaps)}. The first "
         f"is in {_shown(name)}, in {table.where(row)}. Set the option `missing` to 'drop' to "
-        "leave out those rows or to 'impute' to fill them in, or name the columns in `drop`."
+        "leave out those rows, to 'impute' to fill them in or to 'indicator' to give them a "
+        "coefficient, or name the columns in `drop`."
     )

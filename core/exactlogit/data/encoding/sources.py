@@ -11,13 +11,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.limits import MOST_LEVELS
+from exactlogit.data.options import Missing
 from exactlogit.data.reading.cells import as_levels, as_numbers, read_value
-from exactlogit.data.reading.table import MISSING, Coded, Table, as_text, subject
+from exactlogit.data.reading.table import MISSING, Coded, Table, as_text, is_missing, subject
 from exactlogit.errors import InputError, listed, unknown_name
 
+FILLING = ("impute", "indicator")  # the ways with missing values that keep their rows
+GAP_LEVEL = "(missing)"
 SHORTEST_WORD = 3  # anything shorter is a code, in which letter case may matter
 INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 _VISIBLE = str.maketrans("", "", INVISIBLE)
@@ -32,11 +36,11 @@ class NumberSource:
     unit: str = ""  # the currency or percent sign that it had in training
 
     @classmethod
-    def learn(cls, table: Table, name: str, weights: Floats, impute: bool) -> NumberSource:
+    def learn(cls, table: Table, name: str, weights: Floats, missing: Missing) -> NumberSource:
         numbers = as_numbers(table, name)
         gaps = np.isnan(numbers)
         ends = None if gaps.all() else _rounded_range(numbers[~gaps])
-        fill = weighted_median(numbers, weights) if impute else None
+        fill = weighted_quantiles(numbers, weights, [0.5])[0] if missing in FILLING else None
         return cls(name, fill, bool(gaps.any()), ends, table.about(name).unit)
 
     def read(self, table: Table) -> Floats:
@@ -58,7 +62,7 @@ class CategorySource:
 
     @classmethod
     def learn(
-        cls, table: Table, name: str, weights: Floats, impute: bool, reference: object = None
+        cls, table: Table, name: str, weights: Floats, missing: Missing, reference: object = None
     ) -> CategorySource:
         coded = merged_levels(table, name)
         if not 0 < len(coded.values) <= MOST_LEVELS:
@@ -68,11 +72,18 @@ class CategorySource:
             )
         totals = dict(zip(map(str, coded.values), coded.counts(weights), strict=True))
         levels = list(totals) if coded.ordered else sorted(totals, key=natural_order)
-        fill = max(levels, key=totals.__getitem__) if impute else None
+        fill = max(levels, key=totals.__getitem__) if missing in FILLING else None
+        had_gaps = bool(is_missing(coded).any())
+        if had_gaps and missing == "indicator":
+            levels, fill = list(dict.fromkeys([*levels, GAP_LEVEL])), GAP_LEVEL
         if reference is not None:
             label = label_of(as_text(reference), table.about(name).codes)
             levels.insert(0, levels.pop(level_position(name, levels, label)))
-        return cls(name, tuple(levels), fill, bool((coded.codes == MISSING).any()))
+        return cls(name, tuple(levels), fill, had_gaps)
+
+    @property
+    def holds_numbers(self) -> bool:
+        return all(read_value(level) is not None for level in self.levels if level != GAP_LEVEL)
 
     def unseen(self, table: Table) -> list[str]:
         """The table's levels that are none of these."""
@@ -98,7 +109,7 @@ class CategorySource:
     def _cells(self, table: Table) -> Coded:
         """A model that was trained on bare codes does not know a file's labels for them."""
         coded, codes = as_levels(table.columns[self.name]), table.about(self.name).codes
-        if codes and all(read_value(level) is not None for level in self.levels):
+        if codes and self.holds_numbers:
             return coded.recoded(
                 [v if v in self.levels else code_of(v, codes) for v in coded.values]
             )
@@ -173,14 +184,17 @@ def natural_order(text: str) -> tuple[object, ...]:
     return 1, [int(part) if j % 2 else part for j, part in enumerate(parts)], text
 
 
-def weighted_median(values: Floats, weights: Floats) -> float:
-    """The median of the rows repeated by their weights, leaving out NaN. Of nothing, it is 0."""
+def weighted_quantiles(values: Floats, weights: Floats, shares: ArrayLike) -> list[float]:
+    """Those of the rows repeated by their weights, leaving out NaN. Of nothing, they are 0.
+
+    A share that falls between two values gives their mean, as a median does.
+    """
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     if not len(order):
-        return 0.0
+        return [0.0] * np.size(shares)
     below = np.cumsum(weights[order])
-    low, high = (np.searchsorted(below, below[-1] / 2 * (1 + slack)) for slack in (-1e-12, 1e-12))
-    return float(values[order[[low, high]]].mean())
+    places = np.searchsorted(below, below[-1] * np.outer([1 - 1e-12, 1 + 1e-12], shares))
+    return values[order[places]].mean(axis=0).tolist()
 
 
 def _rounded_range(numbers: Floats) -> tuple[float, float]:

@@ -11,13 +11,14 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.data.encoding.column_reader import ColumnReader
-from exactlogit.data.encoding.expressions import OPERATIONS, Expression
+from exactlogit.data.encoding.expressions import OPERATIONS, Expression, leaves
 from exactlogit.data.encoding.sources import CategorySource, NumberSource, level_position
 from exactlogit.data.encoding.specification import Factor, Term, sources_of, term_name
+from exactlogit.data.encoding.splines import place_knots, spline_columns
 from exactlogit.data.encoding.variables import Encoded, Recipe, Variable
 from exactlogit.data.limits import check_size
 from exactlogit.data.options import DataOptions
-from exactlogit.data.reading.table import Coded, Table
+from exactlogit.data.reading.table import Coded, Table, is_missing
 from exactlogit.errors import InputError
 
 Column = tuple[str, Expression]
@@ -48,6 +49,7 @@ class Basis:
 
     columns: list[Column]
     reference: str | None = None
+    gap_columns: tuple[Column, ...] = ()  # those of the columns that mark missing values
 
     @property
     def categorical(self) -> bool:
@@ -60,10 +62,11 @@ class TermEncoder:
     def __init__(self, table: Table, weights: Floats, options: DataOptions) -> None:
         self.table = table
         self.weights = weights
-        self.impute = options.missing == "impute"
+        self.missing = options.missing
         self.hierarchy = options.hierarchy
         self.references = options.reference
         self.reader = ColumnReader(table, (), ())
+        self.notes: list[str] = []
         self._bases: dict[Factor, Basis] = {}
 
     def variables(self, terms: Sequence[Term]) -> list[Encoded]:
@@ -121,18 +124,22 @@ class TermEncoder:
         key = frozenset(term)
         for factor in term:
             if factor not in self._bases:
-                self._bases[factor] = self._basis(factor)
+                self._bases[factor] = self._with_gaps(factor, self._basis(factor))
         bases = [self._bases[factor] for factor in term]
         cells = self._cells(bases, [key - {factor} in known for factor in term])
         columns = tuple(":".join(name for name, _ in cell) for cell in cells)
         expressions = tuple(reduce(_times, (tree for _, tree in cell)) for cell in cells)
+        gaps = {column for basis in bases for column in basis.gap_columns}
+        gap_columns = tuple(n for n, cell in zip(columns, cells, strict=True) if gaps & set(cell))
         variable = Variable(
             term_name(term),
             columns,
-            numeric=len(columns) == 1 and not any(basis.categorical for basis in bases),
+            numeric=len(columns) - len(gap_columns) == 1
+            and not any(basis.categorical for basis in bases),
             requires=_lower_terms(term, known) if self.hierarchy else (),
             reference=bases[0].reference if len(bases) == 1 else None,
             sources=tuple(sources_of(term)),
+            gap_columns=gap_columns,
         )
         return variable, Recipe(variable.name, columns, expressions)
 
@@ -159,7 +166,37 @@ class TermEncoder:
             ):
                 base, powers = self.expression(argument), range(1, degree + 1)
                 return Basis([(f"{factor.name}[{n}]", _power(base, n)) for n in powers])
+            case ast.Call(ast.Name("spline"), [argument, ast.Constant(int(df))], []) | ast.Call(
+                ast.Name("spline"), [argument], [ast.keyword("df", ast.Constant(int(df)))]
+            ) if 2 <= df <= HIGHEST_DEGREE:
+                return self._spline(factor, self.expression(argument), df)
         return Basis([(factor.name, self.expression(factor.syntax))])
+
+    def _spline(self, factor: Factor, x: Expression, df: int) -> Basis:
+        """Values that were filled in would pile the knots up at the median, so they have no say."""
+        values, known = self.reader.column(factor.name, x), np.ones(len(self.table), bool)
+        for name in factor.sources:
+            known &= ~is_missing(self.table.columns[name])
+        knots = place_knots(values[known], self.weights[known], df + 1)
+        shown = ", ".join(f"{knot:g}" for knot in knots)
+        shape = f"its knots at {shown}" if len(knots) > 2 else "no knots, and is a straight line"
+        why = "" if len(knots) > df else " Its column has too few distinct values for more."
+        self.notes.append(f"{factor.name!r} has {shape}.{why}")
+        columns = enumerate(spline_columns(x, knots), 1)
+        return Basis([(f"{factor.name}[{n}]", tree) for n, tree in columns])
+
+    def _with_gaps(self, factor: Factor, basis: Basis) -> Basis:
+        """With an indicator for each column that it reads and that has gaps, if that is asked."""
+        if self.missing != "indicator" or basis.categorical:
+            return basis
+        read = (leaf for _, tree in basis.columns for leaf in leaves(tree))
+        numbers = dict.fromkeys(leaf[1] for leaf in read if leaf[0] == "column")
+        names = [name for name in numbers if self.reader.numbers[name].had_gaps]
+        gaps = tuple(
+            (f"{factor.name}[{f'{name} ' * (len(numbers) > 1)}missing]", ("missing", name))
+            for name in names
+        )
+        return Basis([*basis.columns, *gaps], gap_columns=gaps)
 
     def _levels(self, factor: Factor, name: str) -> Basis:
         levels = self._category(name).levels
@@ -171,14 +208,14 @@ class TermEncoder:
 
     def _number(self, name: str) -> Expression:
         if name not in self.reader.numbers:
-            source = NumberSource.learn(self.table, name, self.weights, self.impute)
+            source = NumberSource.learn(self.table, name, self.weights, self.missing)
             self.reader.numbers[name] = source
         return ("column", name)
 
     def _category(self, name: str) -> CategorySource:
         if name not in self.reader.categories:
             self.reader.categories[name] = CategorySource.learn(
-                self.table, name, self.weights, self.impute, self.references.get(name)
+                self.table, name, self.weights, self.missing, self.references.get(name)
             )
         return self.reader.categories[name]
 
@@ -203,6 +240,7 @@ def _times(left: Expression, right: Expression) -> Expression:
 def _unsupported(node: ast.expr) -> InputError:
     return InputError(
         f"A formula cannot compute {ast.unparse(node)!r}. It knows arithmetic and comparisons "
-        f"inside I(...), C(x), poly(x, degree up to {HIGHEST_DEGREE}), center, scale, missing, "
-        f"offset, {', '.join(FUNCTIONS)}. Add anything else to the table as a column."
+        f"inside I(...), C(x), poly(x, degree up to {HIGHEST_DEGREE}), spline(x, df from 2 to "
+        f"{HIGHEST_DEGREE}), center, scale, missing, offset, {', '.join(FUNCTIONS)}. "
+        "Add anything else to the table as a column."
     )

@@ -18,6 +18,8 @@ class Variable:
     sources: tuple[str, ...] = field(default=(), repr=False)  # the table's columns that it reads
     replaces: tuple[str, ...] = field(default=(), repr=False)  # whose columns a polynomial holds
     builds_on: tuple[str, ...] = field(default=(), repr=False)  # those that have its lower powers
+    gap_columns: tuple[str, ...] = field(default=(), repr=False)  # those that mark missing values
+    degrees: int | None = field(default=None, repr=False)  # of freedom, if not one for each column
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ MISSING = -1
 _PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 # Arrays that are passed beside the table join it under these names. No column's name is padded.
-ARRAYS = TARGET, WEIGHTS, OFFSET = " target", " weights", " offset"
+ARRAYS = TARGET, WEIGHTS, SAMPLING, OFFSET = " target", " weights", " sampling weights", " offset"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.encoding.expressions import Expression
 from exactlogit.data.encoding.sources import folded, meaning
 from exactlogit.data.options import marks_of
-from exactlogit.data.reading.cells import read_value
 from exactlogit.deploy.sql.cells import PARSED, Cell, cell_of, reading_steps
 from exactlogit.deploy.sql.numerals import Doubt, doubt_settled
 from exactlogit.deploy.sql.syntax import INFINITY, among, case, number, step, text
@@ -100,8 +99,7 @@ class Inputs:
     def _is_missing(self, name: str) -> str:
         marks, amounts = self._marks(name)
         tests = [among("folded", map(text, marks)), *([_equals_any(amounts)] if amounts else [])]
-        levels = self.categories[name].levels if name in self.categories else ()
-        if all(read_value(level) is not None for level in levels):  # it may be a column of floats
+        if name not in self.categories or self.categories[name].holds_numbers:  # it may be floats
             tests.append(f"typed AND {NAN}")
         return " OR ".join(tests)
 

@@ -1,7 +1,7 @@
 """Rules on the coefficients of selected variables, in the user's units.
 
 Each names a variable (all its columns), one column of a categorical, or "*" for every column
-except those in `but`.
+except those in `but`. A column that marks missing values is covered only by its own name.
 """
 
 import math
@@ -16,7 +16,7 @@ from exactlogit.errors import InputError, listed
 from exactlogit.problem.rules.arguments import Name, Names, as_range, distinct_names
 from exactlogit.problem.rules.base import CoefficientBound, Rule
 from exactlogit.problem.rules.correlation import ROUNDING, unit_columns
-from exactlogit.problem.rules.names import EVERY, columns, is_known
+from exactlogit.problem.rules.names import EVERY, columns, is_known, spelled
 from exactlogit.problem.rules.wording import in_range
 
 _POSITIVE = ("+", "positive", "1", "+1", "1.0", ">=0")
@@ -109,6 +109,9 @@ def require_known_event(dataset: Dataset, rules: Sequence[Rule]) -> None:
 
 def _covered(dataset: Dataset, name: str, but: Sequence[str]) -> list[int]:
     spared = {column for other in but for column in columns(dataset, other)}
+    gaps = {column for variable in dataset.variables for column in variable.gap_columns}
+    gaps.discard(spelled(name, [*dataset.names, *gaps]))
+    spared.update(j for j, column in enumerate(dataset.column_names) if column in gaps)
     named = range(len(dataset.column_names)) if name == EVERY else columns(dataset, name)
     return [column for column in named if column not in spared]
 
