@@ -140,6 +140,7 @@ class LogisticLoss(Construct):
     multiplier: float
     margin_lower: Floats | float = -np.inf  # proven limits on each row's margin at the optimum
     margin_upper: Floats | float = np.inf
+    refinement: Any = None  # a `Problem.refinement`. Without it, the model is a relaxation
 
     def broken(self, x: Floats) -> Bools:
         return np.zeros(1, bool)

@@ -127,9 +127,8 @@ def selection_start(problem: Problem) -> Floats | None:
 def loss_term(problem: Problem) -> LogisticLoss:
     """The problem's loss, over the block `beta` of `selection_model`."""
     beta, region = np.arange(len(problem.design.columns)), problem.region
-    return LogisticLoss(
-        beta, problem.design, problem.multiplier, region.margin_lower, region.margin_upper
-    )
+    margins = region.margin_lower, region.margin_upper
+    return LogisticLoss(beta, problem.design, problem.multiplier, *margins, problem.refinement)
 
 
 def exact_model(problem: Problem) -> Model:

@@ -58,4 +58,5 @@ def subset_problem(model: Model) -> SubsetProblem:
         multiplier=float(loss.multiplier),
         rows=rows._replace(indices=variable[rows.indices]),
         limit=limit,
+        refinement=loss.refinement,
     )

@@ -15,7 +15,7 @@ from exactlogit.errors import InputError, listed
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule, row_matrix
 
 if TYPE_CHECKING:
-    from exactlogit.numerics import Design, Scaling, SubsetProblem
+    from exactlogit.numerics import Design, Refinement, Scaling, SubsetProblem
 
 Criterion = Literal["aic", "bic"]
 
@@ -78,6 +78,7 @@ class Problem:
     ridge: float = 0.0
     rules: tuple[Rule, ...] = ()
     reduction: Reduction | None = None  # set by presolve
+    refinement: Refinement | None = None  # a further demand on each subset's coefficients
 
     @property
     def multiplier(self) -> float:
@@ -176,6 +177,7 @@ class Problem:
             self.penalty,
             self.multiplier,
             *one_sided(limits.rows, limits.row_lower, limits.row_upper),
+            refinement=self.refinement,
         )
 
 
