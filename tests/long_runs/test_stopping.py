@@ -27,9 +27,10 @@ def stuck(request, monkeypatch):
     reached, released = threading.Event(), threading.Event()
     owner, name = PHASES[request.param]
     real = getattr(owner, name)
+    earlier = threading.enumerate()  # the main thread, and any worker that the last test left
 
     def held(*arguments, **options):
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() not in earlier:
             reached.set()
             released.wait()
         return real(*arguments, **options)
