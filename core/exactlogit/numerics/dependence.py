@@ -48,11 +48,14 @@ def dependence_of(
     # A harmless relation still holds in ordinary units, with each wild row shrunk to that size.
     level = x * (involved / ordinary)[:, None]
     level /= np.maximum(np.abs(level[wild]).max(axis=0), 1.0)
+    norms = np.sqrt(level**2 @ shares).clip(1e-300)
+    level /= norms[:, None]
     harmless = faint_combinations(level[involved], shares) @ np.eye(len(x))[involved]
     if len(harmless) < len(faint) and _is_noise(x[involved], x[wild], ordinary[wild].max()):
         return Dependence(*in_echelon_form(faint), wild & False)
     relations, pivots = in_echelon_form(harmless)
-    relations *= ordinary[pivots, None] / ordinary
+    units = ordinary * norms
+    relations *= units[pivots, None] / units
     return Dependence(relations, pivots, wild & (len(harmless) < len(faint)))
 
 
@@ -85,7 +88,7 @@ def _is_noise(involved: Floats, wild: Floats, ordinary: float) -> bool:
     large = np.unique((involved * involved[0])[:, largest > largest.max() / WILD_RATIO], axis=1)
     large /= np.abs(large).max(axis=1, keepdims=True).clip(1e-300)
     sizes = np.linalg.svd(large, compute_uv=False)
-    least = max(4 * EPSILON, ordinary / largest.max() / WILD_RATIO)
+    least = max(2 * EPSILON, ordinary / largest.max() / WILD_RATIO)
     return bool(((sizes > least * sizes[0]) & (sizes < 1e3 * EPSILON * sizes[0])).any())
 
 

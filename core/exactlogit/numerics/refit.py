@@ -19,7 +19,7 @@ def refit(design: Design, columns: Bools, box: Floats, quick: Fit, halt: Bools) 
     The loss is always that of the design's own numbers. The bound holds for this subset alone.
     """
     used = np.flatnonzero(columns)
-    relations, pivots, swamped = dependence_of(design, used)
+    relations, pivots, _ = dependence_of(design, used)
     x, box, kept = design.columns[used], box[:, used], np.ones(len(used), bool)
     is_limited = np.isfinite(box).any(axis=0) | (design.ridge[used] > 0)
     for relation, pivot in zip(relations, pivots, strict=True):
@@ -28,8 +28,8 @@ def refit(design: Design, columns: Bools, box: Floats, quick: Fit, halt: Bools) 
         elif not design.ridge[used[pivot]]:  # a bound may need the column, though not its noise
             x[pivot] -= relation @ x
     own = Design.of(x, design.weight, design.offset, design.ridge[used])
-    if not swamped.any():
-        own.extent[ORDINARY_SIZE] = np.inf
+    # No smaller subset is bounded here, so only wild values make a skipped column worth a charge.
+    own.extent[ORDINARY_SIZE, own.extent[ORDINARY_SIZE] == 1] = np.inf
     starts = ([] if pivots else [quick.beta[used]]) + [np.zeros(len(used))]
     fit = _persist(Fitter(own, halt), kept, box, starts)
     beta = np.zeros(len(columns))

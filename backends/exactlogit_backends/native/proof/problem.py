@@ -46,8 +46,8 @@ class FlatProblem(NamedTuple):
 def flag_columns(problem: FlatProblem, labels: Labels, lowest: int, wanted: Bools) -> int:
     """Flag and count the columns of the variables labelled `lowest` or above."""
     count = 0
-    for column, variable in enumerate(problem.owner):
-        wanted[column] = variable < 0 or labels[variable] >= lowest
+    for column, variable in enumerate(problem.owner):  # LLVM 22 miscompiles an `or` in such a loop
+        wanted[column] = (variable < 0) | (labels[max(variable, 0)] >= lowest)
         count += wanted[column]
     return count
 

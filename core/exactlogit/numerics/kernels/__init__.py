@@ -14,7 +14,7 @@ from exactlogit.numerics.kernels.products import ColumnSet, choose_columns, corr
 from exactlogit.numerics.kernels.propagation import INFEASIBLE, propagate
 from exactlogit.numerics.kernels.rounding import skipped_charge
 from exactlogit.numerics.kernels.shortfall import Shortfall, least_owed
-from exactlogit.numerics.kernels.step import newton_step
+from exactlogit.numerics.kernels.step import gradient_noise, newton_step
 from exactlogit.numerics.kernels.triangular import subtract_rows
 from exactlogit.numerics.kernels.workspace import (
     BETA,
@@ -61,6 +61,7 @@ __all__ = [
     "entry_kernel",
     "expand",
     "flow_kernel",
+    "gradient_noise",
     "kernel",
     "least_owed",
     "least_total",

@@ -19,9 +19,10 @@ from exactlogit.numerics.kernels.workspace import (
     LOSS,
     METRIC,
     MISS,
+    OLD_DIAGONAL,
+    ONE_ROW,
     PRESSURE,
     PULL,
-    TARGET,
     Workspace,
 )
 
@@ -74,7 +75,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
 
     A row on its way to separation is left out (u' = 0). Any other stays as it is (u' = u).
     """
-    rows, size, before = work.by_row, work.chosen.counts[0], work.by_column[PRESSURE]
+    rows, size, before = work.by_row, work.chosen.counts[0], work.by_column[OLD_DIAGONAL]
     for j in range(size):
         before[j] = work.gram[j, j]
     for i in range(len(shift)):
@@ -96,7 +97,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
 @kernel
 def _remove_row(design: Design, work: Workspace, i: int, left_out: bool) -> None:
     """Take a row out of the Gram matrix, and out of the gradient too if it is left out."""
-    size, row = work.chosen.counts[0], work.by_column[TARGET]
+    size, row = work.chosen.counts[0], work.by_column[ONE_ROW]
     pull = work.by_row[PULL, i] if left_out else 0.0
     for j in range(size):
         row[j] = design.matrix.dense[work.chosen.column[j], i]

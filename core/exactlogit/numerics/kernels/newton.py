@@ -17,7 +17,7 @@ from exactlogit.numerics.kernels.products import (
 )
 from exactlogit.numerics.kernels.rounding import rounding_charge, skipped_charge
 from exactlogit.numerics.kernels.rowloss import evaluate_rows
-from exactlogit.numerics.kernels.step import newton_step
+from exactlogit.numerics.kernels.step import gradient_noise, newton_step
 from exactlogit.numerics.kernels.workspace import (
     BETA,
     CURVATURE,
@@ -71,9 +71,11 @@ def minimise(
     size, step, shift = work.chosen.counts[0], work.by_column[STEP], work.by_row[SHIFT]
     caution, dual, sampled, last_gain = 1.0, 0.0, len(design.sample.row) > 0, np.inf
     for _ in range(MOST_STEPS):
+        if work.halt[0]:
+            break
         work.tally[STEPS] += 1
         expand(design, work, caution * _negligible_loss(question, loss), 0.0, sampled)
-        exact = newton_step(design, work, step, loss, True)
+        exact = newton_step(design, work, step, gradient_noise(loss), True)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
         if sampled and not (exact and gain < SLOWEST_PROGRESS * last_gain):
             sampled = False
@@ -81,7 +83,7 @@ def minimise(
         last_gain = gain
         excess = loss - gain - question.cutoff
         needs_no_proof = excess < -1e-3 or not question.wanted
-        if work.halt[0] or (needs_no_proof and gain < question.roughness * abs(excess)):
+        if needs_no_proof and gain < question.roughness * abs(excess):
             break
         tolerance = question.tolerance + 5e-14 * loss
         proving = exact and question.wanted and (excess > 0.1 * gain or gain < tolerance)
@@ -217,7 +219,7 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled:
         if not relieve_strained_rows(design, work, shift, most):
             break
         step, shift = work.by_column[DUAL_STEP], work.by_row[DUAL_SHIFT]
-        if not newton_step(design, work, step, loss, converged and not sampled):
+        if not newton_step(design, work, step, gradient_noise(loss), converged and not sampled):
             break
     return 0.0
 

@@ -66,10 +66,7 @@ def skips_wild_column(design: Design, work: Workspace) -> bool:
 
 @kernel
 def _inflation(design: Design, work: Workspace, j: int) -> float:
-    """How far the wild rows of this fit inflate the columns that column j depends on.
-
-    It is 0 if the design says that all its relations are harmless.
-    """
+    """How far the wild rows of this fit inflate the columns that column j depends on."""
     worst, shares = 0.0, work.factor[j]
     for k in range(work.chosen.counts[0] if work.held[j] else j + 1):
         norm = math.sqrt(abs(work.gram[k, k]))

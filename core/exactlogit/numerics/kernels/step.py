@@ -4,17 +4,17 @@ import math
 
 from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.kernels.jit import flow_kernel, kernel
-from exactlogit.numerics.kernels.products import combine, correlate, dot
+from exactlogit.numerics.kernels.faint_pivots import gram_times_by_rows, settle_pivots
+from exactlogit.numerics.kernels.jit import kernel
+from exactlogit.numerics.kernels.products import dot
 from exactlogit.numerics.kernels.rounding import skips_wild_column
 from exactlogit.numerics.kernels.triangular import factor_gram, factor_rows, substitute
 from exactlogit.numerics.kernels.workspace import (
     BETA,
-    DUAL_SHIFT,
     GRADIENT,
     LOWER,
-    METRIC,
     PRESSURE,
+    PRODUCT,
     REACH,
     ROTATIONS,
     SLOPE,
@@ -24,26 +24,27 @@ from exactlogit.numerics.kernels.workspace import (
     Workspace,
 )
 
-# An unmet equation this small, on columns at the dependence tolerance, is a gain under 1e-7.
-ROUNDING_RESIDUAL = 4e-12
-DEPENDENT_RESIDUAL = 1e-8  # what a column that the rotations call dependent can still leave
-DEPENDENT_PIVOT = 1e-10  # of the reach; well under the tolerance at which columns are dependent
-ORDINARY_TERM = 1e3  # times the root of the loss; larger terms come from nearly dependent columns
-LEAST_LEEWAY = 1e-3  # with less, exactly dependent columns would offer their rounding as a feature
+ROUNDING_RESIDUAL = 4e-14  # an unmet equation this small is what summing the rows leaves
+DEPENDENT_RESIDUAL = 1e-10  # what a column that its rows call dependent can still leave
+DEPENDENT_PIVOT = 1e-13  # of the reach: a smaller difference is the columns' own rounding
+FAINT_MULTIPLIER = 4e-12  # with less, a column that was released might be held again at once
 
 
 @kernel
-def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thorough: bool) -> bool:
+def gradient_noise(loss: float) -> float:
+    """The factor on the tolerances above: rounding in a gradient grows with the loss."""
+    return min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
+
+
+@kernel
+def newton_step(design: Design, work: Workspace, step: Floats, noise: float, thorough: bool) -> bool:
     """Minimise the quadratic model over the box by an active-set method.
 
     Returns whether `step` meets the optimality conditions, which a dual bound relies on.
-    A `thorough` step pays for rotations when the Gram matrix cannot settle a tiny pivot.
+    A `thorough` step goes back to the rows when the Gram matrix cannot settle a tiny pivot.
     """
     size, beta, gradient = work.chosen.counts[0], work.by_column[BETA], work.by_column[GRADIENT]
     lower, upper, reach = work.by_column[LOWER], work.by_column[UPPER], work.by_column[REACH]
-    leeway = _leeway(work, loss)
-    # Rounding in the gradient grows with the loss, and so does a gain that it could hide.
-    noise = leeway * min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
     for j in range(size):
         step[j], work.by_column[SLOPE, j], work.by_column[PRESSURE, j] = 0.0, gradient[j], 0.0
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]
@@ -53,32 +54,22 @@ def newton_step(design: Design, work: Workspace, step: Floats, loss: float, thor
         unmet = max(_aim_free_columns(work), _unmet_at_target(work))
         exact = unmet <= ROUNDING_RESIDUAL * noise
         # A long step leaves more rounding, and the next one will leave less.
-        is_doubtful = not exact and unmet**2 > 1e-20 * dot(gradient, work.by_column[TARGET], size)
-        if thorough and (is_doubtful or skips_wild_column(design, work)):
+        is_doubtful = not exact and unmet**2 > 1e-26 * dot(gradient, work.by_column[TARGET], size)
+        is_wild = skips_wild_column(design, work)
+        if thorough and (is_doubtful or is_wild):
             work.tally[ROTATIONS] += 1
-            factor_rows(design, work, leeway * DEPENDENT_PIVOT)
+            if is_wild or not settle_pivots(design, work, DEPENDENT_PIVOT):
+                factor_rows(design, work, DEPENDENT_PIVOT)
             exact, rotated = _aim_free_columns(work) <= DEPENDENT_RESIDUAL * noise, True
         arrived = _advance(work, step)
         if not _holds_any(work):
             return exact
-        if rotated:
-            _set_slope_by_rows(design, work, step)
-        else:
-            _set_slope(work, step)
+        _set_slope(design, work, step, rotated)
         if arrived:
             _set_pressure(work, rotated)
-            if not _release_one(work, step, ROUNDING_RESIDUAL * noise):
+            if not _release_one(work, step, FAINT_MULTIPLIER * noise):
                 return exact
     return False
-
-
-@kernel
-def _leeway(work: Workspace, loss: float) -> float:
-    """The share of the tolerances that holds here: huge coefficients magnify what they let by."""
-    ordinary = largest = ORDINARY_TERM**2 * loss + 1e-300
-    for j in range(work.chosen.counts[0]):
-        largest = max(largest, work.by_column[BETA, j] ** 2 * work.gram[j, j])
-    return max(ordinary / largest, LEAST_LEEWAY)
 
 
 @kernel
@@ -134,22 +125,13 @@ def _holds_any(work: Workspace) -> bool:
 
 
 @kernel
-def _set_slope(work: Workspace, step: Floats) -> None:
+def _set_slope(design: Design, work: Workspace, step: Floats, by_rows: bool) -> None:
+    """A step along a faint direction is too long for the Gram matrix's digits."""
+    if by_rows:
+        gram_times_by_rows(design, work, step)
     for j in range(work.chosen.counts[0]):
-        work.by_column[SLOPE, j] = work.by_column[GRADIENT, j] - _gram_times(work, j, step)
-
-
-@flow_kernel
-def _set_slope_by_rows(design: Design, work: Workspace, step: Floats) -> None:
-    """A step that took rotations is too long for the Gram matrix's digits."""
-    slope, shift = work.by_column[SLOPE], work.by_row[DUAL_SHIFT]
-    combine(design.matrix, work.chosen, step, shift)
-    for i in range(len(shift)):
-        shift[i] *= work.by_row[METRIC, i]
-    correlate(design.matrix, work.chosen, shift, slope)
-    for j in range(work.chosen.counts[0]):
-        ridge = 2.0 * design.ridge[work.chosen.column[j]]
-        slope[j] = work.by_column[GRADIENT, j] - slope[j] - ridge * step[j]
+        product = work.by_column[PRODUCT, j] if by_rows else _gram_times(work, j, step)
+        work.by_column[SLOPE, j] = work.by_column[GRADIENT, j] - product
 
 
 @kernel

@@ -16,7 +16,7 @@ from exactlogit.runtime.memory import require_memory
 LOSS, MISS, CURVATURE, MARGIN, PULL, METRIC, SHIFT, DUAL_SHIFT = range(8)
 # Rows of `Workspace.by_column`, which follow the order of `Workspace.chosen`.
 BETA, LOWER, UPPER, GRADIENT, STEP, DUAL_STEP, TARGET, PRESSURE, REACH, SLOPE = range(10)
-UNMET, TRAVEL = range(10, 12)
+UNMET, TRAVEL, BLEND, CORRECTION, PRODUCT, OLD_DIAGONAL, ONE_ROW = range(10, 17)
 # Entries of `Workspace.tally`.
 FITS, GRAMS, STEPS, ROTATIONS = range(4)
 
@@ -48,7 +48,7 @@ class Workspace(NamedTuple):
             ColumnSet.with_room_for(columns),
             aligned_zeros((8, len(design.weight))),
             aligned_zeros(design.sample.matrix.dense.shape[1]),
-            aligned_zeros((12, room)),
+            aligned_zeros((17, room)),
             aligned_zeros((room, room)),
             aligned_zeros((room, room)),
             np.zeros(room, bool),

@@ -23,6 +23,7 @@ from exactlogit.numerics.kernels import (
     Workspace,
     dot,
     flow_kernel,
+    gradient_noise,
     kernel,
     newton_step,
     skipped_charge,
@@ -32,6 +33,7 @@ from exactlogit.plugin import Bools, Floats, Ints
 # With under 60% of the loss's curvature, the tree grows more than fits cost.
 GROWTH = Growth(least_tightness=0.6, most_rounds=6, overshoot=(1.15, 0.2), negligible_pull=1e-9)
 ROUNDING = 1e-13  # of the size of the terms in the quadratic's value
+NOISE = 100.0  # times a fit's; the rows have already shown every flat direction to be exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ def minorant_bound(
     """Minimise over the columns that `work` has loaded. `beta` receives their coefficients."""
     value, magnitude = expand_minorant(work, minorants, level)
     size, columns = work.chosen.counts[0], work.by_column
-    if not newton_step(design, work, columns[STEP], magnitude, False):
+    if not newton_step(design, work, columns[STEP], NOISE * gradient_noise(magnitude), False):
         return 0.0
     for j in range(size):
         beta[work.chosen.column[j]] = columns[BETA, j] + columns[STEP, j]
