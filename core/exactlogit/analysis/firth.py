@@ -13,7 +13,7 @@ from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
 from exactlogit.analysis.submodel import Submodel
 from exactlogit.arrays import Bools, Floats
-from exactlogit.tall import weighted_root
+from exactlogit.numerics.linalg import weighted_root
 
 MOST_STEPS = 2000
 MOST_HALVINGS = 50

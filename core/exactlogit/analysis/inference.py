@@ -14,9 +14,9 @@ from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likeliho
 from exactlogit.analysis.separation import CERTAIN_MARGIN
 from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds
 from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.numerics.linalg import split_space, weighted_root
 from exactlogit.plugins.formulation import INTERCEPT
 from exactlogit.solve.outcome import Outcome
-from exactlogit.tall import split_space, weighted_root
 
 Z_95 = 1.959963984540054
 

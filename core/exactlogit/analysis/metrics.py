@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.errors import InputError
+from exactlogit.numerics.loss import row_loss
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps one certain, wrong row from costing infinity
 MOST_SHIFTS = 200
@@ -86,7 +87,7 @@ def linear_predictor(x: Floats, columns: Iterable[int], estimates: Iterable[floa
 
 
 def log_likelihood(y: Bools, log_odds: Floats, weights: Floats) -> float:
-    return -float(weights @ np.logaddexp(0, np.where(y, -log_odds, log_odds)))
+    return -float(weights @ row_loss(np.where(y, log_odds, -log_odds)))
 
 
 def calibrating_shift(y: Bools, log_odds: Floats, weights: Floats) -> float:

@@ -6,8 +6,8 @@ import numpy as np
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import listed
+from exactlogit.numerics.linalg import split_space, weighted_root
 from exactlogit.solve.outcome import Outcome
-from exactlogit.tall import split_space, weighted_root
 
 CERTAIN_MARGIN = 14.0  # a converged fit leaves every separated row of weight 1 beyond it
 NEGLIGIBLE = 1e-7

@@ -11,8 +11,8 @@ import numpy as np
 from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
+from exactlogit.numerics.linalg import split_space, weighted_root
 from exactlogit.solve.outcome import Outcome
-from exactlogit.tall import split_space, weighted_root
 
 NEGLIGIBLE = 1e-7
 

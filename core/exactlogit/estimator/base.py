@@ -31,6 +31,7 @@ from exactlogit.data.prepare import prepare
 from exactlogit.data.reading.columns import as_value
 from exactlogit.data.reading.frames import require_aligned
 from exactlogit.errors import InputError, listed
+from exactlogit.numerics.loss import row_loss
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.memory import memory_errors_explained
 
@@ -102,7 +103,7 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return logistic(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict_log_proba(self, X: Any) -> Floats:
-        return -np.logaddexp(0, np.outer(self.decision_function(X), [1, -1]))
+        return -row_loss(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict(self, X: Any) -> np.ndarray:
         is_event = self.decision_function(X) > 0

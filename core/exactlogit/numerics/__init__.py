@@ -1,41 +1,9 @@
-"""The logistic fit and what is built on it. Public: plugins may import these names.
+"""The logistic loss, its fit and its bounds. Public: plugins may import the names in the stub.
 
-Importing this package imports numba, so do it inside the method that needs it. The pieces of the
-fit that a plugin's own kernels can call are in `exactlogit.numerics.kernels`.
+Most of them load numba, so import them inside the method that needs them. The pieces of the fit
+that a plugin's own kernels can call are in `exactlogit.numerics.kernels`.
 """
 
-from exactlogit.numerics.blas import ROW_BLOCK, single_threaded_blas, weighted_gram_of
-from exactlogit.numerics.dependence import Swamped
-from exactlogit.numerics.fitter import Fit, Fitter, load_kernels, wrong_label_probability
-from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.level_set import Growth, enclose_level_set
-from exactlogit.numerics.local_search import LocalSearch, best_by_local_search
-from exactlogit.numerics.quadratic import QuadraticModel
-from exactlogit.numerics.sampling import with_sample
-from exactlogit.numerics.standardise import Scaling, standardise
-from exactlogit.numerics.subsets import TIE, Candidate, Refinement, SubsetProblem, load_propagation
+import lazy_loader
 
-__all__ = [
-    "ROW_BLOCK",
-    "TIE",
-    "Candidate",
-    "Design",
-    "Fit",
-    "Fitter",
-    "Growth",
-    "LocalSearch",
-    "QuadraticModel",
-    "Refinement",
-    "Scaling",
-    "SubsetProblem",
-    "Swamped",
-    "best_by_local_search",
-    "enclose_level_set",
-    "load_kernels",
-    "load_propagation",
-    "single_threaded_blas",
-    "standardise",
-    "weighted_gram_of",
-    "with_sample",
-    "wrong_label_probability",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

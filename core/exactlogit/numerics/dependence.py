@@ -20,7 +20,7 @@ LEAST_ORDINARY_SIZE = 1e-100  # the squares of smaller values vanish in a fit
 MOST_COLUMNS = 1000
 
 
-class Swamped(Exception):
+class LostDigits(Exception):
     """Wild values leave no digits for what the other rows say about these design columns."""
 
     def __init__(self, columns: Ints) -> None:
@@ -59,12 +59,12 @@ def dependence_of(
     return Dependence(relations, pivots, wild & (len(harmless) < len(faint)))
 
 
-def refuse_swamped(design: Design) -> None:
+def refuse_lost_digits(design: Design) -> None:
     """Raise if wild values plainly leave no fit able to tell. Subtler cases only weaken bounds."""
     ordinary, n = design.extent[ORDINARY_SIZE], design.n_rows
     for column in np.flatnonzero(ordinary < LEAST_ORDINARY_SIZE):
         if _pull_one_way(design.columns[column], 1 / WILD_RATIO):  # so the other rows decide
-            raise Swamped(np.array([column]))
+            raise LostDigits(np.array([column]))
     if (ordinary == 1).all():
         return
     most, columns = min(n // 2, MOST_COLUMNS), np.arange(len(ordinary))
@@ -75,7 +75,7 @@ def refuse_swamped(design: Design) -> None:
         # A minority of wild rows that all pull one way can leave a fit, as separated ones do.
         values, least = design.columns[column], WILD_RATIO * ordinary[column]
         if not _pull_one_way(values, least) or np.count_nonzero(np.abs(values) > least) >= n / 2:
-            raise Swamped(swamped)
+            raise LostDigits(swamped)
 
 
 def _pull_one_way(signed: Floats, least: float) -> bool:
@@ -109,7 +109,8 @@ def faint_combinations(
             faint -= (faint @ centred @ centred.T @ others / values[~small]) @ others.T
         _, sizes, mixes = np.linalg.svd(np.linalg.qr((faint @ centred).T, mode="r"))
         faint = mixes[np.count_nonzero(sizes >= tolerance) :] @ faint
-    return np.column_stack([-faint @ means, faint])
+    left = faint @ centred @ weighted[0] / (weighted[0] @ weighted[0])  # by rounding in the means
+    return np.column_stack([-faint @ means - left, faint])
 
 
 def in_echelon_form(relations: Floats) -> tuple[Floats, list[int]]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.kernels.newton import CONVERGED, Question, minimise
+from exactlogit.numerics.kernels.newton import CONVERGED, StopRule, minimise
 from exactlogit.numerics.kernels.workspace import (
     BETA,
     FITS,
@@ -63,8 +63,8 @@ class Fitter:
         self._make_room(int(np.count_nonzero(columns)))
         values = np.empty((3, len(columns)))
         values[BETA], values[LOWER], values[UPPER] = start, lower, upper
-        question, before = Question(float(tolerance), float(cutoff)), self._work.tally[ROTATIONS]
-        loss, bound = minimise(self.design, self._work, np.array(columns, bool), values, question)
+        stop, before = StopRule(float(tolerance), float(cutoff)), self._work.tally[ROTATIONS]
+        loss, bound = minimise(self.design, self._work, np.array(columns, bool), values, stop)
         margin, rotated = self._work.by_row[MARGIN].copy(), self._work.tally[ROTATIONS] > before
         return Fit(values[BETA] * columns, loss, bound, margin, bool(rotated))
 
@@ -72,10 +72,6 @@ class Fitter:
         if columns > self._work.capacity:
             larger = Workspace.of(self.design, min(2 * columns, len(self.design.columns)))
             self._work = larger._replace(tally=self._work.tally, halt=self._work.halt)
-
-
-def wrong_label_probability(margin: Floats) -> Floats:
-    return logistic(-margin)
 
 
 def load_kernels() -> None:

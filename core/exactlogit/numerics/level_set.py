@@ -14,8 +14,9 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.blas import ROW_BLOCK, weighted_gram_of
-from exactlogit.numerics.fitter import Fit, wrong_label_probability
+from exactlogit.numerics.fitter import Fit
 from exactlogit.numerics.kernels.design import Design
+from exactlogit.numerics.loss import miss, row_loss
 
 FLAT = 1e-11  # of the largest eigenvalue: a Gram matrix has too few digits for a smaller one
 FLAT_SLOPE = 1e-10
@@ -117,9 +118,9 @@ def _anchor(
     design: Design, columns: Bools, fit: Fit, box: tuple[Floats, Floats], negligible: float
 ) -> Anchor:
     ridge, beta = design.ridge[columns], fit.beta[columns]
-    pull = design.weight * wrong_label_probability(fit.margin)
+    pull = design.weight * miss(fit.margin)
     kept = pull > negligible
-    loss = fit.loss - float(design.weight[~kept] @ np.logaddexp(0, -fit.margin[~kept]))
+    loss = fit.loss - float(design.weight[~kept] @ row_loss(fit.margin[~kept]))
     gradient = (design.columns @ (pull * kept))[columns] - 2 * ridge * beta
     pressed = np.where(gradient > 0, beta >= box[1][columns], beta <= box[0][columns])
     return Anchor(design.weight * kept, ridge, beta, loss, gradient, gradient * ~pressed)
@@ -131,7 +132,7 @@ def _least_secant_curvature(margin: Floats, radius: Floats) -> Floats:
     Curvature falls away from margin 0, so the end of the range further from it decides.
     """
     radius = np.clip(radius, 1e-4, LONGEST)
-    unlikelier = wrong_label_probability(np.abs(margin))
+    unlikelier = miss(np.abs(margin))
     above_tangent = np.log1p(unlikelier * np.expm1(-radius)) + unlikelier * radius
     return np.where(radius < LONGEST, 2 * (1 - 1e-9) * above_tangent / radius**2, 0.0)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics import loss
 from exactlogit.numerics.blas import weighted_gram_of
-from exactlogit.numerics.fitter import wrong_label_probability
 from exactlogit.numerics.kernels.design import Design, stiffness_share
 from exactlogit.numerics.quadratic import QuadraticModel, damping
 from exactlogit.numerics.subsets import Candidate, SubsetProblem
@@ -21,8 +21,8 @@ Move = tuple[int, int]  # the variable to drop and the one to add; either may be
 class MoveModel:
     def __init__(self, problem: SubsetProblem, anchor: Candidate) -> None:
         design, fit = problem.design, anchor.fit
-        miss = wrong_label_probability(fit.margin)
-        x, curvature = _stiff_curvatures(design, fit.margin, miss)
+        miss = loss.miss(fit.margin)
+        x, curvature = _stiff_curvatures(design, fit.margin)
         gradient = design.columns @ (design.weight * miss) - 2 * design.ridge * fit.beta
         inside = problem.columns_of(anchor.selected)
         columns = _shortlist(problem, inside, gradient, x, curvature)
@@ -91,10 +91,10 @@ class MoveModel:
         return np.bincount(rows.indices, added, self._problem.n_variables + 1)[variables] > 0
 
 
-def _stiff_curvatures(design: Design, margin: Floats, miss: Floats) -> tuple[Floats, Floats]:
+def _stiff_curvatures(design: Design, margin: Floats) -> tuple[Floats, Floats]:
     """The columns and row weights of a steering Hessian: the sample's, if there is one."""
     stiff = STIFFNESS * stiffness_share(design) / (margin**2 + 8)
-    curvature = design.weight * np.maximum(miss * (1 - miss), stiff)
+    curvature = design.weight * np.maximum(loss.curvature(margin), stiff)
     matrix, rows, boost = design.sample
     if len(rows):
         return matrix.dense[:, : len(rows)], curvature[rows] * boost

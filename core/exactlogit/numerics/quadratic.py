@@ -5,8 +5,9 @@ from typing import Self
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
+from exactlogit.numerics import loss
 from exactlogit.numerics.blas import weighted_gram_of
-from exactlogit.numerics.fitter import Fit, wrong_label_probability
+from exactlogit.numerics.fitter import Fit
 from exactlogit.numerics.kernels.design import Design
 
 DAMPING = 1e-7  # of the total curvature: it keeps dependent columns from dividing by zero
@@ -33,8 +34,7 @@ class QuadraticModel:
     @classmethod
     def at_fit(cls, design: Design, fit: Fit, columns: Bools) -> Self:
         """The model on the fitted columns alone, in their order."""
-        miss = wrong_label_probability(fit.margin)
-        curvature = design.weight * miss * (1 - miss)
+        curvature = design.weight * loss.curvature(fit.margin)
         hessian = weighted_gram_of(design.columns, curvature, np.flatnonzero(columns))
         hessian += np.diag(damping(design.ridge[columns], curvature))
         return cls(hessian, fit.beta[columns], np.ones(len(hessian), bool))

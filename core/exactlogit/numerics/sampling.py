@@ -7,8 +7,9 @@ poor sample costs steps, and never a wrong answer.
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics import loss
 from exactlogit.numerics.blas import weighted_gram_of
-from exactlogit.numerics.fitter import Fitter, wrong_label_probability
+from exactlogit.numerics.fitter import Fitter
 from exactlogit.numerics.kernels.design import Design
 
 LEAST_ROWS, ROWS_A_COLUMN = 2000, 60
@@ -36,7 +37,7 @@ def with_sample(design: Design, halt: Bools | None = None) -> Design:
     values, vectors = np.linalg.eigh(hessian)
     directions = vectors / np.sqrt(np.maximum(values, 1e-12 * values[-1])) @ directions
     moves = np.vstack([beta, directions.T]) @ design.columns
-    curvature = _curvature(design.offset + moves[0])
+    curvature = loss.curvature(design.offset + moves[0])
     curvature += EVEN_SHARE * np.average(curvature, weights=design.weight)
     return design.sampled(*_draw(design.weight * curvature * (moves[1:] ** 2).sum(axis=0), size))
 
@@ -51,13 +52,8 @@ def _pilot_fit(design: Design, size: int, halt: Bools | None) -> tuple[Floats, F
     weight = design.weight[rows] * boost
     pilot = Design.of(design.columns[:, rows], weight, design.offset[rows], ridge)
     fit = Fitter(pilot, halt).fit(np.ones(len(ridge), bool), tolerance=1e-8 * design.total_weight)
-    hessian = weighted_gram_of(pilot.columns, pilot.weight * _curvature(fit.margin))
+    hessian = weighted_gram_of(pilot.columns, pilot.weight * loss.curvature(fit.margin))
     return fit.beta, hessian + np.diag(2 * ridge)
-
-
-def _curvature(margin: Floats) -> Floats:
-    miss = wrong_label_probability(margin)
-    return miss * (1 - miss)
 
 
 def _draw(importance: Floats, size: int) -> tuple[Ints, Floats]:

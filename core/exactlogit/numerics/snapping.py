@@ -14,7 +14,7 @@ from exactlogit.numerics.fitter import Fitter
 from exactlogit.numerics.kernels.design import SNAP_CHARGE, Design
 from exactlogit.numerics.sampling import with_sample
 
-EXACT = 1e-14
+EXACT = 1e-13
 LEAST_FACTOR = 1e-3  # a column with a smaller part in a relation is left out of it
 LARGEST_COEFFICIENT = 30.0
 LARGEST_CHARGE = 0.05

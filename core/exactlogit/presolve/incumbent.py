@@ -1,6 +1,7 @@
 """Finds a good subset to start from, refits one, and drops variables that add nothing."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,8 @@ def refitted(
     if near is None or cold.objective - cold.bound <= SETTLED:
         return cold
     both = cold, subsets.evaluate(fitter, selected, near)
-    return min(both, key=lambda each: each.objective - (0 if fitter.halt[0] else each.bound))
+    best = min(both, key=lambda each: each.objective)
+    return replace(best, bound=min(max(each.bound for each in both), best.objective))
 
 
 def improved(subsets: SubsetProblem, known: Candidate, stopped: Callable[[], bool]) -> Candidate:

@@ -128,15 +128,15 @@ class Problem:
 
     @cached_property
     def _standardised(self) -> tuple[Design, Scaling]:
-        from exactlogit.numerics import Swamped, standardise
+        from exactlogit.numerics import LostDigits, standardise
 
         if self.reduction:
             return self.reduction.design, self.reduction.scaling
         data = self.dataset
         try:
             return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
-        except Swamped as swamped:
-            raise _swamped_error(data, swamped.columns - 1) from None
+        except LostDigits as swamped:
+            raise _lost_digits_error(data, swamped.columns - 1) from None
 
     @cached_property
     def restrictions(self) -> Restrictions:
@@ -181,7 +181,7 @@ class Problem:
         )
 
 
-def _swamped_error(data: Dataset, columns: Ints) -> InputError:
+def _lost_digits_error(data: Dataset, columns: Ints) -> InputError:
     values, names = data.x[:, columns[0]], listed(data.column_names[j] for j in columns)
     holds = f"The columns {names} share" if len(columns) > 1 else f"The column {names} holds"
     return InputError(

@@ -85,7 +85,9 @@ def rank_solution(
     outside = max(claimed, verdict.bound)
     first = verdict.best.selected, verdict.best.fit.beta
     best, ranking = rank(problem, [*others, first], outside, options, fitter)
-    return replace(verdict, best=best, bound=min(verdict.bound, best.objective)), ranking
+    if not best.beats(verdict.best):  # the status speaks of the verdict's own fit
+        return verdict, ranking
+    return replace(verdict, best=best, bound=min(verdict.bound, best.bound)), ranking
 
 
 def rank(

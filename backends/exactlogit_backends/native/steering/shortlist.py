@@ -12,7 +12,7 @@ import numpy as np
 from exactlogit.numerics import Design
 from exactlogit.numerics.kernels import (
     FREE,
-    PULL,
+    RESIDUAL,
     ColumnSet,
     Labels,
     Workspace,
@@ -53,7 +53,7 @@ def keep_shortlist(
     """Keep the free variables that the last fit's residuals pull hardest, and count the columns."""
     chosen, pull, scores = scratch
     size = choose_columns(design, kept, chosen)
-    correlate(design.matrix, chosen, work.by_row[PULL], pull)
+    correlate(design.matrix, chosen, work.by_row[RESIDUAL], pull)
     for variable, label in enumerate(labels):
         scores[variable] = 0.0 if label == FREE else -1.0
     for j in range(size):

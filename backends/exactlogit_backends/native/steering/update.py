@@ -12,7 +12,7 @@ from exactlogit.numerics.kernels import (
     BETA,
     CONVERGED,
     FREE,
-    Question,
+    StopRule,
     expand,
     flow_kernel,
     kernel,
@@ -82,8 +82,8 @@ def update_model(
     doubt = _doubt(prover, tableaus, source, minorant, bounding)
     if node.is_leaf or not _estimate_will_do(tableaus, doubt, cutoff, bounding):
         read_coefficients(tableaus, source != NO_MODEL, prover.values[BETA])
-        question = _question(node.is_leaf, source == NO_MODEL, cutoff, bounding)
-        loss, bound = fit_top(prover, node, kind == BASE, question)
+        stop = _stop_rule(node.is_leaf, source == NO_MODEL, cutoff, bounding)
+        loss, bound = fit_top(prover, node, kind == BASE, stop)
         if node.is_leaf or (bounding and bound > cutoff):
             return 0
         if minorant == models[UNION] == NO_MODEL and kind == BASE and free > ALWAYS_FITTED:
@@ -128,10 +128,10 @@ def _estimate_will_do(tableaus: Tableaus, doubt: float, cutoff: float, bounding:
 
 
 @kernel
-def _question(is_leaf: bool, is_first: bool, cutoff: float, bounding: bool) -> Question:
+def _stop_rule(is_leaf: bool, is_first: bool, cutoff: float, bounding: bool) -> StopRule:
     if is_first and bounding and not is_leaf:
-        return Question(FIRST_TOLERANCE, cutoff, 0.0, bounding)
-    return Question(CONVERGED, cutoff, 0.0 if is_leaf else ROUGHNESS, bounding)
+        return StopRule(FIRST_TOLERANCE, cutoff, 0.0, bounding)
+    return StopRule(CONVERGED, cutoff, 0.0 if is_leaf else ROUGHNESS, bounding)
 
 
 @flow_kernel

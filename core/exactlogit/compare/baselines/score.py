@@ -36,10 +36,10 @@ def best_by_score(task: Task) -> Bools:
 
 def _null_model(task: Task) -> tuple[Floats, Floats]:
     """The information and the score with the intercept swept out, scaled to a unit diagonal."""
-    from exactlogit.numerics import weighted_gram_of, wrong_label_probability
+    from exactlogit.numerics import loss, weighted_gram_of
 
     design = task.problem.design
-    miss = wrong_label_probability(task.refit(np.zeros_like(task.forced)).fit.margin)
+    miss = loss.miss(task.refit(np.zeros_like(task.forced)).fit.margin)
     gram = weighted_gram_of(design.columns, design.weight * miss * (1 - miss))
     hessian = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:]) / gram[0, 0]
     scale = np.sqrt(np.maximum(hessian.diagonal(), DAMPING * gram[0, 0]))

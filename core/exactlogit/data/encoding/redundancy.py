@@ -6,7 +6,7 @@ import numpy as np
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.errors import MOST_NAMES_LISTED, listed
-from exactlogit.tall import triangular_root
+from exactlogit.numerics.linalg import triangular_root
 
 DEPENDENCE_TOLERANCE = 1e-8
 CLEARLY_REGULAR = 1e-11  # a least eigenvalue that rounding in the Gram matrix cannot explain

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
 from exactlogit.numerics.kernels.jit import aligned_zeros
+from exactlogit.numerics.loss import row_loss
 
 ROW_PADDING = 32
 SPARSE_SHARE = 0.06  # below this share of nonzeros, visiting them beats a vectorised pass
@@ -85,7 +86,7 @@ class Design(NamedTuple):
             np.array(ridge, float),
             float(np.sum(weight)),
             log_odds,
-            float(weight @ np.logaddexp(0, -(offset + log_odds * sign))),
+            float(weight @ row_loss(offset + log_odds * sign)),
             sparse,
             _extents(columns, weight),
             Sample.of(columns[:0], sparse[:0], np.empty(0, np.int64), np.empty(0)),
@@ -105,7 +106,7 @@ class Design(NamedTuple):
         return self.offset + beta @ self.columns
 
     def loss_at(self, beta: Floats) -> float:
-        return float(self.weight @ np.logaddexp(0, -self.margins(beta)) + self.ridge @ beta**2)
+        return float(self.weight @ row_loss(self.margins(beta)) + self.ridge @ beta**2)
 
     def realigned(self) -> Design:
         """A copy for after pickling, which loses the alignment that makes vector loads fast."""

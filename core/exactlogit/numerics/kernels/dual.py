@@ -1,9 +1,9 @@
 """A proven lower bound on the loss, from a fit that need not have converged.
 
 For any u' in [0, 1]^n, the loss at b is at least L - KL(u' || u) - (A'u').(b - beta), where L and
-u are the loss and the MISS probabilities at beta. A Newton step d gives u' = u - METRIC * (A d),
-for which A'u' vanishes on the free columns. Rows that would leave [0, 1] are taken out of the
-step, which is then redone.
+u are the loss and the MISS probabilities at beta. A Newton step d gives the point
+u' = u - GRAM_WEIGHT * (A d), for which A'u' vanishes on the free columns. Rows that would leave
+[0, 1] are taken out of the step, which is then redone.
 """
 
 from numpy import uint64
@@ -16,13 +16,13 @@ from exactlogit.numerics.kernels.workspace import (
     BETA,
     CURVATURE,
     GRADIENT,
+    GRAM_WEIGHT,
     LOSS,
-    METRIC,
     MISS,
+    MULTIPLIER,
     OLD_DIAGONAL,
     ONE_ROW,
-    PRESSURE,
-    PULL,
+    RESIDUAL,
     Workspace,
 )
 
@@ -46,26 +46,26 @@ def _relative_move(move: float, weight: float, curvature: float) -> float:
 def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> tuple[float, bool]:
     """The bound that a step gives, and whether it is valid because every row stays in [0, 1]."""
     rows, weight = work.by_row, design.weight
-    loss, miss, curvature, pull, metric = (
+    loss, miss, curvature, residual, gram_weight = (
         rows[LOSS],
         rows[MISS],
         rows[CURVATURE],
-        rows[PULL],
-        rows[METRIC],
+        rows[RESIDUAL],
+        rows[GRAM_WEIGHT],
     )
     kept = divergence = strained = 0.0
     for i in range(len(weight)):
-        move = metric[i] * shift[i]
+        move = gram_weight[i] * shift[i]
         relative = _relative_move(move, weight[i], curvature[i])
         strain = _strain(relative, miss[i])
         # (1 - s) log(1 - s) + s <= s^2/2 + s^3/6 + s^4/3 on [0, 1], and <= s^2/2 below 0.
         divergence += move * relative * (0.5 + strain * (1 / 6 + strain * (1 / 3)))
-        kept += weight[i] * loss[i] if pull[i] > 0 else 0.0
+        kept += weight[i] * loss[i] if residual[i] > 0 else 0.0
         strained += 0.0 if strain <= MOST_STRAIN else 1.0
     for j in range(work.chosen.counts[0]):
         ridge, beta = design.ridge[work.chosen.column[j]], work.by_column[BETA, j]
         kept += ridge * beta * beta
-        divergence += (ridge * step[j] + work.by_column[PRESSURE, j]) * step[j]
+        divergence += (ridge * step[j] + work.by_column[MULTIPLIER, j]) * step[j]
     return kept * (1.0 - 1e-14) - SAFETY * divergence, strained == 0
 
 
@@ -79,7 +79,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
     for j in range(size):
         before[j] = work.gram[j, j]
     for i in range(len(shift)):
-        move = rows[METRIC, i] * shift[i]
+        move = rows[GRAM_WEIGHT, i] * shift[i]
         if move == 0:
             continue
         relative = _relative_move(move, design.weight[i], rows[CURVATURE, i])
@@ -98,31 +98,31 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
 def _remove_row(design: Design, work: Workspace, i: int, left_out: bool) -> None:
     """Take a row out of the Gram matrix, and out of the gradient too if it is left out."""
     size, row = work.chosen.counts[0], work.by_column[ONE_ROW]
-    pull = work.by_row[PULL, i] if left_out else 0.0
+    residual = work.by_row[RESIDUAL, i] if left_out else 0.0
     for j in range(size):
         row[j] = design.matrix.dense[work.chosen.column[j], i]
-        work.by_column[GRADIENT, j] -= pull * row[j]
+        work.by_column[GRADIENT, j] -= residual * row[j]
     for j in range(size):
-        weighted = work.by_row[METRIC, i] * row[j]
+        weighted = work.by_row[GRAM_WEIGHT, i] * row[j]
         if weighted != 0:
             for k in range(uint64(j), uint64(size)):
                 work.gram[j, k] -= weighted * row[k]
-    work.by_row[METRIC, i] = 0.0
-    work.by_row[PULL, i] -= pull
+    work.by_row[GRAM_WEIGHT, i] = 0.0
+    work.by_row[RESIDUAL, i] -= residual
 
 
 @kernel
 def _recompute_line(design: Design, work: Workspace, j: int) -> None:
     """Start again on a column that has lost most of its weight, since subtraction left noise."""
-    size, index, metric = work.chosen.counts[0], work.chosen.column, work.by_row[METRIC]
+    size, index, gram_weight = work.chosen.counts[0], work.chosen.column, work.by_row[GRAM_WEIGHT]
     column, ridge = design.matrix.dense[index[j]], 2.0 * design.ridge[index[j]]
-    pull = dot(column, work.by_row[PULL], len(metric))
-    work.by_column[GRADIENT, j] = pull - ridge * work.by_column[BETA, j]
+    residual = dot(column, work.by_row[RESIDUAL], len(gram_weight))
+    work.by_column[GRADIENT, j] = residual - ridge * work.by_column[BETA, j]
     for k in range(size):
         work.gram[min(j, k), max(j, k)] = 0.0
     work.gram[j, j] = ridge
-    for i in range(len(metric)):
-        weighted = metric[i] * column[i]
+    for i in range(len(gram_weight)):
+        weighted = gram_weight[i] * column[i]
         if weighted != 0:
             for k in range(size):
                 work.gram[min(j, k), max(j, k)] += weighted * design.matrix.dense[index[k], i]

@@ -15,7 +15,7 @@ from exactlogit.numerics.kernels.workspace import (
     BLEND,
     CORRECTION,
     DUAL_SHIFT,
-    METRIC,
+    GRAM_WEIGHT,
     PRODUCT,
     REACH,
     Workspace,
@@ -72,7 +72,7 @@ def _leftover(design: Design, work: Workspace, j: int, least_pivot: float) -> fl
 @summing_kernel
 def gram_times_by_rows(design: Design, work: Workspace, vector: Floats) -> float:
     """PRODUCT = H vector, with the digits that H itself lacks. Returns vector' H vector."""
-    shift, weight, square = work.by_row[DUAL_SHIFT], work.by_row[METRIC], 0.0
+    shift, weight, square = work.by_row[DUAL_SHIFT], work.by_row[GRAM_WEIGHT], 0.0
     combine(design.matrix, work.chosen, vector, shift)
     for i in range(len(shift)):
         square += weight[i] * shift[i] * shift[i]

@@ -1,4 +1,4 @@
-"""The one logistic fit: damped Newton steps that stop as soon as the question asked is settled."""
+"""The one logistic fit: damped Newton steps that stop as soon as the stop asked is settled."""
 
 from typing import NamedTuple
 
@@ -25,12 +25,12 @@ from exactlogit.numerics.kernels.workspace import (
     DUAL_STEP,
     FITS,
     GRADIENT,
+    GRAM_WEIGHT,
     GRAMS,
     LOWER,
     MARGIN,
-    METRIC,
     MISS,
-    PULL,
+    RESIDUAL,
     SHIFT,
     STEP,
     STEPS,
@@ -46,7 +46,7 @@ SLOWEST_PROGRESS = 0.7  # a sample whose step leaves this share of the gain is g
 LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
 
 
-class Question(NamedTuple):
+class StopRule(NamedTuple):
     """What a fit must settle. It always stops once loss and bound are within `tolerance`."""
 
     tolerance: float
@@ -59,7 +59,7 @@ class Question(NamedTuple):
 
 @entry_kernel
 def minimise(
-    design: Design, work: Workspace, wanted: Bools, values: Floats, question: Question
+    design: Design, work: Workspace, wanted: Bools, values: Floats, stop: StopRule
 ) -> tuple[float, float]:
     """Fit the `wanted` columns. Returns the loss reached, and a lower bound on the least loss.
 
@@ -74,26 +74,26 @@ def minimise(
         if work.halt[0]:
             break
         work.tally[STEPS] += 1
-        expand(design, work, caution * _negligible_loss(question, loss), 0.0, sampled)
+        expand(design, work, caution * _negligible_loss(stop, loss), 0.0, sampled)
         exact = newton_step(design, work, step, gradient_noise(loss), True)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
         if sampled and not (exact and gain < SLOWEST_PROGRESS * last_gain):
             sampled = False
             continue
         last_gain = gain
-        excess = loss - gain - question.cutoff
-        needs_no_proof = excess < -1e-3 or not question.wanted
-        if needs_no_proof and gain < question.roughness * abs(excess):
+        excess = loss - gain - stop.cutoff
+        needs_no_proof = excess < -1e-3 or not stop.wanted
+        if needs_no_proof and gain < stop.roughness * abs(excess):
             break
-        tolerance = question.tolerance + 5e-14 * loss
-        proving = exact and question.wanted and (excess > 0.1 * gain or gain < tolerance)
-        needed = min(question.cutoff, loss - tolerance)
+        tolerance = stop.tolerance + 5e-14 * loss
+        proving = exact and stop.wanted and (excess > 0.1 * gain or gain < tolerance)
+        needed = min(stop.cutoff, loss - tolerance)
         if proving:
             dual = _prove(design, work, loss, needed, sampled)
             if dual > bound:
                 charge = rounding_charge(design, work) + skipped_charge(design, work, loss)
                 bound = max(bound, dual - charge)
-            if bound > question.cutoff:
+            if bound > stop.cutoff:
                 break
         converged = dual > loss - tolerance
         # Even a converged fit takes the step, which doubles the digits of its coefficients.
@@ -123,11 +123,11 @@ def _start(design: Design, work: Workspace, wanted: Bools, values: Floats) -> fl
 
 
 @kernel
-def _negligible_loss(question: Question, loss: float) -> float:
+def _negligible_loss(stop: StopRule, loss: float) -> float:
     """How much the rows that are left out may add up to: more while the cutoff is far."""
-    slack = 0.25 * question.tolerance
-    if question.roughness > 0 or loss > question.cutoff:
-        slack = max(slack, min(0.02 * abs(loss - question.cutoff), 0.05))
+    slack = 0.25 * stop.tolerance
+    if stop.roughness > 0 or loss > stop.cutoff:
+        slack = max(slack, min(0.02 * abs(loss - stop.cutoff), 0.05))
     return slack
 
 
@@ -164,22 +164,27 @@ def expand(design: Design, work: Workspace, slack: float, stiffness: float, samp
     """
     work.tally[GRAMS] += 1
     weight, rows = design.weight, work.by_row
-    miss, curvature, pull, metric = rows[MISS], rows[CURVATURE], rows[PULL], rows[METRIC]
+    miss, curvature, residual, gram_weight = (
+        rows[MISS],
+        rows[CURVATURE],
+        rows[RESIDUAL],
+        rows[GRAM_WEIGHT],
+    )
     negligible = slack / len(weight)
     for i in range(len(weight)):
         kept = weight[i] if miss[i] > 0.01 or weight[i] * miss[i] > negligible else 0.0
-        pull[i] = kept * miss[i]
-        metric[i] = kept * max(curvature[i], LEAST_CURVATURE * miss[i])
+        residual[i] = kept * miss[i]
+        gram_weight[i] = kept * max(curvature[i], LEAST_CURVATURE * miss[i])
     if stiffness > 0:
         margin, stiffness = rows[MARGIN], stiffness * stiffness_share(design)
         for i in range(len(weight)):
             stiff = stiffness * weight[i] / (margin[i] * margin[i] + 8.0)
-            metric[i] = max(metric[i], stiff)
+            gram_weight[i] = max(gram_weight[i], stiff)
     _set_gradient(design, work)
     if sampled:
-        _concentrate(design.sample, metric, work.by_sampled_row)
+        _concentrate(design.sample, gram_weight, work.by_sampled_row)
     matrix, weights = (
-        (design.sample.matrix, work.by_sampled_row) if sampled else (design.matrix, metric)
+        (design.sample.matrix, work.by_sampled_row) if sampled else (design.matrix, gram_weight)
     )
     weighted_gram(matrix, work.chosen, weights, work.gram)
     for j in range(work.chosen.counts[0]):
@@ -187,20 +192,20 @@ def expand(design: Design, work: Workspace, slack: float, stiffness: float, samp
 
 
 @kernel
-def _concentrate(sample: Sample, metric: Floats, sampled_metric: Floats) -> None:
-    """Move the whole metric onto the sampled rows."""
+def _concentrate(sample: Sample, gram_weight: Floats, sampled_weight: Floats) -> None:
+    """Move the whole gram_weight onto the sampled rows."""
     for position, i in enumerate(sample.row):
-        sampled_metric[position] = metric[i] * sample.boost[position]
-    for i in range(len(metric)):
-        metric[i] = 0.0
+        sampled_weight[position] = gram_weight[i] * sample.boost[position]
+    for i in range(len(gram_weight)):
+        gram_weight[i] = 0.0
     for position, i in enumerate(sample.row):
-        metric[i] = sampled_metric[position]
+        gram_weight[i] = sampled_weight[position]
 
 
 @kernel
 def _set_gradient(design: Design, work: Workspace) -> None:
     gradient = work.by_column[GRADIENT]
-    correlate(design.matrix, work.chosen, work.by_row[PULL], gradient)
+    correlate(design.matrix, work.chosen, work.by_row[RESIDUAL], gradient)
     for j in range(work.chosen.counts[0]):
         gradient[j] -= 2.0 * design.ridge[work.chosen.column[j]] * work.by_column[BETA, j]
 
@@ -226,7 +231,7 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled:
 
 @kernel
 def _set_shift(design: Design, work: Workspace, step: Floats, shift: Floats, sampled: bool) -> None:
-    """What the step adds to the margins of the rows that have a metric."""
+    """What the step adds to the margins of the rows that have a gram_weight."""
     if not sampled:
         combine(design.matrix, work.chosen, step, shift)
         return

@@ -8,7 +8,7 @@ import math
 
 from exactlogit.numerics.kernels.design import MASS, ORDINARY_SIZE, SNAP_CHARGE, WILD_RATIO, Design
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
-from exactlogit.numerics.kernels.workspace import PULL, REACH, TRAVEL, UNMET, Workspace
+from exactlogit.numerics.kernels.workspace import REACH, RESIDUAL, TRAVEL, UNMET, Workspace
 
 EPSILON = 2.2e-16
 NEGLIGIBLE_CHARGE = 1e-8
@@ -23,14 +23,14 @@ def rounding_charge(design: Design, work: Workspace) -> float:
 
     Margins are updated step by step, so a coefficient counts with all the way it has travelled.
     """
-    total, pull = 0.0, work.by_row[PULL]
+    total, residual = 0.0, work.by_row[RESIDUAL]
     for j in range(work.chosen.counts[0]):
         column, digit = work.chosen.column[j], EPSILON * work.by_column[TRAVEL, j]
         mass = design.extent[MASS, column]
         if digit * mass > NEGLIGIBLE_CHARGE:  # only then is a pass over the rows worth its price
             mass, values = 0.0, design.matrix.dense[column]
-            for i in range(len(pull)):
-                mass += pull[i] * abs(values[i])
+            for i in range(len(residual)):
+                mass += residual[i] * abs(values[i])
         total += digit * mass
     return total
 

@@ -13,7 +13,7 @@ from exactlogit.numerics.kernels.workspace import (
     BETA,
     GRADIENT,
     LOWER,
-    PRESSURE,
+    MULTIPLIER,
     PRODUCT,
     REACH,
     ROTATIONS,
@@ -37,7 +37,9 @@ def gradient_noise(loss: float) -> float:
 
 
 @kernel
-def newton_step(design: Design, work: Workspace, step: Floats, noise: float, thorough: bool) -> bool:
+def newton_step(
+    design: Design, work: Workspace, step: Floats, noise: float, thorough: bool
+) -> bool:
     """Minimise the quadratic model over the box by an active-set method.
 
     Returns whether `step` meets the optimality conditions, which a dual bound relies on.
@@ -46,7 +48,7 @@ def newton_step(design: Design, work: Workspace, step: Floats, noise: float, tho
     size, beta, gradient = work.chosen.counts[0], work.by_column[BETA], work.by_column[GRADIENT]
     lower, upper, reach = work.by_column[LOWER], work.by_column[UPPER], work.by_column[REACH]
     for j in range(size):
-        step[j], work.by_column[SLOPE, j], work.by_column[PRESSURE, j] = 0.0, gradient[j], 0.0
+        step[j], work.by_column[SLOPE, j], work.by_column[MULTIPLIER, j] = 0.0, gradient[j], 0.0
         work.held[j] = beta[j] >= upper[j] if gradient[j] > 0 else beta[j] <= lower[j]
     rotated = False
     for _ in range(4 * size + 4):
@@ -66,7 +68,7 @@ def newton_step(design: Design, work: Workspace, step: Floats, noise: float, tho
             return exact
         _set_slope(design, work, step, rotated)
         if arrived:
-            _set_pressure(work, rotated)
+            _set_multipliers(work, rotated)
             if not _release_one(work, step, FAINT_MULTIPLIER * noise):
                 return exact
     return False
@@ -135,7 +137,7 @@ def _set_slope(design: Design, work: Workspace, step: Floats, by_rows: bool) -> 
 
 
 @kernel
-def _set_pressure(work: Workspace, rotated: bool) -> None:
+def _set_multipliers(work: Workspace, rotated: bool) -> None:
     """The held columns' slopes, less what a rotated step's rounding put there.
 
     The free columns show that rounding, since their slopes should be zero.
@@ -146,24 +148,24 @@ def _set_pressure(work: Workspace, rotated: bool) -> None:
     for j in range(work.chosen.counts[0]):
         if work.held[j]:
             rounding = _gram_times(work, j, columns[TARGET]) if rotated else 0.0
-            columns[PRESSURE, j] = columns[SLOPE, j] - rounding
+            columns[MULTIPLIER, j] = columns[SLOPE, j] - rounding
 
 
 @kernel
 def _release_one(work: Workspace, step: Floats, tolerance: float) -> bool:
     """Free the held column that is pressed inwards hardest, if there is one.
 
-    One whose pressure is too faint to tell stays held, and its equation counts as unmet.
+    One whose multiplier is too faint to tell stays held, and its equation counts as unmet.
     """
     columns, hardest, released = work.by_column, tolerance, -1
     for j in range(work.chosen.counts[0]):
-        pressure, norm = columns[PRESSURE, j], math.sqrt(abs(work.gram[j, j]))
-        room = columns[UPPER if pressure > 0 else LOWER, j] - columns[BETA, j]
-        if work.held[j] and norm > 0 and abs(pressure) <= tolerance * norm:
-            if room != step[j] or abs(pressure) <= 1e-3 * tolerance * norm:
-                columns[UNMET, j] = abs(pressure) / norm
-        elif room != step[j] and abs(pressure) > hardest * norm:
-            hardest, released = abs(pressure) / norm, j
+        multiplier, norm = columns[MULTIPLIER, j], math.sqrt(abs(work.gram[j, j]))
+        room = columns[UPPER if multiplier > 0 else LOWER, j] - columns[BETA, j]
+        if work.held[j] and norm > 0 and abs(multiplier) <= tolerance * norm:
+            if room != step[j] or abs(multiplier) <= 1e-3 * tolerance * norm:
+                columns[UNMET, j] = abs(multiplier) / norm
+        elif room != step[j] and abs(multiplier) > hardest * norm:
+            hardest, released = abs(multiplier) / norm, j
     if released >= 0:
-        work.held[released], columns[PRESSURE, released] = False, 0.0
+        work.held[released], columns[MULTIPLIER, released] = False, 0.0
     return released >= 0

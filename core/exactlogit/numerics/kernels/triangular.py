@@ -13,7 +13,7 @@ from numpy import uint64
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
-from exactlogit.numerics.kernels.workspace import METRIC, REACH, UNMET, Workspace
+from exactlogit.numerics.kernels.workspace import GRAM_WEIGHT, REACH, UNMET, Workspace
 
 SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few digits left
 
@@ -72,7 +72,7 @@ def subtract_rows(
 @kernel
 def factor_rows(design: Design, work: Workspace, least_pivot: float) -> None:
     """The same triangle by Givens rotations of the rows: slow, but good to twice the digits."""
-    chosen, weight, factor = work.chosen, work.by_row[METRIC], work.factor
+    chosen, weight, factor = work.chosen, work.by_row[GRAM_WEIGHT], work.factor
     size, reach = chosen.counts[0], work.by_column[REACH]
     incoming = factor[size]
     for j in range(size):

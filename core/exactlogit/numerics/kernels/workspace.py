@@ -13,22 +13,41 @@ from exactlogit.numerics.kernels.products import GROUP, ColumnSet
 from exactlogit.runtime.memory import require_memory
 
 # Rows of `Workspace.by_row`. The first three are what `evaluate_rows` writes.
-LOSS, MISS, CURVATURE, MARGIN, PULL, METRIC, SHIFT, DUAL_SHIFT = range(8)
+(
+    LOSS,
+    MISS,  # the probability of the wrong label
+    CURVATURE,
+    MARGIN,
+    RESIDUAL,  # the row's weighted share of GRADIENT, or 0 if it is left out
+    GRAM_WEIGHT,  # and its share of `gram`
+    SHIFT,  # the change in the margin that STEP makes
+    DUAL_SHIFT,  # the same for any other step
+) = range(8)
 # Rows of `Workspace.by_column`, which follow the order of `Workspace.chosen`.
-BETA, LOWER, UPPER, GRADIENT, STEP, DUAL_STEP, TARGET, PRESSURE, REACH, SLOPE = range(10)
-UNMET, TRAVEL, BLEND, CORRECTION, PRODUCT, OLD_DIAGONAL, ONE_ROW = range(10, 17)
-# Entries of `Workspace.tally`.
+(
+    BETA,
+    LOWER,
+    UPPER,
+    GRADIENT,  # the loss's, negated
+    STEP,
+    DUAL_STEP,  # the step without the rows that STEP takes out of [0, 1]
+    TARGET,  # the further step that is best for the columns not held
+    MULTIPLIER,  # the slope of a column that is held at a bound
+    REACH,  # the norm that was cancelled to obtain the column's pivot
+    SLOPE,  # the gradient that is left after the step so far
+    UNMET,  # what a skipped column's equation lacks, over its REACH; negative for any other
+    TRAVEL,  # how far the coefficient has come from zero
+    BLEND,
+    CORRECTION,
+    PRODUCT,
+    OLD_DIAGONAL,
+    ONE_ROW,
+) = range(17)
+# Entries of `Workspace.tally`. A step that goes back to the rows for a pivot counts as ROTATIONS.
 FITS, GRAMS, STEPS, ROTATIONS = range(4)
 
 
 class Workspace(NamedTuple):
-    """MISS is a row's probability of the wrong label. PULL and METRIC are its weighted shares of
-    GRADIENT (the loss's, negated) and of `gram`; both are 0 for a row that is left out. SHIFT is
-    the change in the margins that STEP makes, SLOPE the gradient that is left after it, and
-    PRESSURE the slope of a held column. UNMET is what a skipped column's equation lacks, relative
-    to its REACH, and negative for any other. TRAVEL is how far a coefficient has come from zero.
-    """
-
     chosen: ColumnSet
     by_row: Floats
     by_sampled_row: Floats

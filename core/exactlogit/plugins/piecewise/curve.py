@@ -1,27 +1,13 @@
 """The loss of one row, f(m) = log(1 + exp(-m)) of its margin m, with its tangents and chords."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Floats
+from exactlogit.numerics.loss import entropy as tangent_height
+from exactlogit.numerics.loss import miss, row_loss
 
 SEARCH_POINTS = 4001
 FURTHEST_TANGENT = 13.0  # a slope closer to its asymptote's is lost in a solver's tolerances
-
-
-def row_loss(margin: ArrayLike) -> Floats:
-    return np.logaddexp(0.0, np.negative(margin))
-
-
-def miss(margin: ArrayLike) -> Floats:
-    """The probability of the wrong label, which is -f'."""
-    return np.exp(-np.logaddexp(0.0, margin))
-
-
-def tangent_height(steepness: Floats) -> Floats:
-    """Where the tangent of slope -steepness meets m = 0: the binary entropy of the steepness."""
-    both = np.clip([steepness, 1 - steepness], 1e-300, 1)
-    return -(both * np.log(both)).sum(axis=0)
 
 
 def chord_error(left: Floats, right: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The union bound: no subset of a node has a lower loss than the fit on all that it allows."""
 
-from exactlogit.numerics.kernels import BETA, FREE, Question, flow_kernel, load_columns, minimise
+from exactlogit.numerics.kernels import BETA, FREE, StopRule, flow_kernel, load_columns, minimise
 from exactlogit_backends.native.proof.bounds.minorant import minorant_bound
 from exactlogit_backends.native.proof.problem import flag_columns, set_bounds
 from exactlogit_backends.native.proof.prover import Prover
@@ -9,9 +9,7 @@ from exactlogit_backends.native.proof.summary import NodeSummary
 
 
 @flow_kernel
-def fit_top(
-    prover: Prover, node: NodeSummary, base: bool, question: Question
-) -> tuple[float, float]:
+def fit_top(prover: Prover, node: NodeSummary, base: bool, stop: StopRule) -> tuple[float, float]:
     """Fit the top node's union, or else its base. Returns the loss, and a bound on the least.
 
     `prover.values[BETA]` holds any start, and receives the coefficients. The node takes the bound
@@ -26,8 +24,8 @@ def fit_top(
     if minorant != NO_MINORANT:
         load_columns(design, work, prover.wanted, values)
         loss = bound = minorant_bound(design, work, prover.minorants, minorant, values[BETA])
-    if minorant == NO_MINORANT or (node.is_leaf and not bound > question.cutoff):
-        loss, bound = minimise(design, work, prover.wanted, values, question)
+    if minorant == NO_MINORANT or (node.is_leaf and not bound > stop.cutoff):
+        loss, bound = minimise(design, work, prover.wanted, values, stop)
     if not (base and node.is_open) and bound > stack.loss_bound[level]:
         stack.loss_bound[level] = bound
     return loss, bound

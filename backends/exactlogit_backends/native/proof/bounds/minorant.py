@@ -17,7 +17,7 @@ from exactlogit.numerics import Design, Fit, Growth, enclose_level_set
 from exactlogit.numerics.kernels import (
     BETA,
     GRADIENT,
-    PRESSURE,
+    MULTIPLIER,
     SAFETY,
     STEP,
     Workspace,
@@ -101,7 +101,7 @@ def minorant_bound(
     for j in range(size):
         beta[work.chosen.column[j]] = columns[BETA, j] + columns[STEP, j]
     twice_gain = dot(columns[GRADIENT], columns[STEP], size)
-    twice_gain += dot(columns[PRESSURE], columns[STEP], size)
+    twice_gain += dot(columns[MULTIPLIER], columns[STEP], size)
     least = min(value - 0.5 * SAFETY * twice_gain - ROUNDING * magnitude, minorants.cap[level])
     return least - skipped_charge(design, work, least)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics import Fit, Fitter, SubsetProblem, wrong_label_probability
+from exactlogit.numerics import Fit, Fitter, SubsetProblem, loss
 from exactlogit.numerics.kernels import BANNED, FREE, Labels
 from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.problem import ALWAYS_FITTED
@@ -90,11 +90,11 @@ class Perspective:
 
     def _dual(self, fit: Fit) -> tuple[float, Floats]:
         """The entropy of a balanced u near the fit's, and each variable's gain net of its cost."""
-        design, u = self._problem.design, wrong_label_probability(fit.margin)
+        design, u = self._problem.design, loss.miss(fit.margin)
         events = design.columns[0] > 0
         totals = np.bincount(events, design.weight * u, 2) + 1e-300
         u *= (totals.min() / totals)[events.astype(int)]
-        entropy = -u * np.log(np.maximum(u, 1e-300)) - (1 - u) * np.log1p(-np.minimum(u, 1 - 1e-16))
+        entropy = loss.entropy(u)
         pull, ridge = (design.columns @ (design.weight * u))[1:], design.ridge[1:]
         # A tiny ridge magnifies the rounding in a pull, so each is taken at its worse extreme.
         pull = pull + [[-ROUNDING], [ROUNDING]] * self._norms * np.sqrt(design.weight @ u**2)
@@ -129,9 +129,8 @@ class Perspective:
         level = np.median(pull[inside & (degree < 1)]) if (inside & (degree < 1)).any() else 0.0
         outside = np.flatnonzero(~inside & (labels != BANNED) & (pull > level) & (gain > 0))
         entering = outside[np.argsort(-gain[outside])[:ENTERING]]
-        miss = wrong_label_probability(fit.margin)
         sizes[entering] = (pull[entering] - level) / (
-            problem.design.weight @ (miss * (1 - miss)) + 1
+            problem.design.weight @ loss.curvature(fit.margin) + 1
         )
         return sizes
 

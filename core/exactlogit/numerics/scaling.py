@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.dependence import refuse_swamped
+from exactlogit.numerics.dependence import refuse_lost_digits
 from exactlogit.numerics.kernels.design import WILD_RATIO, Design, ordinary_size, padded_zeros
 
 MEDIAN_SAMPLE = 2048
@@ -43,7 +43,7 @@ def standardise(
     ridges = np.concatenate([[0.0], np.full(p, ridge)])
     design = Design.of_padded(columns, weights, sign * offset, ridges)
     if not ridge:
-        refuse_swamped(design)
+        refuse_lost_digits(design)
     return design, Scaling(centre, scale)
 
 
