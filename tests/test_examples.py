@@ -16,7 +16,6 @@ import shlex
 import tomllib
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -43,20 +42,12 @@ def save_settings(code):
         Path(named[1]).write_text(code, "utf-8")
 
 
-def download_german(tables):
-    """The tutorial starts from the file as UCI publishes it."""
-    raw = pd.read_csv(tables / "german_raw.csv")
-    raw.assign(y=raw.y + 1).to_csv("german.data", sep=" ", header=False, index=False)
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_print_what_they_show(page, request, tmp_path, monkeypatch, capsys):
+def test_the_examples_run_and_print_what_they_show(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     text = page.read_text("utf-8")
     run_commands("exactlogit simulate --loans --out loans.csv")
-    if "german.data" in text:
-        download_german(request.getfixturevalue("tables"))
     names, printed = {"__name__": "__main__"}, ""
     for tag, code in re.findall(r"^```(\w*)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE):
         if tag == "python":

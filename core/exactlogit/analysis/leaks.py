@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.arrays import Bools, Floats, Ints, owners_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import listed
 from exactlogit.problem.problem import Problem
@@ -16,8 +16,8 @@ from exactlogit.problem.problem import Problem
 LEAKING = 0.9
 LEAST_OF_A_CLASS = 8  # chance alone would set fewer rows apart
 FEW_GROUPS = 10
-SCREENED_ROWS = 100  # of each class
-MOST_CHANGES = 0.3  # the share of neighbours of unlike class: 0.5 for noise, and 0.1 for a leak
+# Rows of each class, and the most neighbours of unlike class: noise has 0.5, and a leak 0.1.
+SCREENS = ((20, 0.4), (100, 0.3))
 EVENTS_PER_COEFFICIENT = 10  # Peduzzi et al. (1996), doi:10.1016/S0895-4356(96)00236-3
 
 LEAK = (
@@ -33,13 +33,13 @@ def leak_warnings(problem: Problem) -> list[str]:
     if smaller < LEAST_OF_A_CLASS:
         return []
     allowed = _allowed(problem)
-    sources = {name for v in np.flatnonzero(allowed) for name in data.variables[v].sources}
     by_gaps = [
         name
         for name, gaps in data.gaps.items()
-        if name in sources and _by_interval(*_class_shares(data, gaps.astype(int))) >= LEAKING
+        if allowed[list(data.readers.get(name, ()))].any()
+        and _by_interval(*_class_shares(data, gaps.astype(int))) >= LEAKING
     ]
-    suspects = allowed & _suspects(data, min(int(smaller), SCREENED_ROWS))
+    suspects = allowed & _suspects(data, int(smaller))
     by_values = [
         name
         for v, name in enumerate(data.names)
@@ -71,13 +71,16 @@ def _allowed(problem: Problem) -> Bools:
 
 def _suspects(data: Dataset, size: int) -> Bools:
     """A quick screen: sorted by a leaking column, a sample's rows seldom change class."""
-    shares = (np.arange(size) + 0.5) / size
-    totals = (np.cumsum(data.weights * rows) for rows in (data.y, ~data.y))
-    # The classes take turns in the sample, so a stable sort leaves them mixed among equal values.
-    sample = np.column_stack([np.searchsorted(total, shares * total[-1]) for total in totals])
-    classes = np.argsort(data.x[sample.ravel()], axis=0, kind="stable") % 2
-    orderly = (classes[1:] != classes[:-1]).mean(axis=0) < MOST_CHANGES
-    return np.add.reduceat(orderly, data.starts[:-1]).astype(bool) | (np.diff(data.starts) > 1)
+    totals = [np.cumsum(data.weights * rows) for rows in (data.y, ~data.y)]
+    columns = np.arange(data.x.shape[1])
+    for most_rows, most_changes in SCREENS:
+        shares = (np.arange(min(size, most_rows)) + 0.5) / min(size, most_rows)
+        # The classes take turns, so a stable sort leaves them mixed among equal values.
+        sample = np.column_stack([np.searchsorted(total, shares * total[-1]) for total in totals])
+        classes = np.argsort(data.x.T[np.ix_(columns, sample.ravel())], kind="stable") & 1
+        columns = columns[(classes[:, 1:] != classes[:, :-1]).mean(axis=1) < most_changes]
+    orderly = np.isin(np.arange(len(data.variables)), owners_of(data.starts)[columns])
+    return orderly | (np.diff(data.starts) > 1)
 
 
 def _strengths(data: Dataset, variable: int) -> Iterator[float]:

@@ -102,7 +102,7 @@ class BestSubsetLogitCV(SubsetClassifier):
             return result, f"No two sizes could be compared, so {name} chose k = {self.k_}."
         self.k_ = _chosen_size(self.cv_results_, self.choose)
         verdict = f"Cross-validation chose k = {self.k_}"
-        if self.k_ == options.k < len(whole.dataset.variables):
+        if self.k_ == options.k and self.k_ < len(whole.dataset.variables):
             verdict += ", the largest size that it tried. A larger `k` may score better"
         return best_model(replace(whole, k=self.k_), options, deadline), f"{verdict}."
 
