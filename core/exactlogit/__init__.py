@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from exactlogit.api.path import path as path
     from exactlogit.api.result import ModelWarning as ModelWarning
     from exactlogit.api.result import Result as Result
+    from exactlogit.api.riskscore import RiskScore as RiskScore
+    from exactlogit.api.riskscore import riskscore as riskscore
     from exactlogit.api.select import select as select
     from exactlogit.api.stability import stability as stability
     from exactlogit.api.worth import worth as worth
@@ -48,6 +50,8 @@ _HOMES = {
     "path": "api.path",
     "stability": "api.stability",
     "worth": "api.worth",
+    "riskscore": "api.riskscore",
+    "RiskScore": "api.riskscore",
     "BestSubsetLogit": "estimator",
     "BestSubsetLogitCV": "estimator",
     "ScoringModel": "deploy.model",

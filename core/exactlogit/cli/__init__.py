@@ -13,6 +13,7 @@ from exactlogit.cli.help import GroupedCommand
 from exactlogit.cli.path import path
 from exactlogit.cli.plugins import plugins
 from exactlogit.cli.predict import predict, sql
+from exactlogit.cli.riskscore import riskscore
 from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
 from exactlogit.errors import ExactLogitError
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit, predict, sql, path, stability, compare, simulate, export, plugins):
+for command in (fit, predict, sql, path, stability, riskscore, compare, simulate, export, plugins):
     app.command(cls=GroupedCommand)(command)
 
 

@@ -1,0 +1,96 @@
+"""A table in, the best risk score with whole points out."""
+
+from typing import Any, Unpack
+
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.api.keywords import TableKeywords, spelled_out
+from exactlogit.api.result import warn_of
+from exactlogit.api.riskscore_options import RiskScoreOptions
+from exactlogit.api.samples import sample_problem
+from exactlogit.api.select import state_problem
+from exactlogit.arrays import Floats
+from exactlogit.data.prepare import prepare
+from exactlogit.integer_scores.best import BestScore
+from exactlogit.problem.problem import Problem
+from exactlogit.report.riskscore import summarise_score, write_score_report
+from exactlogit.runtime.interrupts import signals_held
+from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.runtime.outputs import PathLike
+
+
+class RiskScoreKeywords(TableKeywords, total=False):
+    max_points: int
+    scale: float | None
+
+
+class RiskScore(BestScore):
+    """Whole `points` for a few columns, and a lower bound on the -logL of every such score.
+
+    The log-odds are `intercept + scale * total`, and `risks` lists the risk at each total.
+    `status` is "optimal" only if `objective - bound` is at most 1e-4.
+    """
+
+    def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
+        """The event's probability for each row. Columns are matched by name."""
+        return self.model.predict_proba(table, offset=offset, **reading)
+
+    def summary(self) -> str:
+        """The text that `exactlogit riskscore` prints."""
+        return summarise_score(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the score as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
+        self.model.save(path)
+
+    def report(self, path: PathLike, *, options: dict[str, Any] | None = None) -> None:
+        """Write one self-contained HTML page. It lists `options` beside those the score knows."""
+        write_score_report(self, path, options or {})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON values."""
+        score = ("status", "selected", "points", "intercept", "scale", "coef", "estimated_by")
+        proof = ("loglik", "objective", "bound", "gap", "max_points")
+        run = ("threads", "nodes", "fits", "seconds", "startup_seconds")
+        return {
+            **{name: getattr(self, name) for name in (*score, *proof)},
+            "k": self.problem.k,
+            "event": self.event if isinstance(self.event, int | float) else str(self.event),
+            "risks": [risk._asdict() for risk in self.risks],
+            **{name: getattr(self.run, name) for name in run},
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return (
+            f"RiskScore(status={self.status!r}, points={self.points}, "
+            f"objective={self.objective:.4f}, bound={self.bound:.4f})"
+        )
+
+
+@spelled_out(RiskScoreOptions)
+def riskscore(X: Any, y: Any = None, **options: Unpack[RiskScoreKeywords]) -> RiskScore:
+    """Find the likeliest score that gives whole points to at most k variables, and prove it.
+
+    `X` and `y` are as for `select`, and so are the options for data, rules and limits.
+    """
+    with memory_errors_explained():
+        result = learn(X, y, RiskScoreOptions.parse(options))
+    warn_of(result.warnings)
+    return result
+
+
+def learn(table: Any, y: Any, options: RiskScoreOptions) -> RiskScore:
+    """All the steps from a table to its score, which validation repeats on each resample."""
+    deadline = Deadline.after(options.time_limit)
+    state = sample_problem if getattr(options, "resampled", False) else state_problem
+    return best_score(state(prepare(table, y, options), options), options, deadline)
+
+
+def best_score(problem: Problem, options: RiskScoreOptions, deadline: Deadline) -> RiskScore:
+    with signals_held():
+        best = RiskScore.of(problem, options.max_points, options.scale, deadline.limit(options))
+        return best.checked_for_separation(options.firth, deadline)

@@ -1,0 +1,59 @@
+"""`exactlogit riskscore`."""
+
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import exactlogit
+from exactlogit.api.riskscore_options import RiskScoreCommandOptions
+from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, print_json
+from exactlogit.cli.flags import with_flags
+from exactlogit.runtime.interrupts import signals_held
+from exactlogit.runtime.outputs import require_writable
+
+if TYPE_CHECKING:
+    from exactlogit.api.riskscore import RiskScore
+
+
+@with_flags(RiskScoreCommandOptions)
+def riskscore(
+    given: dict[str, Any],
+    file: File = None,
+    target: Target = None,
+    example: Example = None,
+    as_json: AsJson = False,
+    config: Path | None = None,
+) -> None:
+    """Find the best risk score with whole points, and prove it."""
+    from exactlogit.analysis.deadline import Deadline
+    from exactlogit.api.riskscore import best_score
+    from exactlogit.api.select import state_problem
+    from exactlogit.data.prepare import prepare
+    from exactlogit.report.figures import require_matplotlib
+
+    importing = time.perf_counter() - exactlogit.IMPORTED_AT
+    table, labels, options = named_table(file, target, example, given, RiskScoreCommandOptions)
+    deadline = Deadline.after(options.time_limit)
+    require_writable([options.save, options.report], [file, config])
+    if options.report is not None:
+        require_matplotlib()
+    problem = state_problem(prepare(table, labels, options), options)
+    # The outputs are written last to first, and a failure in one does not lose the others.
+    with signals_held(), ExitStack() as outputs:
+        score = best_score(problem, options, deadline)
+        run = replace(score.run, startup_seconds=importing + score.run.startup_seconds)
+        outputs.callback(_show, replace(score, run=run), as_json)
+        if options.report is not None:
+            source = {"table": file.name if file else example, "target": target}
+            outputs.callback(score.report, options.report, options=source | given)
+        if options.save is not None:
+            score.save(options.save)
+
+
+def _show(score: "RiskScore", as_json: bool) -> None:
+    if as_json:
+        print_json(score.to_dict())
+    else:
+        print(score.summary())

@@ -1,0 +1,117 @@
+"""A risk score as plain text, and as a page."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.analysis.metrics import score as measure
+from exactlogit.analysis.submodel import log_odds
+from exactlogit.arrays import logistic
+from exactlogit.integer_scores.best import BestScore
+from exactlogit.report import content
+from exactlogit.report.content import Grid, Section
+from exactlogit.report.summary import aligned, remarks
+from exactlogit.runtime.outputs import PathLike, printable, write_text
+
+WITH_OFFSET = "These risks are for an offset of 0. The rows that were observed had their own."
+WITH_RATE = "These risks are the population's, while the observed rates are the sample's."
+HINT = "To turn numbers into yes/no questions first, set the option `binning` to 'thresholds'."
+
+
+def summarise_score(result: BestScore) -> str:
+    fitted = _as_fitted(result)
+    parts = [
+        remarks("Warning: ", result.warnings),
+        f"{_goal(result)}\n{printable(content.event(fitted))}",
+        aligned(list(content.proof_facts(fitted).items()), text=(0, 1)),
+        _as_text(_card(result)),
+        _as_text(_risks(result)),
+        "Fit on the training rows\n" + aligned(list(_fit_facts(result).items()), text=(0, 1)),
+        remarks("Note: ", result.notes),
+    ]
+    return "\n\n".join(part for part in parts if part)
+
+
+def write_score_report(result: BestScore, path: PathLike, stated: Mapping[str, Any]) -> None:
+    from exactlogit.report import plots, record
+    from exactlogit.report.figures import page_axes
+    from exactlogit.report.page import render
+
+    fitted = _as_fitted(result)
+    page = render(
+        "riskscore.html",
+        result=result,
+        title=_goal(result),
+        event=content.event(fitted),
+        meaning=content.MEANINGS[result.status],
+        sections=[_card(result), _risks(result)],
+        proof=content.proof_facts(fitted),
+        fit=_fit_facts(result),
+        roc=plots.plot_roc(fitted, ax=page_axes()),
+        calibration=plots.plot_calibration(fitted, ax=page_axes()),
+        rules=[str(rule) for rule in result.problem.rules],
+        data=record.data_facts(fitted),
+        options=record.option_facts(fitted, {"max_points": result.max_points, **stated}),
+        versions=record.versions(fitted),
+    )
+    write_text(path, page)
+
+
+def _as_fitted(result: BestScore) -> FittedModel:
+    """A score has all that the shared parts of a report read. It only lacks standard errors."""
+    return cast(FittedModel, result)
+
+
+def _as_text(section: Section) -> str:
+    table = aligned([section.grid.header, *section.grid.rows], section.grid.text)
+    return "\n".join([section.title, table, remarks("  ", section.remarks)]).rstrip()
+
+
+def _goal(result: BestScore) -> str:
+    data, doubt = result.problem.dataset, "" if result.status == "optimal" else " (not proven)"
+    return (
+        f"Best risk score of at most {result.problem.k} variables and {result.max_points} points "
+        f"each{doubt}: {len(result.selected)} of {len(data.variables)}, on {len(data.y):,} rows"
+    )
+
+
+def _card(result: BestScore) -> Section:
+    data, rows = result.problem.dataset, []
+    for name, points in result.points.items():
+        values = data.x[:, data.column_names.index(name)]
+        is_question = ((values == 0) | (values == 1)).all()
+        rows.append(
+            [name, f"{points:+}" if points else "0", "if so" if is_question else "per unit"]
+        )
+    about = [f"log-odds = {result.intercept:.6g} + {result.scale:.6g} x total"]
+    chosen = (v for v in data.variables if v.name in result.selected and v.reference is not None)
+    if references := [f"{variable.name}[{variable.reference}]" for variable in chosen]:
+        about.append(f"Reference levels, with 0 points: {', '.join(references)}.")
+    if any(how == "per unit" for *_, how in rows):
+        about.append(HINT)
+    return Section("Points", Grid(["", "points", ""], rows, text=(0, 2)), about)
+
+
+def _risks(result: BestScore) -> Section:
+    data = result.problem.dataset
+    rows = [
+        [f"{total:,.12g}", _share(risk), f"{round(count, 2):,.12g}", "" if rate is None else f"{rate:.1%}"]
+        for total, risk, count, rate in result.risks
+    ]
+    about = [] if result.lists_every_total else ["Each training row counts at the nearest total."]
+    about += [WITH_OFFSET] if (data.offset != data.rate_offset).any() else []
+    about += [WITH_RATE] if data.event_rate else []
+    return Section("Risk by total", Grid(["total", "risk", "rows", "observed"], rows, ()), about)
+
+
+def _fit_facts(result: BestScore) -> dict[str, str]:
+    data = result.problem.dataset
+    metrics = measure(data.y, logistic(log_odds(result, data)), data.weights)
+    return {
+        "logL": f"{result.loglik:.4f} (mean loss {-result.loglik / data.weights.sum():.5f})",
+        "quality": f"AUC {metrics.auc:.4f}, Brier score {metrics.brier:.4f}",
+    }
+
+
+def _share(risk: float) -> str:
+    return "<0.1%" if risk < 0.0005 else ">99.9%" if risk > 0.9995 else f"{risk:.1%}"
