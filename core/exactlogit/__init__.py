@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from exactlogit.problem.rules.coefficients import SameSign as SameSign
     from exactlogit.problem.rules.coefficients import Sign as Sign
     from exactlogit.problem.rules.correlation import MaxCorrelation as MaxCorrelation
+    from exactlogit.problem.rules.fitted import MaxP as MaxP
+    from exactlogit.problem.rules.fitted import MaxVIF as MaxVIF
     from exactlogit.problem.rules.selection import AtLeast as AtLeast
     from exactlogit.problem.rules.selection import AtMost as AtMost
     from exactlogit.problem.rules.selection import AtMostOne as AtMostOne
@@ -70,6 +72,8 @@ _HOMES = {
     "SameSign": "problem.rules.coefficients",
     "Sign": "problem.rules.coefficients",
     "MaxCorrelation": "problem.rules.correlation",
+    "MaxP": "problem.rules.fitted",
+    "MaxVIF": "problem.rules.fitted",
     "AtLeast": "problem.rules.selection",
     "AtMost": "problem.rules.selection",
     "AtMostOne": "problem.rules.selection",

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.fitted import Fitted
+from exactlogit.errors import RuleConflict
 from exactlogit.numerics import TIE
 from exactlogit.presolve.conflict import check_rules, rules_can_hold
 from exactlogit.problem.problem import Problem
@@ -37,7 +38,12 @@ def solve_sizes(whole: Problem, options: SolveOptions) -> Iterator[tuple[int, Ou
             least = min(problem.penalty, last.objective)
             last = replace(_carried(last, problem), status="time_limit", bound=least)
         elif last or rules_can_hold(problem, share.time_limit):
-            last = solve(problem, share, last.flags if last else None)
+            try:
+                last = solve(problem, share, last.flags if last else None)
+            except RuleConflict:  # a rule on the fit may need a larger subset
+                if k == largest:
+                    raise
+                continue
         else:
             continue
         yield k, last

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from exactlogit.analysis.parallel import FINISHED, run_all, uninterrupted
 from exactlogit.arrays import Bools
+from exactlogit.errors import RuleConflict
 from exactlogit.presolve.conflict import rules_can_hold
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.base import Rule
@@ -73,7 +74,10 @@ def _best_after(
     changed, of_rule = replace(problem, rules=change.rules), change.start is not None
     if not of_rule and not rules_can_hold(changed, options.time_limit):
         return of_rule, Without(change.name, proven=True)
-    best = uninterrupted(solve(changed, options, change.start))
+    try:
+        best = uninterrupted(solve(changed, options, change.start))
+    except RuleConflict:  # from a rule on the fit
+        return of_rule, Without(change.name, proven=True)
     proven = best.status == status == "optimal"
     rise = best.objective - objective if best.status in FINISHED and status in FINISHED else None
     return of_rule, Without(change.name, proven, rise, best.objective, best.bound, best.selected)

@@ -39,7 +39,9 @@ class SolveKeywords(TypedDict, total=False):
 
 
 class ModelKeywords(SolveKeywords, total=False):
-    criterion: Literal["aic", "bic"] | None
+    criterion: Literal["aic", "aicc", "bic", "ebic", "hqic"] | None
+    penalty: float | None
+    ebic_gamma: float
     ridge: float
     firth: bool
     decimal: Literal[".", ","] | None
@@ -63,6 +65,8 @@ class ModelKeywords(SolveKeywords, total=False):
     at_least: Entries
     requires: ByName
     max_correlation: float | None
+    max_vif: float | None
+    max_p: float | None
     min_size: int | None
     cost: ByName
     budget: float | None

@@ -1,12 +1,12 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from exactlogit.data.options import DataOptions
-from exactlogit.problem.problem import Criterion
+from exactlogit.problem.criteria import Named
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
 from exactlogit.solve.options import SolveOptions
@@ -20,8 +20,17 @@ class GoalOptions(OptionSet):
     k: Annotated[int | None, Flag("N", short="-k")] = Field(
         None, ge=0, description="Select at most this many variables, not counting the intercept."
     )
-    criterion: Annotated[Criterion | None, _any_case, Flag("aic|bic")] = Field(
-        None, description="Minimise AIC or BIC. With neither this nor k, BIC."
+    criterion: Annotated[Named | None, _any_case, Flag("aic|aicc|bic|ebic|hqic")] = Field(
+        None, description="Minimise this information criterion. With neither it nor k, BIC."
+    )
+    penalty: Annotated[float | None, Flag("P")] = Field(
+        None,
+        gt=0,
+        allow_inf_nan=False,
+        description="A criterion of your own: minimise -2 logL + P for each coefficient.",
+    )
+    ebic_gamma: Annotated[float, Flag("G")] = Field(
+        1.0, ge=0, le=1, description="How much EBIC charges for the number of candidates."
     )
     ridge: Annotated[float, Flag("L")] = Field(
         0.0,
@@ -29,6 +38,12 @@ class GoalOptions(OptionSet):
         allow_inf_nan=False,
         description="Add L times the sum of the squared standardised coefficients to -logL.",
     )
+
+    @model_validator(mode="after")
+    def _one_criterion(self) -> Self:
+        if self.criterion and self.penalty:
+            raise ValueError("Give either the option 'criterion' or 'penalty'")
+        return self
 
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):

@@ -8,7 +8,7 @@ from exactlogit.api.options import Options
 from exactlogit.api.result import Result, warn_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.prepare import prepare
-from exactlogit.errors import InputError
+from exactlogit.problem.criteria import Criterion, require_observations
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import signals_held
 from exactlogit.runtime.memory import memory_errors_explained
@@ -39,10 +39,15 @@ def best_model(problem: Problem, options: Options, deadline: Deadline) -> Result
 
 def state_problem(dataset: Dataset, options: Options) -> Problem:
     """The question that the options ask of a dataset."""
-    criterion = options.criterion or ("bic" if options.k is None else None)
-    if criterion == "bic" and dataset.weights.sum() < 2:
-        raise InputError(
-            f"Weights are frequencies, and BIC takes their sum ({dataset.weights.sum():g}) as the "
-            "number of rows. Scale them to sum to the number of observations."
-        )
-    return Problem(dataset, options.k, criterion, options.ridge, options.rules_for(dataset))
+    unnamed: Criterion | None = "gic" if options.penalty else "bic" if options.k is None else None
+    criterion = options.criterion or unnamed
+    require_observations(criterion, dataset.observations)
+    return Problem(
+        dataset,
+        options.k,
+        criterion,
+        options.ridge,
+        options.rules_for(dataset),
+        own_penalty=options.penalty or 0.0,
+        ebic_gamma=options.ebic_gamma,
+    )

@@ -16,6 +16,7 @@ from exactlogit.plugins.backend import Capability
 from exactlogit.plugins.registry import registry
 from exactlogit.presolve.conflict import check_rules
 from exactlogit.problem.problem import Problem
+from exactlogit.solve.fingerprint import extras_of
 from exactlogit.solve.preparation import choose_plugins
 
 
@@ -108,7 +109,7 @@ def _instances_of(entry: StudyOptions) -> Iterator[_Instance]:
             problem = state_problem(source.train, goal)
             check_rules(problem, entry.time_limit)
             rules = [list(rule.restrictions(source.train)) for rule in problem.rules]
-            content = identity.digest(tables, problem.ridge, rules)
+            content = identity.digest(tables, problem.ridge, rules, *extras_of(problem))
             yield _Instance(source.name, problem, source.test, content)
 
 

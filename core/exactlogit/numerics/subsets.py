@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -73,6 +74,7 @@ class SubsetProblem:
     limit: Floats  # the rows' tolerance is already added
     unsnapped: Design | None = None  # the user's own numbers, if `design` only stands in for them
     refinement: Refinement | None = None
+    surcharge: Callable[[Bools], float] | None = None  # on top of `cost`; only `paid` knows it
 
     @property
     def n_variables(self) -> int:
@@ -84,6 +86,11 @@ class SubsetProblem:
         design = snapped(self.design, halt) if holds_zero else self.design
         unsnapped = None if design is self.design else self.design
         return replace(self, design=with_sample(design, halt), unsnapped=unsnapped)
+
+    def paid(self, selected: Bools) -> float:
+        """All of a subset's objective but the loss."""
+        more = self.surcharge(selected) if self.surcharge else 0.0
+        return self.constant + float(self.cost @ selected) + more
 
     def columns_of(self, selected: Bools) -> Bools:
         """The design columns that a fit of these variables uses."""
@@ -126,8 +133,8 @@ class SubsetProblem:
         The bound is on this subset alone: one with fewer columns may lie slightly under it.
         A refinement is given `halt`, and may leave the objective infinite.
         """
-        columns, paid = self.columns_of(selected), self.constant + float(self.cost @ selected)
-        cutoff = (cutoff - paid) / self.multiplier
+        columns, paid = self.columns_of(selected), self.paid(selected)
+        cutoff = (cutoff - paid) / self.multiplier if paid < np.inf else -np.inf
         fit = fitter.fit(
             columns,
             lower=self.lower,

@@ -71,6 +71,7 @@ class Settings:
     seed: int = 0
     top: int = 1  # how many of the best points to prove
     margin: float = np.inf  # of those, only the ones this close to the best objective are wanted
+    cutoff: float = np.inf  # no point above it is wanted. With none under it, say INFEASIBLE
     log: bool = False  # show the solver's own output, on stderr
     solver_options: Mapping[str, Any] = field(default_factory=dict)
     report: Callable[[Progress], None] = lambda progress: None

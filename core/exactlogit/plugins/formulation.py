@@ -93,11 +93,11 @@ def selection_model(
         len(data.variables),
         lower=forced,
         upper=allowed,
-        cost=problem.penalty * np.diff(data.starts),
+        cost=problem.costs,
         integer=select,
         labels=data.names,
     )
-    builder.constant = problem.penalty
+    builder.constant = problem.constant
     if linked.any():
         builder.add(Links(beta[1:], z[owner], lower, upper).only(linked))
     _add_rules(builder, problem.restrictions, z)

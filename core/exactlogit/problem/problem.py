@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows, one_sided, owners_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
+from exactlogit.problem.criteria import Criterion, Line, Surcharge, price
 from exactlogit.problem.rules.base import CoefficientBound, Row, Rule, row_matrix
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Design, Refinement, Scaling, SubsetProblem
-
-Criterion = Literal["aic", "bic"]
+    from exactlogit.problem.rules.fitted import FitCheck
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +66,7 @@ class Reduction:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise multiplier * loss + penalty * (number of coefficients, with the intercept).
+    """Minimise multiplier * loss + penalty * (coefficients, with the intercept) + any surcharge.
 
     The loss is -logL, plus `ridge` times the sum of the squared standardised coefficients.
     """
@@ -79,6 +78,9 @@ class Problem:
     rules: tuple[Rule, ...] = ()
     reduction: Reduction | None = None  # set by presolve
     refinement: Refinement | None = None  # a further demand on each subset's coefficients
+    own_penalty: float = 0.0  # of the criterion "gic"
+    ebic_gamma: float = 1.0
+    line: Line | None = None  # makes it a relaxation, without the surcharge and the `check`
 
     @property
     def multiplier(self) -> float:
@@ -86,9 +88,44 @@ class Problem:
 
     @property
     def penalty(self) -> float:
-        if self.criterion == "bic":
-            return math.log(self.dataset.weights.sum())
-        return 2.0 if self.criterion == "aic" else 0.0
+        if self.criterion == "gic":
+            return self.own_penalty
+        return price(self.criterion, self.dataset.observations) if self.criterion else 0.0
+
+    @property
+    def costs(self) -> Floats:
+        """What each variable adds to the objective, beside the loss and the surcharge."""
+        return self.penalty * self.dataset.degrees + (self.line or Line()).costs
+
+    @property
+    def constant(self) -> float:
+        return self.penalty + (self.line or Line()).constant
+
+    @cached_property
+    def surcharge(self) -> Surcharge | None:
+        if self.line or self.criterion not in ("aicc", "ebic"):
+            return None
+        if self.criterion == "aicc":
+            return Surcharge.of_aicc(self.dataset)
+        return Surcharge.of_ebic(self.dataset, self.ebic_gamma)
+
+    @property
+    def checked(self) -> tuple[Any, ...]:
+        """The rules that are checked on a subset's fit."""
+        return () if self.line else tuple(rule for rule in self.rules if rule.on_the_fit)
+
+    @cached_property
+    def check(self) -> FitCheck | None:
+        if not self.checked:
+            return None
+        from exactlogit.problem.rules.fitted import FitCheck
+
+        return FitCheck.of(self.checked, self.dataset, self._unchecked)
+
+    @property
+    def fits_one_model(self) -> bool:
+        """Whether the IR can state it. Otherwise `solve` goes through several relaxations."""
+        return not (self.surcharge or self.checked)
 
     @property
     def owner(self) -> Ints:
@@ -165,6 +202,10 @@ class Problem:
     @cached_property
     def subsets(self) -> SubsetProblem:
         """The problem on arrays alone, on which a subset can be checked and fitted."""
+        return replace(self._unchecked, refinement=self.check) if self.check else self._unchecked
+
+    @cached_property
+    def _unchecked(self) -> SubsetProblem:
         from exactlogit.numerics import SubsetProblem
 
         limits = self.restrictions
@@ -173,11 +214,12 @@ class Problem:
             np.append(-1, self.owner),
             np.append(-np.inf, limits.beta_lower),
             np.append(np.inf, limits.beta_upper),
-            self.penalty * np.diff(self.dataset.starts),
-            self.penalty,
+            self.costs,
+            self.constant,
             self.multiplier,
             *one_sided(limits.rows, limits.row_lower, limits.row_upper),
             refinement=self.refinement,
+            surcharge=self.surcharge,
         )
 
 

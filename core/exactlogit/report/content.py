@@ -8,6 +8,7 @@ from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.inference import ChiSquare, Coefficient, Withheld
 from exactlogit.deploy.model import event_phrase
 from exactlogit.errors import listed
+from exactlogit.problem.criteria import label
 from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
@@ -62,7 +63,7 @@ class Section(NamedTuple):
 def goal(result: FittedModel) -> str:
     problem = result.problem
     size = "" if problem.k is None else f" of at most {problem.k}"
-    by = f" by {problem.criterion.upper()}" if problem.criterion else ""
+    by = f" by {label(problem.criterion)}" if problem.criterion else ""
     doubt = "" if result.status == "optimal" else " (not proven)"
     return (
         f"Best subset{size}{by}{doubt}: {len(result.selected)} of "
@@ -83,7 +84,7 @@ def event(result: FittedModel) -> str:
 def measure(result: FittedModel) -> str:
     """What the objective is."""
     problem = result.problem
-    return ((problem.criterion or "").upper() or "-logL") + (" with ridge" if problem.ridge else "")
+    return (label(problem.criterion or "") or "-logL") + (" with ridge" if problem.ridge else "")
 
 
 def proof_facts(result: FittedModel) -> dict[str, str]:

@@ -22,6 +22,7 @@ def problem_fingerprint(problem: Problem, formulation: Formulation) -> str:
     """Of the objective and of what the size limit and the rules allow."""
     allowed = problem.restrictions
     goal = f"{problem.criterion} {formulation.name} {sorted(dict(formulation).items())}"
+    goal += "".join(f" {extra}" for extra in extras_of(problem))
     return _digest(
         np.frombuffer(goal.encode(), np.uint8),
         [problem.ridge],
@@ -31,6 +32,16 @@ def problem_fingerprint(problem: Problem, formulation: Formulation) -> str:
         _rounded(allowed.beta_lower),
         _rounded(allowed.beta_upper),
     )
+
+
+def extras_of(problem: Problem) -> list[str]:
+    """What tells problems apart beside their numbers, criterion, ridge, rows and bounds."""
+    data, extras = problem.dataset, [repr(rule) for rule in problem.checked]
+    if problem.criterion in ("gic", "ebic"):
+        extras.append(f"{problem.own_penalty} {problem.ebic_gamma}")
+    if data.sampling is not None:
+        extras.append(_digest(_rounded(data.sampling)))
+    return extras
 
 
 def _rounded(values: ArrayLike) -> ArrayLike:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools
-from exactlogit.errors import PluginError
+from exactlogit.errors import InputError, PluginError
 from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
 from exactlogit.plugins.formulation import Formulation
@@ -45,8 +45,7 @@ def solve(
     options = options or SolveOptions.parse({})
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
-    if options.ranks and not formulation.selects:
-        raise PluginError(f"The formulation {formulation.name!r} has no subsets to list here.")
+    _require_suitable(problem, options, formulation)
     start_up(backend, options.progress, aids_for(options, formulation, backend))
     cluster = cluster_for(options, backend)
     started = time.perf_counter()
@@ -57,13 +56,19 @@ def solve(
     ):
         settings = settings_for(problem, options, formulation, cluster, threads, display.update)
         pipeline = _Pipeline(options, formulation, backend, settings, display, started)
-        outcome = pipeline.run(problem, start)
-        if options.ranks and outcome.ranking is None:
-            outcome = pipeline.with_runners_up(outcome)
+        outcome = pipeline.solve(problem, start)
     run = replace(
         outcome.run, seconds=time.perf_counter() - started, startup_seconds=started - began
     )
     return replace(outcome, run=run)
+
+
+def _require_suitable(problem: Problem, options: SolveOptions, formulation: Formulation) -> None:
+    if not formulation.selects and (options.ranks or not problem.fits_one_model):
+        task = "list" if options.ranks else "choose from"
+        raise PluginError(f"The formulation {formulation.name!r} has no subsets to {task} here.")
+    if problem.surcharge and options.checkpoint is not None:
+        raise InputError("AICc and EBIC take several searches, and a checkpoint holds only one.")
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,18 @@ class _Pipeline:
     def deadline(self) -> float:
         return self.started + self.settings.time_limit
 
+    def solve(self, problem: Problem, start: Bools | None) -> Outcome:
+        if not problem.fits_one_model:
+            from exactlogit.solve.rounds.search import Rounds
+
+            return Rounds(problem, self).solve(start)
+        outcome = self.run(problem, start)
+        lacks_list = self.options.ranks and outcome.ranking is None
+        return self.with_runners_up(outcome) if lacks_list else outcome
+
+    def run_with(self, settings: Settings, problem: Problem, start: Bools | None) -> Outcome:
+        return replace(self, settings=settings).run(problem, start)
+
     def run(self, problem: Problem, start: Bools | None = None) -> Outcome:
         options, backend = self.options, self.backend
         prepared = prepare_model(problem, options, self.formulation, backend, start, self.deadline)
@@ -88,10 +105,10 @@ class _Pipeline:
         if options.scheduler is not None and self.settings.cluster is None:
             solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
         tidy = self.formulation.selects and not backend.subsets_only
-        with self._refitting(problem) as fitter:
+        with self.refitting(problem) as fitter:
             known, ranking = prepared.known, None
             verdict = verify(problem, formulated, solution, options.gap, known, fitter, tidy)
-            if options.ranks and self._keeps_a_list:
+            if options.ranks and self._keeps_a_list and verdict.best.objective < float("inf"):
                 from exactlogit.solve.ranking import rank_solution
 
                 verdict, ranking = rank_solution(
@@ -109,11 +126,11 @@ class _Pipeline:
         from exactlogit.solve.runners_up import find_runners_up, merged
 
         found, outside = find_runners_up(first, self.options, self.run, self.deadline)
-        with self._refitting(first.problem) as fitter:
+        with self.refitting(first.problem) as fitter:
             return merged(found, outside, self.options, fitter)
 
     @contextmanager
-    def _refitting(self, problem: Problem) -> Iterator[Fitter]:
+    def refitting(self, problem: Problem) -> Iterator[Fitter]:
         """The last refits may run a little past the time limit, however late they begin."""
         from exactlogit.numerics import Fitter
 

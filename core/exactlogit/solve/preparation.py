@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from exactlogit.arrays import Bools
-from exactlogit.errors import PluginError
+from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.plugins.backend import Backend, Capability, Termination
 from exactlogit.plugins.formulation import Formulated, Formulation, starting_at
@@ -67,6 +67,11 @@ class Prepared:
 def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
     """Presolve and build the model that `solve` would start from, without solving it."""
     options = options or SolveOptions.parse({})
+    if not problem.fits_one_model:
+        raise InputError(
+            "No single model can state AICc, EBIC, `max_vif` or `max_p`, which take several "
+            "solves. Leave them out to build or export a model."
+        )
     prepared = prepare_model(problem, options, *choose_plugins(options))
     if prepared.stopped:
         raise KeyboardInterrupt

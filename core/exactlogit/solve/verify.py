@@ -22,7 +22,7 @@ ROUNDING = 1e-8  # of the objective: how far two fits of nearly dependent column
 
 Status = Literal["optimal", "gap_reached", "time_limit", "node_limit", "interrupted", "approximate"]
 
-_STOPS: dict[Termination, Status] = {
+_STOPS: dict[Termination | None, Status] = {
     Termination.TIME_LIMIT: "time_limit",
     Termination.NODE_LIMIT: "node_limit",
     Termination.INTERRUPTED: "interrupted",
@@ -76,7 +76,7 @@ def verify(
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), ceiling)
     notes = formulated.notes + solution.notes + ((UNSETTLED,) if doubt > PROOF_TOLERANCE else ())
     notes += () if solution.x is not None or known.searched else (NO_POINT,)
-    status = _status(best.objective, bound, gap, solution)
+    status = status_of(best.objective, bound, gap, solution.termination)
     if cut_short and status != "optimal":
         status, notes = "time_limit" if status == "approximate" else status, (*notes, CUT_SHORT)
     return Verdict(best, bound, status, notes)
@@ -115,9 +115,9 @@ def _why_infeasible(formulated: Formulated) -> ExactLogitError:
     )
 
 
-def _status(objective: float, bound: float, gap: float, solution: Solution) -> Status:
+def status_of(objective: float, bound: float, gap: float, stop: Termination | None) -> Status:
     if objective - bound <= PROOF_TOLERANCE:
         return "optimal"
     if gap > 0 and relative_gap(objective, bound) <= gap:
         return "gap_reached"
-    return _STOPS.get(solution.termination, "approximate")
+    return _STOPS.get(stop, "approximate")

@@ -10,7 +10,8 @@ from exactlogit.api.options import Options
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.prepare import prepare
-from exactlogit.problem.problem import Criterion, Problem
+from exactlogit.problem.criteria import Criterion
+from exactlogit.problem.problem import Problem
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.pipeline import solve
 from exactlogit.testing.checks import PRECISION, require, require_close

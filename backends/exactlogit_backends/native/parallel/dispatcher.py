@@ -124,7 +124,7 @@ class Dispatcher:
             without_margins(state.incumbents.ranked),
             counts=Counts(tie_nodes=state.counts.tie_nodes),
         )
-        aim = settings.gap, settings.top, settings.margin
+        aim = settings.gap, settings.top, settings.margin, settings.cutoff
         return Task(start, seconds, granted, crowded, *aim, self._strategy)
 
     def _receive(self, future: Future) -> None:

@@ -36,14 +36,14 @@ class Task:
     gap: float
     top: int
     margin: float
+    cutoff: float
     strategy: Strategy
 
     def run(self, problem: SubsetProblem) -> Snapshot:
         """The snapshot counts only the work done here."""
         settings = Settings(node_limit=self.node_limit, gap=self.gap, top=self.top)
-        state = SearchState(
-            problem, replace(settings, margin=self.margin), self.start, self.depth_first
-        )
+        settings = replace(settings, margin=self.margin, cutoff=self.cutoff)
+        state = SearchState(problem, settings, self.start, self.depth_first)
         began, deadline = time.perf_counter(), None
 
         def dismissed() -> bool:

@@ -31,6 +31,7 @@ class Incumbents:
         columns, rows = problem.design.columns.shape
         self._tie_nodes_left = np.clip(TIE_WORK / (rows * columns**2), *TIE_NODE_RANGE)
         self._lock = threading.Lock()
+        self._lower_cutoff(settings.cutoff)
 
     @property
     def objective(self) -> float:

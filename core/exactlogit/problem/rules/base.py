@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -55,6 +55,8 @@ class CoefficientBound:
 
 class Rule(ABC):
     """A side constraint in the user's names. `str(rule)` is how messages speak of it."""
+
+    on_the_fit: ClassVar[bool] = False  # it is a `FittedRule`
 
     @abstractmethod
     def restrictions(self, dataset: Dataset) -> Iterable[Row | CoefficientBound]:

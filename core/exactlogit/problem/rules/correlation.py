@@ -18,7 +18,7 @@ ROUNDING = 1e-12  # correlations this close are equal
 COLUMNS_AT_ONCE = 512
 
 # The check for conflicts and the model both ask for the cliques.
-_known_cliques: WeakKeyDictionary[Dataset, dict[float, list[list[int]]]] = WeakKeyDictionary()
+_known_cliques: WeakKeyDictionary[Dataset, dict[object, list[list[int]]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, init=False)
@@ -42,12 +42,8 @@ class MaxCorrelation(Rule):
         return [_Clique(dataset, clique, self.limit) for clique in self._cliques(dataset)]
 
     def _cliques(self, dataset: Dataset) -> list[list[int]]:
-        known = _known_cliques.setdefault(dataset, {})
-        if self.limit not in known:
-            numeric = [v for v, variable in enumerate(dataset.variables) if variable.numeric]
-            graph = _correlated(unit_columns(dataset, dataset.starts[numeric].tolist()), self.limit)
-            known[self.limit] = [[numeric[j] for j in clique] for clique in _clique_cover(graph)]
-        return known[self.limit]
+        numeric = tuple(v for v, variable in enumerate(dataset.variables) if variable.numeric)
+        return correlated_cliques(dataset, numeric, self.limit)
 
     def __str__(self) -> str:
         return f"no two variables have a correlation above max_correlation={number(self.limit)}"
@@ -83,6 +79,15 @@ class _Clique(Rule):
             f"correlation ({number(shown)}) is {'above' if shown > 0 else 'stronger than'} "
             f"max_correlation={number(self.limit)}"
         )
+
+
+def correlated_cliques(data: Dataset, variables: tuple[int, ...], limit: float) -> list[list[int]]:
+    """Sets that hold every pair of these variables whose first columns correlate above `limit`."""
+    known, key = _known_cliques.setdefault(data, {}), (variables, limit)
+    if key not in known:
+        graph = _correlated(unit_columns(data, data.starts[list(variables)].tolist()), limit)
+        known[key] = [[variables[j] for j in clique] for clique in _clique_cover(graph)]
+    return known[key]
 
 
 def unit_columns(dataset: Dataset, columns: Sequence[int]) -> Floats:

@@ -34,6 +34,12 @@ class RuleOptions(OptionSet):
         le=1,
         description="No two selected numeric variables have an absolute correlation above R.",
     )
+    max_vif: Annotated[float | None, Flag("V")] = Field(
+        None, ge=1, description="No selected variable has a variance inflation factor above V."
+    )
+    max_p: Annotated[float | None, Flag("P")] = Field(
+        None, gt=0, le=1, description="Every selected variable has a Wald p-value of at most P."
+    )
     min_size: Annotated[int | None, Flag("N")] = Field(
         None, ge=0, description="Select at least this many variables."
     )
@@ -89,6 +95,7 @@ class RuleOptions(OptionSet):
     def _stated(self, known: Collection[str]) -> Iterator[Rule]:
         from exactlogit.problem.rules import selection
         from exactlogit.problem.rules.correlation import MaxCorrelation
+        from exactlogit.problem.rules.fitted import MaxP, MaxVIF
         from exactlogit.problem.rules.reader import RuleReader
 
         read = RuleReader(known)
@@ -104,6 +111,10 @@ class RuleOptions(OptionSet):
         yield from read.bounds(self.bounds)
         if self.max_correlation is not None:
             yield MaxCorrelation(self.max_correlation)
+        if self.max_vif is not None:
+            yield MaxVIF(self.max_vif)
+        if self.max_p is not None:
+            yield MaxP(self.max_p)
         if self.min_size:
             yield selection.MinSize(self.min_size)
         if self.budget is not None:
