@@ -42,7 +42,7 @@ def test_ctrl_c_keeps_the_incumbent(phase, monkeypatch):
 
 
 def test_ctrl_c_between_two_places_keeps_the_list(monkeypatch):
-    monkeypatch.setattr("exactlogit.solve.runners_up.rules_can_hold", lambda *_: _noted())
+    monkeypatch.setattr("exactlogit.solve.rounds.search.rules_can_hold", lambda *_: _noted())
     result = make_case("k").select(backend="highs", top=3)
     assert [model.selected for model in result.top] == [result.selected]
     assert not result.ranking.complete

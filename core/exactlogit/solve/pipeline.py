@@ -73,7 +73,7 @@ def _require_suitable(problem: Problem, options: SolveOptions, formulation: Form
 
 @dataclass(frozen=True)
 class _Pipeline:
-    """The plugins and limits of one call. A list of subsets may take several runs through it."""
+    """The plugins and limits of one call. `Rounds` may take several runs through it."""
 
     options: SolveOptions
     formulation: Formulation
@@ -87,13 +87,11 @@ class _Pipeline:
         return self.started + self.settings.time_limit
 
     def solve(self, problem: Problem, start: Bools | None) -> Outcome:
-        if not problem.fits_one_model:
-            from exactlogit.solve.rounds.search import Rounds
+        if problem.fits_one_model and (self._keeps_a_list or not self.options.ranks):
+            return self.run(problem, start)
+        from exactlogit.solve.rounds.search import Rounds
 
-            return Rounds(problem, self).solve(start)
-        outcome = self.run(problem, start)
-        lacks_list = self.options.ranks and outcome.ranking is None
-        return self.with_runners_up(outcome) if lacks_list else outcome
+        return Rounds(problem, self).solve(start)
 
     def run_with(self, settings: Settings, problem: Problem, start: Bools | None) -> Outcome:
         return replace(self, settings=settings).run(problem, start)
@@ -121,13 +119,6 @@ class _Pipeline:
         return outcome_of(
             problem, verdict, self._record(prepared, solution), surrogate, report, ranking
         )
-
-    def with_runners_up(self, first: Outcome) -> Outcome:
-        from exactlogit.solve.runners_up import find_runners_up, merged
-
-        found, outside = find_runners_up(first, self.options, self.run, self.deadline)
-        with self.refitting(first.problem) as fitter:
-            return merged(found, outside, self.options, fitter)
 
     @contextmanager
     def refitting(self, problem: Problem) -> Iterator[Fitter]:

@@ -51,6 +51,7 @@ class Ranking:
     bound: float
     complete: bool  # the list is proven to be the one that was asked for
     notes: tuple[str, ...] = ()
+    least_bound: float = -math.inf  # on the listed subsets
 
     @property
     def shares(self) -> dict[str, float]:
@@ -108,7 +109,7 @@ def rank(
         for each, weight in zip(listed, _akaike_weights(problem, listed), strict=True)
     ]
     notes = _why_incomplete(models, outside, reach, options)
-    return best, Ranking(models, outside, not notes, notes)
+    return best, Ranking(models, outside, not notes, notes, min(each.bound for each in listed))
 
 
 def _refitted(

@@ -1,8 +1,9 @@
-"""Solves, in several runs of the pipeline, a problem that no single model can state.
+"""Solves in several runs of the pipeline what one cannot.
 
-Each run solves a relaxation on a range of sizes: a line stands in for a criterion's surcharge, and
-a MILP does not see the rules on the fit. So its bound holds. A range that may still hold a wanted
-subset is solved again: split, until its line is exact, and without the answers so far.
+That is a curved criterion, a rule on the fit, or a list from a back end that keeps none. Each run
+solves a relaxation on a range of sizes, so its bound holds: a line stands in for the criterion's
+surcharge, and a MILP does not see the rules on the fit. A range that may still hold a wanted subset
+is split until its line is exact, and then solved again without the answers so far.
 
     search   the loop, and the verdict on all its runs
     ranges   the ranges of sizes, and the relaxation on each

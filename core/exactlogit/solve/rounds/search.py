@@ -62,16 +62,21 @@ class Rounds:
             sizes = self._open.pop(0)
             if self._runs and sizes.bound >= self._found.cutoff - SLACK:
                 self._close(sizes.bound)
-            else:
+                continue
+            try:
                 self._visit(sizes)
-                self._stop = self._stop or self._limit_reached()
+            except KeyboardInterrupt:
+                self._close(sizes.bound)
+                self._stop = Termination.INTERRUPTED
+            self._stop = self._stop or self._limit_reached()
         return self._outcome()
 
     def _begin(self, start: Bools | None) -> None:
         problem, pipeline = self._problem, self._pipeline
-        check_rules(problem, pipeline.options.time_limit)
+        feasible = check_rules(problem, pipeline.options.time_limit)
         guesses = [] if start is None else [start]
-        if problem.surcharge or not pipeline.backend.subsets_only:  # a search has its own
+        if problem.surcharge or (problem.check and not pipeline.backend.subsets_only):
+            guesses.append(np.zeros(len(problem.costs), bool) if feasible is None else feasible)
             with halt_after(GUESSING_SHARE * pipeline.settings.time_limit) as halt:
                 guesses += first_guesses(problem, halt)
         with pipeline.refitting(problem) as fitter:
@@ -177,12 +182,12 @@ class Rounds:
         if best is None or not self._runs:
             raise self._nothing_found()
         ranking, outside = None, self._outside_bound()
+        bound = min(outside, self._found.least_bound)
         if options.ranks:
             unchecked = problem.varied(rules=[r for r in problem.rules if r not in problem.checked])
             with self._pipeline.refitting(problem) as fitter:
                 best, ranking = rank(unchecked, self._found.subsets, outside, options, fitter)
-            outside = ranking.bound
-        bound = min(outside, best.bound, self._found.least_bound)
+            bound = min(ranking.bound, ranking.least_bound)
         status = status_of(best.objective, bound, options.gap, self._stop)
         own = self._run_of(best)
         told = own or self._runs[0]
