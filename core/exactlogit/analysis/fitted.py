@@ -107,7 +107,7 @@ class FittedModel(Outcome):
     @cached_property
     def warnings(self) -> list[str]:
         """Reasons to think twice before shipping the model, whatever its status."""
-        few_events = few_events_warnings(self.problem.dataset, len(self.coef))
+        few_events = few_events_warnings(self.problem.dataset, self.degrees)
         return [*leak_warnings(self.problem), *self.refit_warnings, *few_events]
 
     @property

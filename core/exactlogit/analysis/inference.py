@@ -114,7 +114,8 @@ def infer(result: Outcome, separating: list[str], firth_intercept: float | None)
     entries = zip(plain.coefficients.values(), errors, _vifs(submodel), reasons, strict=True)
     restrained = Withheld.RIDGE in reasons or Withheld.AT_BOUND in reasons
     statistic = max(0.0, 2 * (result.loglik - plain.null_loglik))
-    ratio = ChiSquare(statistic, submodel.span.basis.shape[1] - 1)
+    spent_on_bins = result.degrees - len(result.coef)
+    ratio = ChiSquare(statistic, submodel.span.basis.shape[1] - 1 + spent_on_bins)
     return replace(
         plain,
         coefficients={
@@ -141,8 +142,8 @@ def without_errors(result: Outcome) -> Inference:
         wald_tests={},
         likelihood_ratio=None,
         null_loglik=log_likelihood(data.y, null, data.weights),
-        aic=-2 * result.loglik + 2 * len(estimates),
-        bic=-2 * result.loglik + math.log(data.weights.sum()) * len(estimates),
+        aic=-2 * result.loglik + 2 * (1 + result.degrees),
+        bic=-2 * result.loglik + math.log(data.weights.sum()) * (1 + result.degrees),
         metrics=score(data.y, logistic(log_odds(result, data)), data.weights),
     )
 

@@ -22,11 +22,11 @@ class Step(Generic[Fitted]):
 
     @property
     def aic(self) -> float:
-        return self._penalty("aic") * (1 + len(self.result.coef)) - 2 * self.result.loglik
+        return self._penalty("aic") * (1 + self.result.degrees) - 2 * self.result.loglik
 
     @property
     def bic(self) -> float:
-        return self._penalty("bic") * (1 + len(self.result.coef)) - 2 * self.result.loglik
+        return self._penalty("bic") * (1 + self.result.degrees) - 2 * self.result.loglik
 
     def least(self, criterion: str) -> float:
         """A lower bound on the criterion of any model of k variables."""

@@ -57,6 +57,12 @@ class ModelKeywords(SolveKeywords, total=False):
     hierarchy: bool
     missing: Literal["error", "drop", "impute", "indicator"]
     missing_marks: ByName
+    binning: Literal["woe", "bins", "thresholds"] | None
+    max_bins: int
+    min_bin_share: float
+    trend: ByName
+    cuts: ByName
+    special: ByName | float
     include: Names
     exclude: Names
     together: Entries
@@ -103,6 +109,12 @@ class PathKeywords(TableKeywords, total=False):
 
 class StabilityKeywords(TableKeywords, total=False):
     resamples: int
+
+
+class ScorecardKeywords(SelectKeywords, total=False):
+    base_score: float
+    base_odds: float
+    pdo: float
 
 
 def spelled_out(kind: type[OptionSet], immutable: bool = False) -> Callable[[Function], Function]:

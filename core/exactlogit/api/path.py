@@ -113,7 +113,7 @@ def _warnings(whole: Problem, steps: list[Step[Result]]) -> list[str]:
     few_events = (
         f"From k = {step.k} on: {text}"
         for step in steps
-        for text in few_events_warnings(whole.dataset, len(step.result.coef))
+        for text in few_events_warnings(whole.dataset, step.result.degrees)
     )
     refits = dict.fromkeys(text for step in steps for text in step.result.refit_warnings)
     return [*leak_warnings(whole), *refits, *islice(few_events, 1)]

@@ -13,12 +13,13 @@ from pydantic.fields import FieldInfo
 from exactlogit.api.config import read_config
 from exactlogit.api.options import Options
 from exactlogit.cli.help import heading_of
+from exactlogit.data.bin_options import BY_COLUMN
 from exactlogit.errors import InputError
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
 
 # One more --exclude must not let in what a policy file bans.
-ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks"}
+ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks", *BY_COLUMN}
 
 Command = Callable[..., None]
 Config = Annotated[

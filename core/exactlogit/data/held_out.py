@@ -35,7 +35,7 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     table = encoder.reader(X, [*encoder.sources(), *essential], options, **arrays).table
     table = handle_missing(without_zero_weights(table, *names), options.missing, essential)
     weights, sampling = row_weights(table, *names)
-    reader = ColumnReader(table, encoder.numbers, encoder.categories)
+    reader = ColumnReader(table, encoder.numbers, encoder.categories, encoder.bins)
     notes = [
         f"{listed(levels)} of {name!r} did not occur in training, and counted as "
         f"{reader.categories[name].levels[0]!r}."

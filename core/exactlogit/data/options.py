@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from exactlogit.data.bin_options import BinningOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
 
 MISSING_MARKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "null", "?", ".")
@@ -61,7 +62,7 @@ class FileOptions(OptionSet):
         return name
 
 
-class DataOptions(FileOptions):
+class DataOptions(BinningOptions, FileOptions):
     """How to read a table and turn it into variables."""
 
     event: Annotated[Any, Flag(metavar="LABEL")] = Field(
@@ -113,6 +114,12 @@ class DataOptions(FileOptions):
         default=MISSING_MARKS,
         description="What stands for a missing value beside an empty cell, in one column or all.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gaps_get_a_bin(cls, given: Any) -> Any:
+        binning = given.get("binning", cls.model_fields["binning"].default)
+        return {"missing": "indicator", **given} if binning else given
 
     @field_validator("reference", mode="before")
     @classmethod

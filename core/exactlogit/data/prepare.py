@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactlogit.arrays import Floats
+from exactlogit.data.binning.coding import binned, binning_notes
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.encoder import Encoder, target_column
@@ -85,6 +86,7 @@ def _with_table_spelling(table: Table, options: DataOptions) -> DataOptions:
         "categorical": tuple(named_columns(table, options.categorical)),
         "reference": {table.find(name): level for name, level in options.reference.items()},
         "missing_marks": tuple(_respelled(table, mark) for mark in options.missing_marks),
+        **options.with_bins_of(table.find),
     }
     return options.model_copy(update=names)
 
@@ -166,7 +168,11 @@ def _encode(
     has_codes = bool(plain_target and table.about(plain_target).codes)
     offsets = [terms.expression(offset.syntax) for offset in spec.offsets] or [0.0]
     offset = reduce(lambda left, right: ("+", left, right), offsets)
-    variables, recipes = zip(*_variables(terms, spec, options), strict=True)
+    y = is_event(*target_column(reader, target), event, non_event)
+    encoded = _variables(terms, spec, options)
+    if options.binning:
+        encoded = list(binned(encoded, spec.terms, reader, y, weights, options))
+    variables, recipes = zip(*encoded, strict=True)
     names = [name for variable in variables for name in variable.columns]
     require_unique(names)
     require_unique(variable.name for variable in variables)
@@ -182,10 +188,12 @@ def _encode(
         missing_marks=options.missing_marks,
         inputs=inputs,
         decimal=options.decimal,
+        bins=tuple(reader.bins.values()),
     )
+    with_codes = {bins.name for bins in encoder.bins if bins.special}
     return Dataset(
         x=x,
-        y=is_event(*target_column(reader, target), event, non_event),
+        y=y,
         weights=weights,
         offset=np.array(reader.column("offset", offset), float),
         variables=variables,
@@ -196,8 +204,8 @@ def _encode(
             *table.notes,
             *terms.notes,
             *_merge_notes(reader),
-            *outlier_notes(table, reader.numbers),
-            *redundancy_notes(x, names),
+            *outlier_notes(table, (name for name in reader.numbers if name not in with_codes)),
+            *(binning_notes(reader) if options.binning else redundancy_notes(x, names)),
         ),
         encoder=encoder,
         gaps=gaps_in(table, sources_of(spec.factors)),

@@ -10,7 +10,9 @@ from exactlogit.arrays import Floats
 from exactlogit.data.encoding.encoder import Encoder, is_plain
 from exactlogit.data.encoding.expressions import columns_read
 from exactlogit.data.reading.table import TARGET
+from exactlogit.deploy.card import Card, Scale
 from exactlogit.deploy.effect import Effect, effect_of
+from exactlogit.deploy.points import Points, Tally, with_points
 from exactlogit.deploy.scoring import Scores, ScoringOptions, ScoringWarning, Term, score_rows
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike, write_text
@@ -24,6 +26,7 @@ class ScoringModel:
     coef: dict[str, float]  # in the order of the encoder's columns
     encoder: Encoder = field(repr=False)
     origin: dict[str, Any] = field(repr=False)  # how it was selected and fitted, for the record
+    points: Scale | Points | None = field(default=None, repr=False)
 
     @classmethod
     def from_fit(
@@ -54,6 +57,21 @@ class ScoringModel:
         trees = [tree for recipe in self.encoder.recipes for tree in recipe.expressions]
         return list(map(Term, self.coef, self.coef.values(), trees))
 
+    @property
+    def card(self) -> Card | None:
+        """The scorecard, if the model is one. Its points follow from the coefficients."""
+        if not isinstance(self.points, Scale):
+            return None
+        return Card.of(self.points, self.intercept, self.coef, self.encoder)
+
+    @property
+    def _tally(self) -> Tally | None:
+        if isinstance(points := self.points, Points):
+            terms = [t._replace(coefficient=points.per_column[t.name]) for t in self.terms]
+            return Tally(points.base, terms)
+        card = self.card
+        return card and Tally(card.base_points, card.terms, [max(v.points) for v in card.variables])
+
     def predict_proba(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
         """The event's probability for each row of a frame, an array or a file.
 
@@ -70,7 +88,8 @@ class ScoringModel:
         terms = [*self.terms, Term("offset", 1.0, self.encoder.offset_of(offset))]
         names = columns_read(term.expression for term in terms)
         reader = self.encoder.reader(table, names, parsed.reading(), offset=offset)
-        return score_rows(reader, self.intercept, terms, parsed)
+        scores = score_rows(reader, self.intercept, terms, parsed)
+        return with_points(scores, reader, tally) if (tally := self._tally) else scores
 
     def effect(self, column: str, values: Any = None) -> Effect:
         """The part of the log-odds that comes from this column alone, without interactions.
@@ -83,7 +102,8 @@ class ScoringModel:
         """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
         from exactlogit.deploy.model_file import Parts, to_json
 
-        write_text(path, to_json(Parts(self.intercept, self.coef, self.encoder, self.origin)))
+        parts = Parts(self.intercept, self.coef, self.encoder, self.origin, self.points)
+        write_text(path, to_json(parts))
 
     def to_sql(
         self, table: str = "data", column: str = "probability", unseen: str = "blank"
@@ -97,6 +117,7 @@ class ScoringModel:
             self.encoder,
             self.intercept,
             self.coef,
+            tally=self._tally,
             event=event_phrase(self.encoder, self.event),
             table=table,
             column=column,
@@ -134,4 +155,5 @@ def _narrowed(encoder: Encoder, selected: list[str]) -> Encoder:
         recipes=recipes,
         numbers=tuple(source for source in encoder.numbers if source.name in used),
         categories=tuple(source for source in encoder.categories if source.name in used),
+        bins=tuple(bins for bins in encoder.bins if bins.name in used),
     )

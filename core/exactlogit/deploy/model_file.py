@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from exactlogit.data.encoding.encoder import Encoder
+from exactlogit.deploy.card import Card, Scale
+from exactlogit.deploy.points import Points
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import PathLike
 
@@ -21,6 +24,14 @@ class Parts(NamedTuple):
     coef: dict[str, float]
     encoder: Encoder
     origin: dict[str, Any]
+    points: Scale | Points | None = None
+
+
+class _Points(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    base: float
+    per_column: dict[str, float]
 
 
 class _Contents(BaseModel):
@@ -30,6 +41,9 @@ class _Contents(BaseModel):
     coef: dict[str, float]
     origin: dict[str, Any]
     encoding: dict[str, Any]
+    points: _Points | None = None
+    scale: Scale | None = None
+    card: list[dict[str, Any]] = []
 
 
 def to_json(model: Parts) -> str:
@@ -39,10 +53,18 @@ def to_json(model: Parts) -> str:
         "written_by": f"exactlogit {version('exactlogit')}",
         "intercept": model.intercept,
         "coef": model.coef,
+        **_points_entries(model),
         "origin": model.origin,
         "encoding": model.encoder.to_dict(),
     }
     return json.dumps(saved, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _points_entries(model: Parts) -> dict[str, Any]:
+    if isinstance(model.points, Scale):
+        card = Card.of(model.points, model.intercept, model.coef, model.encoder)
+        return {"scale": model.points.model_dump(), "card": card.table()}
+    return {"points": asdict(model.points)} if model.points else {}
 
 
 def read_parts(path: PathLike) -> Parts:
@@ -74,4 +96,14 @@ def _from_dict(saved: Any) -> Parts:
     if sorted(columns) != sorted(contents.coef):
         raise ValueError("its coefficients are not those of the columns in its encoding")
     coef = {name: contents.coef[name] for name in columns}
-    return Parts(contents.intercept, coef, encoder, contents.origin)
+    points = Points(**vars(contents.points)) if contents.points else contents.scale
+    model = Parts(contents.intercept, coef, encoder, contents.origin, points)
+    if isinstance(points, Points) and points.per_column.keys() != coef.keys():
+        raise ValueError("its points are not those of the columns in its encoding")
+    if _points_on(contents.card) != _points_on(_points_entries(model).get("card", [])):
+        raise ValueError("the points on its card do not follow from its coefficients and bins")
+    return model
+
+
+def _points_on(card: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
+    return [(row.get("variable"), row.get("bin"), row.get("points")) for row in card]

@@ -1,7 +1,7 @@
 """Scores new rows, and tells how they differ from those that the model was fitted on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -59,6 +59,16 @@ class Scores:
     outside: dict[str, int]  # values outside the training range, by column
     unseen: dict[str, int]  # levels that training did not have, by column
     undefined: dict[str, int]  # values that cannot be computed, by term
+    points: Floats | None = None  # if the model is a scorecard or a risk score
+    points_lost: dict[str, Floats] = field(default_factory=dict)  # against each one's best bin
+
+    def reasons(self, most: int = 3) -> list[list[str]]:
+        """For each row, the variables on which it lost the most points, the costliest first."""
+        names = list(self.points_lost)
+        lost = np.reshape(list(self.points_lost.values()), (len(names), len(self.log_odds))).T
+        order = np.argsort(-lost, axis=1, kind="stable")[:, :most]
+        rows = zip(order.tolist(), (lost > 0).sum(axis=1).tolist(), strict=True)
+        return [[names[j] for j in places[:count]] for places, count in rows]
 
     @property
     def probability(self) -> Floats:

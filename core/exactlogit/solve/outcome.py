@@ -67,6 +67,11 @@ class Outcome:
         return self.best.selected.copy()
 
     @property
+    def degrees(self) -> int:
+        """The degrees of freedom beside the intercept. A weight of evidence has several."""
+        return int(self.problem.dataset.degrees @ self.best.selected)
+
+    @property
     def gap(self) -> float:
         """(objective - bound) / objective, or the plain difference if the objective is below 1."""
         return relative_gap(self.objective, self.bound)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.data.encoding.bins import MISSING_BIN, Bins
 from exactlogit.data.encoding.expressions import Expression, evaluate
 from exactlogit.data.encoding.sources import CategorySource, NumberSource
 from exactlogit.data.encoding.variables import Recipe
@@ -19,11 +21,16 @@ class ColumnReader:
     """Evaluates expressions on a tidy table."""
 
     def __init__(
-        self, table: Table, numbers: Iterable[NumberSource], categories: Iterable[CategorySource]
+        self,
+        table: Table,
+        numbers: Iterable[NumberSource],
+        categories: Iterable[CategorySource],
+        bins: Iterable[Bins] = (),
     ) -> None:
         self.table = table
         self.numbers = {source.name: source for source in numbers}
         self.categories = {source.name: source for source in categories}
+        self.bins = {each.name: each for each in bins}
         self._codes: dict[str, np.ndarray] = {}
         self._numbers_read: dict[str, NumberSource] = {}
 
@@ -67,22 +74,37 @@ class ColumnReader:
         return {source.name: levels for source, levels in unseen.items()}
 
     def holds(self, name: str, levels: Iterable[str]) -> Bools:
-        source = self.categories[name]
+        wanted, known = set(levels), self.categories[name].levels
+        return np.array([level in wanted for level in known])[self.codes(name)]
+
+    def codes(self, name: str) -> Ints:
+        """Each row's position among a category's levels."""
         if name not in self._codes:
-            self._codes[name] = source.read(self.table)
-        wanted = set(levels)
-        return np.array([level in wanted for level in source.levels])[self._codes[name]]
+            self._codes[name] = self.categories[name].read(self.table)
+        return self._codes[name]
+
+    def bin_of(self, name: str) -> Ints:
+        """Each row's position among a column's bins."""
+        bins = self.bins[name]
+        if bins.groups:
+            places = bins.of_levels(self.categories[name].levels)[self.codes(name)]
+        else:
+            places = bins.of_numbers(self._leaf("column", name))
+        if bins.takes_gaps:
+            places[is_missing(self.table.columns[name])] = len(bins) + MISSING_BIN
+        return places
 
     def filled(self) -> dict[str, int]:
         """How many values were filled in, for each column read so far that had any."""
-        read = dict.fromkeys([*self._numbers_read, *self._codes])
+        binned = {b.name for b in self.bins.values() if b.takes_gaps and b.rows[MISSING_BIN]}
+        read = [name for name in (*self._numbers_read, *self._codes) if name not in binned]
         return _counts({name: is_missing(self.table.columns[name]) for name in read})
 
     def outside(self) -> dict[str, int]:
         """How many values lie outside the training range, for each such column read so far."""
         flags = {}
         for name, source in self._numbers_read.items():
-            if source.range is not None:
+            if source.range is not None and name not in self.bins:  # the outer bins have no end
                 numbers = as_numbers(self.table, name)
                 flags[name] = (numbers < source.range[0]) | (numbers > source.range[1])
         return _counts(flags)
@@ -97,10 +119,12 @@ class ColumnReader:
             if name in complete and len(cells) and is_missing(cells).all()
         ]
 
-    def _leaf(self, kind: str, name: str, *levels: str) -> Floats:
+    def _leaf(self, kind: str, name: str, *details: Any) -> Floats:
+        if kind == "bins":
+            return np.array(details, float)[self.bin_of(name)]
         if kind == "column":
             return self._numbers_read.setdefault(name, self.numbers[name]).read(self.table)
-        flags = self.holds(name, levels) if kind == "is" else is_missing(self.table.columns[name])
+        flags = self.holds(name, details) if kind == "is" else is_missing(self.table.columns[name])
         return flags.astype(float)
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
+from exactlogit.data.encoding.bins import Bins
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.expressions import Expression, columns_read, from_json, leaves
 from exactlogit.data.encoding.labels import is_event
@@ -43,6 +44,7 @@ class Encoder:
     missing_marks: tuple[str, ...] = MISSING_MARKS
     inputs: tuple[str, ...] = field(default=(), repr=False)  # what an array's columns stand for
     decimal: Literal[".", ","] | None = None  # the decimal mark, if one was stated in training
+    bins: tuple[Bins, ...] = ()
 
     def transform(
         self, table: Any, variables: Iterable[str] | None = None, options: DataOptions | None = None
@@ -102,9 +104,18 @@ class Encoder:
             if source.fill not in (None, *source.levels):
                 raise ValueError(f"{source.fill!r} is not a level of {source.name!r}")
 
+        for bins in self.bins:
+            bins.check(known)
+        sizes = {bins.name: len(bins) for bins in self.bins}
+
+        def is_described(leaf: tuple[str, ...]) -> bool:
+            if leaf[0] == "bins":
+                return sizes.get(leaf[1]) == len(leaf) - 2
+            return leaf[0] == "missing" or leaf in known
+
         def checked(tree: Any) -> Expression:
             expression = from_json(tree)
-            if unknown := {leaf for leaf in leaves(expression) if leaf[0] != "missing"} - known:
+            if unknown := [leaf for leaf in leaves(expression) if not is_described(leaf)]:
                 raise ValueError(f"nothing describes {unknown.pop()}")
             return expression
 
@@ -148,7 +159,9 @@ class Encoder:
         except InputError as error:
             raise InputError(f"The table lacks a column that the model needs. {error}") from None
         table = tidied(table, names, self.missing_marks)
-        return ColumnReader(table, (NumberSource(OFFSET), *self.numbers), self.categories)
+        return ColumnReader(
+            table, (NumberSource(OFFSET), *self.numbers), self.categories, self.bins
+        )
 
     def _named(self, table: Table) -> Table:
         """Columns without names of their own can only be matched by position."""

@@ -1,8 +1,8 @@
 """How a column of the model is computed from a row, as a tree of plain data.
 
-A tree is a number, ("column", name), ("is", name, level), ("missing", name), or an operation and
-its operands, such as ("log", ("+", ("column", "income"), 1.0)). It is JSON as it stands, it maps
-to SQL node by node, and evaluating it can do nothing but arithmetic.
+A tree is a number, ("column", name), ("is", name, level), ("missing", name), ("bins", name, and
+a value for each bin), or an operation and its operands, such as ("log", ("column", "income")). It
+is JSON as it stands, it maps to SQL node by node, and evaluating it can do nothing but arithmetic.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -40,7 +40,7 @@ OPERATIONS: dict[str, np.ufunc] = {
     "sin": np.sin,
     "sqrt": np.sqrt,
 }
-LEAVES = ("column", "is", "missing")
+LEAVES = ("column", "is", "missing", "bins")
 
 
 def evaluate(expression: Expression, read_leaf: Callable[..., Any]) -> Any:
@@ -76,6 +76,8 @@ def from_json(tree: Any) -> Expression:
             return float(tree)
         case ["column" | "missing", str()] | ["is", str(), str()]:
             return tuple(tree)
+        case ["bins", str(name), *values]:
+            return ("bins", name, *map(float, values))
         case [str(name), *operands] if name in OPERATIONS and len(operands) == OPERATIONS[name].nin:
             return (name, *map(from_json, operands))
     raise ValueError(f"{tree!r:.60} is not an expression")

@@ -12,7 +12,7 @@ from exactlogit.errors import MOST_NAMES_LISTED, InputError
 
 FILLING_NOTES = {
     "impute": "Filled in missing values with the median or the commonest level",
-    "indicator": "Missing values have a coefficient of their own",
+    "indicator": "Missing values have a coefficient or a bin of their own",
 }
 
 

@@ -10,6 +10,7 @@ from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.encoding.expressions import Expression
 from exactlogit.data.encoding.sources import folded, meaning
 from exactlogit.data.options import marks_of
+from exactlogit.deploy.sql.bins import by_bin
 from exactlogit.deploy.sql.cells import PARSED, Cell, cell_of, reading_steps
 from exactlogit.deploy.sql.numerals import Doubt, doubt_settled
 from exactlogit.deploy.sql.syntax import INFINITY, among, case, number, step, text
@@ -27,6 +28,7 @@ class Inputs:
         self.admit_unseen = admit_unseen
         self.numbers = {source.name: source for source in encoder.numbers}
         self.categories = {source.name: source for source in encoder.categories}
+        self.bins = {bins.name: bins for bins in encoder.bins}
         self.values: dict[tuple[Cell, str], str] = {}  # the name of each reading of a cell
 
     def leaf(self, leaf: Expression) -> str:
@@ -38,6 +40,10 @@ class Inputs:
             case ("missing", name):
                 cell = self._number_cell(name) if name in self.numbers else Cell(name)
                 return self._named(cell, case([(self._is_missing(name), "1")], "0"))
+            case ("bins", name, *values):
+                bins = self.bins[name]
+                read = self.level(name) if bins.groups else self._number(name)
+                return by_bin(bins, values, read, self.leaf)
         raise NotImplementedError(f"SQL has no form for {leaf!r}.")
 
     def level(self, name: str) -> str:

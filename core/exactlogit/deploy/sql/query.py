@@ -7,6 +7,7 @@ from exactlogit.data.encoding.encoder import Encoder
 from exactlogit.data.encoding.expressions import Expression, columns_read, leaves
 from exactlogit.data.encoding.sources import CategorySource, NumberSource
 from exactlogit.data.reading.table import OFFSET
+from exactlogit.deploy.points import Tally
 from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
 from exactlogit.deploy.sql.arithmetic import Arithmetic, is_indicator
 from exactlogit.deploy.sql.inputs import INPUTS, Inputs
@@ -17,12 +18,11 @@ from exactlogit.runtime.outputs import printable
 QUERY = """\
 -- The probability that {event}. It is NULL for a row that the model cannot score.
 -- The step _cells lists the columns read, _inputs fills them in, and _score is the model.
-SELECT t.*, (
-  WITH {steps}
-  SELECT 1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END)) FROM _score
-){batch} AS {column}
+SELECT t.*, {columns}
 FROM {table} AS t;
 """
+PROBABILITY = "1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END))"
+POINTS = "points"
 
 
 def scoring_query(
@@ -30,6 +30,7 @@ def scoring_query(
     intercept: float,
     coef: Mapping[str, float],
     *,
+    tally: Tally | None,
     event: str,
     table: str,
     column: str,
@@ -40,22 +41,34 @@ def scoring_query(
             "The model's offset was given as an array, which SQL cannot reach. Put it in the "
             "table, and fit with the column's name as `offset`."
         )
+    if tally and column.casefold() == POINTS:
+        raise InputError(f"The query has a column {POINTS!r} already. Choose another name.")
     table = ".".join(map(identifier, table.split(".")))
     inputs = Inputs(encoder, table, admit_unseen)
     arithmetic = Arithmetic(inputs.leaf)
     log_odds = total([number(intercept), *_terms(encoder, coef, inputs, arithmetic)])
+    columns = {column: _subquery(inputs, arithmetic, log_odds, PROBABILITY)}
+    if tally:
+        inputs = Inputs(encoder, table, admit_unseen)
+        arithmetic = Arithmetic(inputs.leaf)
+        points = total([number(tally.base), *(_term(c, t, arithmetic) for _, c, t in tally.terms)])
+        columns[POINTS] = _subquery(inputs, arithmetic, points, "z")
+    return QUERY.format(
+        event=printable(event),
+        columns=", ".join(f"{query} AS {identifier(name)}" for name, query in columns.items()),
+        table=table,
+    )
+
+
+def _subquery(inputs: Inputs, arithmetic: Arithmetic, z: str, answer: str) -> str:
+    """One row's `answer`, which is computed from `z`."""
     steps, source = inputs.steps(), INPUTS
     for height, columns in sorted(arithmetic.columns.items()):
         steps.append(step(f"_formula{height}", ["*", *columns], source))
         source = f"_formula{height}"
-    steps.append(step("_score", [f"CAST({log_odds} AS DOUBLE PRECISION) AS z"], source))
-    return QUERY.format(
-        event=printable(event),
-        steps=",\n  ".join(steps),
-        batch=_unless_emptied(encoder, inputs),
-        column=identifier(column),
-        table=table,
-    )
+    steps.append(step("_score", [f"CAST({z} AS DOUBLE PRECISION) AS z"], source))
+    chain, batch = ",\n  ".join(steps), _unless_emptied(inputs.encoder, inputs)
+    return f"(\n  WITH {chain}\n  SELECT {answer} FROM _score\n){batch}"
 
 
 def _terms(
@@ -77,6 +90,8 @@ def _terms(
 def _term(coefficient: float, tree: Expression, arithmetic: Arithmetic) -> str:
     """The product is kept from underflow, and the sum of the products from overflow."""
     value = arithmetic.value(tree)
+    if isinstance(tree, tuple) and tree[0] == "bins":
+        return value if coefficient == 1 else f"{number(coefficient)} * {value}"
     if is_indicator(tree):
         return f"{number(coefficient)} * {value}"
     size = abs(coefficient) or 1 / LARGEST_TERM

@@ -70,15 +70,18 @@ class RuleOptions(OptionSet):
 
     def rules_for(self, dataset: Dataset) -> tuple[Rule, ...]:
         """Every rule that these options state, and those that the dataset's terms imply."""
-        implied = any(v.requires or v.builds_on or v.replaces for v in dataset.variables)
+        implied = any(
+            v.requires or v.builds_on or v.replaces or v.is_evidence for v in dataset.variables
+        )
         if not (self._states_rules() or implied):
             return ()  # which spares most runs the imports below
         from exactlogit.problem.rules.coefficients import require_known_event
+        from exactlogit.problem.rules.evidence import evidence_rules
 
         known = [*dataset.names, *dataset.column_names, *dataset.readers]
         rules = (*self._stated(known), *_implied(dataset), *self.rules)
         require_known_event(dataset, rules)
-        return rules
+        return (*rules, *evidence_rules(dataset, rules))
 
     def named_in_rules(self, known: Collection[str]) -> set[str]:
         """Which of these variables some rule names. It is asked before there is a dataset."""

@@ -1,0 +1,1 @@
+"""Cuts a column into bins that tell the classes apart, and makes variables of the bins."""
