@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from exactlogit.api.result import Result as Result
     from exactlogit.api.riskscore import RiskScore as RiskScore
     from exactlogit.api.riskscore import riskscore as riskscore
+    from exactlogit.api.scorecard import Scorecard as Scorecard
+    from exactlogit.api.scorecard import scorecard as scorecard
     from exactlogit.api.select import select as select
     from exactlogit.api.stability import stability as stability
     from exactlogit.api.worth import worth as worth
@@ -51,6 +53,8 @@ _HOMES = {
     "build_model": "api.export",
     "path": "api.path",
     "stability": "api.stability",
+    "scorecard": "api.scorecard",
+    "Scorecard": "api.scorecard",
     "worth": "api.worth",
     "riskscore": "api.riskscore",
     "RiskScore": "api.riskscore",

@@ -1,0 +1,87 @@
+"""`scorecard`: the best subset of binned variables, as points."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Unpack
+
+from exactlogit.analysis.deadline import Deadline
+from exactlogit.api.keywords import ScorecardKeywords, spelled_out
+from exactlogit.api.result import Result, warn_of
+from exactlogit.api.samples import sample_problem
+from exactlogit.api.scorecard_options import ScorecardOptions
+from exactlogit.api.select import best_model, state_problem
+from exactlogit.data.dataset import Dataset
+from exactlogit.data.prepare import prepare
+from exactlogit.deploy.card import Card, Scale, require_bins
+from exactlogit.deploy.model import ScoringModel
+from exactlogit.deploy.scoring import Scores
+from exactlogit.errors import InputError
+from exactlogit.problem.problem import Problem
+from exactlogit.report.card import card_section
+from exactlogit.report.summary import _section as section_text
+from exactlogit.runtime.memory import memory_errors_explained
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorecard(Result):
+    """A result whose model gives points too. What is proven is the subset, given the bins."""
+
+    scale: Scale = field(default_factory=Scale)
+
+    @property
+    def model(self) -> ScoringModel:
+        return replace(super().model, points=self.scale)
+
+    @property
+    def card(self) -> Card:
+        """Each variable's bins, with their counts, weights of evidence and points."""
+        card = self.model.card
+        assert card is not None
+        return card
+
+    def score(self, table: Any, **reading: Any) -> Scores:
+        """Each row's `points` and `probability`, and the `reasons()` for a low score."""
+        return self.model.score(table, **reading)
+
+    def summary(self, *, firth: bool = False) -> str:
+        """The text that `exactlogit scorecard` prints."""
+        return f"{super().summary(firth=firth)}\n\n{section_text(card_section(self.card))}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"scale": self.scale.model_dump(), "card": self.card.table()}
+
+
+@spelled_out(ScorecardOptions)
+def scorecard(X: Any, y: Any = None, **options: Unpack[ScorecardKeywords]) -> Scorecard:
+    """Cut each column into bins, find the best subset of the binned variables, and give it points.
+
+    `X`, `y` and the goal are as for `select`. The event is the bad outcome, so that a higher score
+    means a lower risk.
+    """
+    with memory_errors_explained():
+        result = learn(X, y, ScorecardOptions.parse(options))
+    warn_of(result.warnings)
+    return result
+
+
+def learn(table: Any, y: Any, options: ScorecardOptions) -> Scorecard:
+    """The bins and the subset, from the whole table or from a resample of it."""
+    deadline = Deadline.after(options.time_limit)
+    state = sample_problem if getattr(options, "resampled", False) else state_problem
+    return best_card(state(prepare(table, y, options), options), options, deadline)
+
+
+def best_card(problem: Problem, options: ScorecardOptions, deadline: Deadline) -> Scorecard:
+    _require_suitable(problem.dataset)
+    result = best_model(problem, options, deadline)
+    found = {each.name: getattr(result, each.name) for each in fields(result)}
+    return Scorecard(**found, scale=options.scale)
+
+
+def _require_suitable(data: Dataset) -> None:
+    assert data.encoder is not None
+    require_bins(data.encoder)
+    if data.event_is_a_guess:
+        raise InputError(
+            "A scorecard gives fewer points the likelier the event is, so it has to know the bad "
+            f"outcome. Set the option `event` to {data.non_event!r} or {data.event!r}."
+        )

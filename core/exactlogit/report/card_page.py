@@ -1,0 +1,42 @@
+"""What a scorecard adds to the report: each variable's bins as a table and as a plot."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.deploy.card import Card, Characteristic
+from exactlogit.report.card import candidates_grid, card_remarks, risk_grid, variable_grid
+from exactlogit.report.figures import BLUE, GREY, SIZE, label, page_axes, styled_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def card_context(result: FittedModel, card: Card) -> dict[str, Any]:
+    """The values that "scorecard.html" needs beside those of any report."""
+    return {
+        "card": card,
+        "card_remarks": card_remarks(card),
+        "card_variables": [(v, variable_grid(v), _event_rates(v)) for v in card.variables],
+        "card_risks": risk_grid(card),
+        "card_candidates": candidates_grid(result),
+    }
+
+
+def _event_rates(variable: Characteristic) -> Axes:
+    from matplotlib.ticker import PercentFormatter
+
+    lines, bins = variable.lines, variable.bins
+    ax = styled_axes(page_axes((SIZE[0], 0.55 + 0.3 * len(lines))))
+    ax.barh(
+        range(len(lines)),
+        [line.event_rate or 0 for line in lines],
+        color=[BLUE if own else GREY for own in bins.estimated[: len(lines)]],
+        tick_label=[label(line.bin) for line in lines],
+    )
+    ax.axvline(sum(bins.events) / bins.rows.sum(), color=GREY, linestyle="--")
+    ax.invert_yaxis()
+    ax.grid(visible=False, axis="y")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    return ax
