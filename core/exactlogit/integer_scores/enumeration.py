@@ -17,6 +17,7 @@ from exactlogit.integer_scores.relaxation import SCALE, Node, Relaxation
 from exactlogit.numerics import TIE
 
 TINY = 1e-300
+OVERSHOOT = 4.0  # in the distance at which a column's points should just reach the cutoff
 
 
 class Found(NamedTuple):
@@ -43,6 +44,7 @@ class Enumeration:
             return Found(bound=np.inf, finished=True)
         nothing = np.zeros(size), np.zeros(size, bool), np.zeros(size + 1)
         root = self._relaxation.fit(*nothing, self._cutoff)
+        root = root._replace(bound=max(root.bound, self._bound_by_range(root)))
         path: list[Iterator[Node]] = [iter([root])]
         while path:
             is_spent = self._relaxation.fits > most_fits and self._cutoff < np.inf
@@ -55,6 +57,33 @@ class Enumeration:
             elif not self._closes(node):
                 path.append(self._children(node))
         return self._best._replace(bound=max(self._closed, root.bound), finished=True)
+
+    def _bound_by_range(self, root: Node) -> float:
+        """A column that needs points has at least one, so no coefficient is many times its own.
+
+        If the real fit breaks that limit, the best fit that keeps it lies right on it. This
+        quickly rules out most subsets whose columns have very different units.
+        """
+        lattice, sizes = self._lattice, np.abs(root.vector[:SCALE])
+        if lattice.scale is not None or not root.bound < self._cutoff < np.inf:
+            return 0.0
+        reach = np.maximum(-lattice.fewest, lattice.most)[:, None]
+        excess = (sizes[:, None] - reach * sizes) * lattice.needs_points(root.points, root.fixed)
+        excess[0] = 0.0
+        if not (excess > 0).any():
+            return 0.0
+        variance = np.abs(self._relaxation.covariance(root).diagonal()[:SCALE]) + TINY
+        surely = excess / np.sqrt(variance[:, None] + reach**2 * variance)
+        large, small = np.unravel_index(surely.argmax(), surely.shape)
+        most, bound = math.copysign(reach[large, 0], root.vector[large]), np.inf
+        start = np.append(root.vector[:SCALE], sizes[small])
+        for one in (1, -1):
+            points = root.points.copy()
+            points[large], points[small] = most, math.copysign(1, root.vector[small]) * one
+            bound = min(bound, self._relaxation.fit(points, points != 0, start, self._cutoff).bound)
+            if bound < max(root.loss, self._cutoff):
+                return 0.0
+        return bound
 
     def _settle(self, node: Node) -> None:
         self._closed = min(self._closed, node.bound)
@@ -87,13 +116,28 @@ class Enumeration:
                 return
             if value == 0 and needs_points:
                 continue
-            points, fixed = node.points.copy(), node.fixed.copy()
-            points[position], fixed[position] = value, True
-            start = _predicted(node.vector, covariance, position, value)
-            child = self._relaxation.fit(points, fixed, start, self._cutoff)
-            if child.bound >= node.loss and self._closes(child):
-                return
+            for tried in (*self._shortcut(node, covariance, position, value), value):
+                child = self._child(node, covariance, position, tried)
+                if child.bound >= node.loss and self._closes(child):
+                    return
             yield child
+
+    def _shortcut(self, node: Node, covariance: Floats, position: int, value: int) -> list[float]:
+        """A nearer value that should be ruled out too, since a fit far from the best is slow.
+
+        A free scale needs none, for it shrinks until any points make a sensible model.
+        """
+        if (scale := self._lattice.scale) is None:
+            return []
+        real, room = node.vector[position] / scale, max(self._cutoff - node.loss, 1.0)
+        reach = OVERSHOOT * math.sqrt(2 * room * max(covariance[position, position], TINY)) / scale
+        return [real + math.copysign(reach, value - real)] if 2 * reach < abs(value - real) else []
+
+    def _child(self, node: Node, covariance: Floats, position: int, value: float) -> Node:
+        points, fixed = node.points.copy(), node.fixed.copy()
+        points[position], fixed[position] = value, True
+        start = _predicted(node.vector, covariance, position, value)
+        return self._relaxation.fit(points, fixed, start, self._cutoff)
 
     def _choose(self, node: Node, covariance: Floats) -> tuple[int, Node]:
         """The column whose rounding should cost most, and the node with a scale to measure by."""
@@ -123,7 +167,7 @@ def _real_points(node: Node) -> Floats:
         return node.vector[:SCALE] / max(node.vector[SCALE], TINY)
 
 
-def _predicted(vector: Floats, covariance: Floats, position: int, value: int) -> Floats:
+def _predicted(vector: Floats, covariance: Floats, position: int, value: float) -> Floats:
     """Where the loss's quadratic model puts the fit, once this column has `value` points."""
     direction = covariance[position] - value * covariance[SCALE]
     variance = direction[position] - value * direction[SCALE]

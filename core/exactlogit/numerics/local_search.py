@@ -1,7 +1,8 @@
 """Good subsets quickly, with no proof: forward selection, backward elimination and swaps."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -52,9 +53,15 @@ class LocalSearch:
         return None
 
     def _proposals(self, current: Candidate) -> Iterator[tuple[Bools, Floats]]:
-        """First a run of moves on the quadratic model, and then the best single ones."""
-        model = MoveModel(self._problem, current)
-        singles = [move for _, move in islice(self._allowed(model), MOVES_FITTED)]
+        """First a run of moves on the quadratic model, and then the best single ones.
+
+        A move that worsens the plain fit may still pay, by as much as a refinement has cost.
+        """
+        plain = self._unrefined(current)
+        model, cost = MoveModel(self._problem, plain), current.objective - plain.objective
+        moves = self._allowed(model)
+        singles = list(islice(moves, MOVES_FITTED))
+        singles += takewhile(lambda move: move[0] < cost, moves) if cost > TIE else ()
         # The model is local, so a run changes the subset by about half at most.
         for _ in range(2 + np.count_nonzero(current.selected) // 2):
             change, move = next(self._allowed(model), (np.inf, (NOTHING, NOTHING)))
@@ -63,8 +70,13 @@ class LocalSearch:
             model.apply(move)
         if (model.selected != current.selected).any():
             yield model.selected, model.coefficients()
-        for move in singles:
-            yield _moved(current.selected, move), current.fit.beta
+        for _, move in singles:
+            yield _moved(current.selected, move), plain.fit.beta
+
+    def _unrefined(self, current: Candidate) -> Candidate:
+        if self._problem.refinement is None:
+            return current
+        return replace(self._problem, refinement=None).evaluate(self._fitter, current.selected)
 
     def _allowed(self, model: MoveModel) -> Iterator[tuple[float, Move]]:
         """Moves that keep the rules, or that come closer to keeping them."""
