@@ -98,3 +98,75 @@ def test_a_model_with_all_the_shares_gains_nothing_from_their_rounding(rules):
     assert result.status == "optimal"
     assert result.objective == pytest.approx(least_loss(x[:, 1:], y), abs=1e-5)
     assert np.abs(list(result.coef.values())).max() < 100
+
+
+def test_ordinary_values_that_underflow_beside_a_wild_one_are_not_forgotten():
+    x = np.append(1e-30 * USEFUL, 1e300)[:, None]
+    with pytest.raises(InputError, match=r"'x0' holds values such as 1e\+300"):
+        select(x, np.append(LABELS, True), k=1)
+
+
+def test_a_column_whose_coefficient_would_overflow_is_refused():
+    with pytest.raises(InputError, match="'x0'"):
+        select(1e-315 * USEFUL[:, None], LABELS, k=1)
+
+
+@pytest.mark.parametrize("jitter", [0, 1])
+def test_a_tight_cluster_far_from_the_separated_majority_keeps_its_digits(jitter):
+    x = np.append(1e15 + USEFUL, jitter * np.arange(30))[:, None]
+    result = select(x, np.append(LABELS, [False] * 30), k=1)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(BEST, abs=1e-6))
+
+
+def test_values_down_to_1e_300_are_fitted_where_the_labels_overlap():
+    rng = np.random.default_rng(300)
+    digits = rng.uniform(0, 300, 40)
+    x, y = 10**-digits, rng.logistic(size=40) < 6 * (digits / 300 - 0.5)
+    capped = np.minimum(x / x[y].max(), 1e6)  # beyond that, the rows are separated
+    result = select(x[:, None], y, k=1)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(least_loss(capped[:, None], y), abs=1e-5)
+
+
+@pytest.mark.parametrize("code", [1e11, 1e13, 1e15])
+def test_a_total_that_holds_a_code_is_not_taken_for_a_noisy_copy(code):
+    rng = np.random.default_rng(1)
+    part, signal = rng.standard_normal((2, 200)).round(1)
+    part[:6], y = code, rng.logistic(size=200) < 2 * signal
+    y[:2] = True, False
+    with pytest.raises(InputError, match="'x0', 'x1' share"):
+        select(np.column_stack([part, part + signal]), y, k=2)
+
+
+def union_fit(x, y):
+    """The fit by which a search bounds every subset."""
+    design, _ = standardise(x, y, np.ones(len(y)), np.zeros(len(y)), 0.0)
+    return Fitter(snapped(design)).fit(np.ones(1 + x.shape[1], bool))
+
+
+def test_columns_that_only_share_a_code_are_not_snapped_together():
+    rng = np.random.default_rng(1)
+    a, signal = rng.standard_normal((2, 3000))
+    x, y = np.column_stack([a, a + signal]), rng.logistic(size=3000) < 2 * signal
+    x[:300] = 1e9
+    assert union_fit(x, y).bound <= least_loss(np.column_stack([x[:, 0], np.diff(x)]), y)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["total", "rest", "rare rest"])
+def test_the_dust_of_a_computed_column_costs_no_bound(kind, seed):
+    rng = np.random.default_rng(seed)
+    chances = [0.49, 0.48, 0.03] if kind == "rare rest" else [0.45, 0.45, 0.1]
+    a, b, _ = rng.multinomial(10, chances, 1000).T / 10
+    x, y = np.column_stack([a, b, a + b if kind == "total" else 1 - a - b]), rng.random(1000) < a
+    assert union_fit(x, y).bound == pytest.approx(least_loss(x[:, :2], y), abs=1e-4)
+
+
+def test_a_whole_one_hot_group_is_proven_under_sign_rules():
+    rng = np.random.default_rng(1)
+    z = rng.standard_normal((25000, 2))
+    x = np.hstack([np.eye(4)[np.digitize(each, [-1, 0, 1])] for each in z.T])
+    y = rng.logistic(size=len(z)) < z @ [1, 0.7]
+    result = select(x, y, k=8, min_size=8, sign="+")
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(least_loss(x, y), abs=1e-5)

@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.numerics.kernels.design import ORDINARY_SIZE, WILD_RATIO, Design
+from exactlogit.numerics.kernels.design import ORDINARY_SIZE, WILD_RATIO, Design, ordinary_size
 from exactlogit.numerics.kernels.rounding import DEPENDENCE_TOLERANCE, EPSILON
 
 RESOLVED = 1e-9  # the faintest combination that a fit can use while wild rows hold it in place
 LEAST_FACTOR = 1e-7  # what a relation's noise happens to share with other columns
 LEAST_ORDINARY_SIZE = 1e-100  # the squares of smaller values vanish in a fit
+LAST_DIGITS = 1e3 * EPSILON  # of a value: what a few sums can leave there
+MOST_CODES = 3  # a column with no more large values than this holds codes, and not measurements
 MOST_COLUMNS = 1000
 
 
@@ -63,7 +65,7 @@ def refuse_lost_digits(design: Design) -> None:
     """Raise if wild values plainly leave no fit able to tell. Subtler cases only weaken bounds."""
     ordinary, n = design.extent[ORDINARY_SIZE], design.n_rows
     for column in np.flatnonzero(ordinary < LEAST_ORDINARY_SIZE):
-        if _pull_one_way(design.columns[column], 1 / WILD_RATIO):  # so the other rows decide
+        if _pull_one_way(design.columns[column], LEAST_ORDINARY_SIZE):  # so the others decide
             raise LostDigits(np.array([column]))
     if (ordinary == 1).all():
         return
@@ -78,6 +80,20 @@ def refuse_lost_digits(design: Design) -> None:
             raise LostDigits(swamped)
 
 
+def ordinary_size_above_dust(sizes: Floats, centre: float) -> float:
+    """A column's `ordinary_size`, without the dust that a sum such as 0.1 + 0.2 - 0.3 leaves.
+
+    Dust lies in the last digits of the column's centre, or of its many other values.
+    """
+    sizes = sizes[sizes > LAST_DIGITS * abs(centre)]
+    ordinary = ordinary_size(sizes, 1.0)
+    others = sizes[sizes > ordinary]
+    if len(others) < len(sizes) / 5 or len(np.unique(others)) <= MOST_CODES:
+        return ordinary
+    is_dust = EPSILON / WILD_RATIO < ordinary / np.median(others) < EPSILON * WILD_RATIO
+    return ordinary_size(others, 1.0) if is_dust else ordinary
+
+
 def _pull_one_way(signed: Floats, least: float) -> bool:
     return not (signed.max() > least and signed.min() < -least)
 
@@ -86,10 +102,13 @@ def _is_noise(involved: Floats, wild: Floats, ordinary: float) -> bool:
     """Whether the large rows err by as much as the small values, which are then rounded zeros."""
     largest = np.abs(wild).max(axis=0)
     large = np.unique((involved * involved[0])[:, largest > largest.max() / WILD_RATIO], axis=1)
+    codes = min(len(np.unique(sizes[sizes > sizes.max() / WILD_RATIO])) for sizes in np.abs(wild))
+    if codes <= min(MOST_CODES, large.shape[1] - 1) and ordinary > 4 * EPSILON * largest.max():
+        return False  # a code does not err, so the large rows differ by ordinary amounts
     large /= np.abs(large).max(axis=1, keepdims=True).clip(1e-300)
     sizes = np.linalg.svd(large, compute_uv=False)
     least = max(2 * EPSILON, ordinary / largest.max() / WILD_RATIO)
-    return bool(((sizes > least * sizes[0]) & (sizes < 1e3 * EPSILON * sizes[0])).any())
+    return bool(((sizes > least * sizes[0]) & (sizes < LAST_DIGITS * sizes[0])).any())
 
 
 def faint_combinations(

@@ -29,7 +29,9 @@ def refit(design: Design, columns: Bools, box: Floats, quick: Fit, halt: Bools) 
             x[pivot] -= relation @ x
     own = Design.of(x, design.weight, design.offset, design.ridge[used])
     # No smaller subset is bounded here, so only wild values make a skipped column worth a charge.
-    own.extent[ORDINARY_SIZE, own.extent[ORDINARY_SIZE] == 1] = np.inf
+    # The design says which are wild: a column without its noise has dust where it had zeros.
+    ordinary = design.extent[ORDINARY_SIZE, used]
+    own.extent[ORDINARY_SIZE] = np.where(ordinary < 1, ordinary, np.inf)
     starts = ([] if pivots else [quick.beta[used]]) + [np.zeros(len(used))]
     fit = _persist(Fitter(own, halt), kept, box, starts)
     beta = np.zeros(len(columns))

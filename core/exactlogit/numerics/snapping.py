@@ -9,9 +9,9 @@ changes. The coefficient is proven to be limited, and every fit with the column 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.dependence import faint_combinations, in_echelon_form
+from exactlogit.numerics.dependence import dependence_of, faint_combinations, in_echelon_form
 from exactlogit.numerics.fitter import Fitter
-from exactlogit.numerics.kernels.design import SNAP_CHARGE, Design
+from exactlogit.numerics.kernels.design import ORDINARY_SIZE, SNAP_CHARGE, Design
 from exactlogit.numerics.sampling import with_sample
 
 EXACT = 1e-13
@@ -45,6 +45,7 @@ def snapped(design: Design, halt: Bools | None = None) -> Design:
             return design
     copy = Design.of(columns, design.weight, design.offset, design.ridge)
     copy.extent[SNAP_CHARGE] = charges
+    copy.extent[ORDINARY_SIZE] = design.extent[ORDINARY_SIZE]  # snapping turns zeros into dust
     return copy
 
 
@@ -55,8 +56,8 @@ def _inexact_relations(design: Design) -> dict[int, Floats]:
         if shares @ (relation @ design.columns) ** 2 < EXACT**2:
             continue
         members = np.union1d(0, np.flatnonzero(np.abs(relation) > LEAST_FACTOR))
-        own, pivots = in_echelon_form(faint_combinations(design.columns[members], shares))
-        if len(own) == 1:
+        own, pivots, swamped = dependence_of(design, members)
+        if len(own) == 1 and not swamped.any():  # or what is snapped away could be a feature
             found[int(members[pivots[0]])] = np.bincount(members, own[0], len(relation))
     uses = sum((relation[1:] != 0 for relation in found.values()), np.zeros(1))
     return found if uses.max() <= 1 else {}

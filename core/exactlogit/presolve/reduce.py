@@ -7,6 +7,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, SparseRows
 from exactlogit.numerics import Design, Fitter
+from exactlogit.numerics.kernels.design import ORDINARY_SIZE
 from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import proven_box
 from exactlogit.presolve.aids import Aids
@@ -95,7 +96,9 @@ def merged_rows(design: Design, columns: Bools) -> Design:
     _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
     kept = design.columns[:, first] * columns[:, None]
     weight = np.bincount(group, design.weight[:n]).astype(float)
-    return Design.of(kept, weight, design.offset[first], design.ridge)
+    merged = Design.of(kept, weight, design.offset[first], design.ridge)
+    merged.extent[ORDINARY_SIZE] = design.extent[ORDINARY_SIZE]  # judged on all the rows
+    return merged
 
 
 def _report(

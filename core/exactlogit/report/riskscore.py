@@ -95,7 +95,12 @@ def _card(result: BestScore) -> Section:
 def _risks(result: BestScore) -> Section:
     data = result.problem.dataset
     rows = [
-        [f"{total:,.12g}", _share(risk), f"{round(count, 2):,.12g}", "" if rate is None else f"{rate:.1%}"]
+        [
+            f"{total:,.12g}",
+            _share(risk),
+            f"{round(count, 2):,.12g}",
+            "" if rate is None else f"{rate:.1%}",
+        ]
         for total, risk, count, rate in result.risks
     ]
     about = [] if result.lists_every_total else ["Each training row counts at the nearest total."]
