@@ -149,3 +149,10 @@ def test_a_column_with_one_bin_is_pointed_out(loans):
 def test_bad_options_are_refused_by_name(loans, options, message):
     with pytest.raises(InputError, match=message):
         encoded(loans, **options)
+
+
+def test_undersampling_a_class_changes_no_bin(loans):
+    undone = bins_of(loans, sampling_weights=np.where(loans.default, 1, 50))
+    for name, bins in bins_of(loans).items():
+        assert undone[name].labels == bins.labels
+        assert_allclose(undone[name].woe, bins.woe, atol=1e-9)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from exactlogit import InputError, ScoringWarning, load_model, scorecard, select
+from exactlogit import BestSubsetLogitCV, InputError, ScoringWarning, load_model, scorecard, select
 from exactlogit.deploy.points import Points
 from oracle import enumerate_subsets, least_loss
 from shipping.test_sql import database  # noqa: F401
@@ -191,3 +191,13 @@ def test_what_a_card_cannot_mean_is_refused(loans, options, message):
 def test_the_bad_outcome_has_to_be_known(loans):
     with pytest.raises(InputError, match="`event`"):
         card_of(loans.assign(default=loans.default.map({0: "good", 1: "bad"})))
+
+
+def test_each_fold_learns_its_own_bins():
+    """Bins that had seen the held-out rows would find a signal in this noise."""
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(600, 20)), random.random(600) < 0.5
+    options = {"k": 5, "binning": "woe", "trend": "any", "threads": 1}
+    assert select(x, y, **options).inference.metrics.auc > 0.68
+    folds = BestSubsetLogitCV(cv=3, scoring="roc_auc", **options).fit(x, y).cv_results_
+    assert max(folds["mean_test_score"]) < 0.56

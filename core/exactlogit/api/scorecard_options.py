@@ -1,11 +1,12 @@
 """The options of a scorecard: those of `select` with bins, and the scale of the points."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from exactlogit.api.options import FitOptions, Options
+from exactlogit.data.options import Missing
 from exactlogit.deploy.card import Scale
 from exactlogit.runtime.optionset import Flag, OptionSet
 
@@ -16,7 +17,14 @@ class _CardOptions(OptionSet):
         description="Fit a coefficient to each variable's weight of evidence (the default), or one "
         "to each bin.",
     )
-    offset: Annotated[None, Flag(hidden=True)] = None  # a card has no place for one
+    missing: Annotated[Missing, Flag("error|drop|impute|indicator")] = Field(
+        "indicator",
+        description="On missing values: stop, drop their rows, fill them in, or give them a bin of "
+        "their own (indicator, the default).",
+    )
+    offset: Annotated[Any, Flag(hidden=True)] = Field(
+        None, description="Refused, since a card has no place for an offset."
+    )
 
 
 class ScorecardOptions(_CardOptions, Scale, Options):  # type: ignore[misc]

@@ -118,8 +118,7 @@ class DataOptions(BinningOptions, FileOptions):
     @model_validator(mode="before")
     @classmethod
     def _gaps_get_a_bin(cls, given: Any) -> Any:
-        binning = given.get("binning", cls.model_fields["binning"].default)
-        return {"missing": "indicator", **given} if binning else given
+        return {"missing": "indicator", **given} if given.get("binning") else given
 
     @field_validator("reference", mode="before")
     @classmethod

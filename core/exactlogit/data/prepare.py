@@ -10,6 +10,7 @@ import numpy as np
 
 from exactlogit.arrays import Floats
 from exactlogit.data.binning.coding import binned, binning_notes
+from exactlogit.data.binning.learning import as_rows
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.encoder import Encoder, target_column
@@ -75,7 +76,7 @@ def prepare(X: Any, y: Any = None, options: DataOptions | None = None) -> Datase
     labels = set(table.index).difference(table.columns) if isinstance(X, str | PathLike) else ()
     inputs = tuple(name for name in given if name not in spec.target.sources and name not in labels)
     weights, shares = row_weights(table, counts, sampling)
-    dataset = _encode(table, spec, weights, inputs, options)
+    dataset = _encode(table, spec, weights, shares, inputs, options)
     return _as_sampled(dataset, shares, options.event_rate)
 
 
@@ -157,6 +158,7 @@ def _encode(
     table: Table,
     spec: Specification,
     weights: Floats,
+    sampling: Floats | None,
     inputs: tuple[str, ...],
     options: DataOptions,
 ) -> Dataset:
@@ -171,7 +173,8 @@ def _encode(
     y = is_event(*target_column(reader, target), event, non_event)
     encoded = _variables(terms, spec, options)
     if options.binning:
-        encoded = list(binned(encoded, spec.terms, reader, y, weights, options))
+        rows = as_rows(weights, sampling, y)
+        encoded = list(binned(encoded, spec.terms, reader, y, rows, options))
     variables, recipes = zip(*encoded, strict=True)
     names = [name for variable in variables for name in variable.columns]
     require_unique(names)

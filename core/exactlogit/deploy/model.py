@@ -69,8 +69,9 @@ class ScoringModel:
         if isinstance(points := self.points, Points):
             terms = [t._replace(coefficient=points.per_column[t.name]) for t in self.terms]
             return Tally(points.base, terms)
-        card = self.card
-        return card and Tally(card.base_points, card.terms, [max(v.points) for v in card.variables])
+        if (card := self.card) is None:
+            return None
+        return Tally(card.base_points, card.terms, [max(v.points) for v in card.variables])
 
     def predict_proba(self, table: Any, *, offset: Any = None, **options: Any) -> Floats:
         """The event's probability for each row of a frame, an array or a file.

@@ -25,7 +25,7 @@ def binned(
     options: DataOptions,
 ) -> Iterator[Encoded]:
     """Each variable that is one of the table's columns, in bins. The others stay as they are."""
-    learner = BinLearner(reader, y, weights, options, takes_gaps=options.missing == "indicator")
+    learner = BinLearner(reader, y, weights, options)
     plain = {term_name(term): term[0].sources[0] for term in terms if _is_column(term)}
     for variable, recipe in encoded:
         name, categorical = plain.get(variable.name), variable.reference is not None

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.data.bin_options import EVERY, BinningOptions
+from exactlogit.data.bin_options import EVERY
 from exactlogit.data.binning.candidates import candidate_cuts
 from exactlogit.data.binning.partition import Limits, best_partition
 from exactlogit.data.encoding.bins import FEWEST_ROWS, Bins
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.sources import match_levels
+from exactlogit.data.options import DataOptions
 from exactlogit.data.reading.cells import read_value
 from exactlogit.data.reading.table import is_missing, subject
 from exactlogit.errors import InputError
@@ -20,19 +21,24 @@ FEWEST_EXPECTED = 5  # of the rarer class, for a level's own event rate to mean 
 FEWEST_QUANTILES, MOST_QUANTILES = 20, 100
 
 
+def as_rows(weights: Floats, sampling: Floats | None, y: Bools) -> Floats:
+    """The weights, scaled so that each class sums to the rows that were observed of it.
+
+    That leaves every weight of evidence as it is, and tells how much it rests on.
+    """
+    counts = weights if sampling is None else weights / sampling
+    observed = np.bincount(y, counts) / min(counts.mean(), 1)  # counts may have been made shares
+    return weights * (observed / np.bincount(y, weights))[y.astype(int)]
+
+
 class BinLearner:
     """Adds bins to a reader, for columns that it can read already."""
 
     def __init__(
-        self,
-        reader: ColumnReader,
-        y: Bools,
-        weights: Floats,
-        options: BinningOptions,
-        takes_gaps: bool,
+        self, reader: ColumnReader, y: Bools, weights: Floats, options: DataOptions
     ) -> None:
-        self.reader, self.y, self.options, self.takes_gaps = reader, y, options, takes_gaps
-        self.weights = weights / min(weights.mean(), 1)  # weights that are shares count as rows
+        self.reader, self.y, self.weights, self.options = reader, y, weights, options
+        self.takes_gaps = options.missing == "indicator"
         fewest = max(options.min_bin_share * self.weights.sum(), FEWEST_ROWS)
         self.limits = Limits(options.max_bins, fewest)
         fine_enough = round(1 / max(options.min_bin_share, 1 / MOST_QUANTILES))

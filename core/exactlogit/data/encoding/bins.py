@@ -41,6 +41,7 @@ class Bins:
 
     def check(self, known: Container[tuple[str, ...]]) -> None:
         """For a saved model. `known` has the leaves that its encoder can read."""
+        reads: list[tuple[str, ...]]
         reads = [("is", self.name, level) for levels in self.groups for level in levels]
         whole = len(self.events) == len(self.non_events) == len(self)
         readable = all(leaf in known for leaf in reads or [("column", self.name)])
