@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 
-from exactlogit import BestSubsetLogit, InputError, load_model, select
+from exactlogit import BestSubsetLogit, BestSubsetLogitCV, InputError, load_model, select, stability
 from exactlogit.data.held_out import held_out
 from exactlogit.data.options import DataOptions
 from exactlogit.data.prepare import prepare
@@ -86,7 +86,9 @@ def test_a_spline_needs_its_degrees_of_freedom(table, term):
 
 @pytest.mark.parametrize("rule", [{}, {"include": "age"}])
 def test_an_effect_is_the_change_in_log_odds_and_stays_linear_far_out(table, rule):
-    model = select(table, formula="y ~ . + spline(age, 3)", **rule, **QUIET).model
+    result = select(table, formula="y ~ . + spline(age, 3)", **rule, **QUIET)
+    assert not any("Duplicate" in note for note in result.notes)
+    model = result.model
     effect = model.effect("age", [25, 50, 75])
     rows = table.iloc[[0] * 3].assign(age=[25, 50, 75])
     assert len(effect.columns) == 3
@@ -213,3 +215,14 @@ def test_long_tails_and_sparse_columns_are_not_pointed_out():
     random = np.random.default_rng(4)
     x = np.column_stack([random.lognormal(size=(500, 20)), np.pad([0.01, 0.7], (0, 498))])
     assert not prepare(x, np.arange(500) % 2).notes
+
+
+def test_resamples_and_folds_take_every_option(gappy):
+    frame = gappy.assign(w=np.where(gappy.y, 1.0, 3.0))
+    options = {"missing": "indicator", "sampling_weights": "w", "event_rate": 0.1, "max_p": 0.01}
+    options |= {"formula": "~ . + spline(age, 2)", "max_vif": 5, **QUIET}
+    signal = {"spline(age, 2)", "pay", "home"}
+    votes = stability(frame, "y", criterion="ebic", resamples=3, **options)
+    assert [set(choice.selected) for choice in votes.choices] == [signal] * 3
+    chosen = BestSubsetLogitCV(4, cv=3, **options).fit(frame.drop(columns="y"), frame.y)
+    assert set(chosen.selected_) == signal

@@ -250,3 +250,18 @@ def test_the_command_a_config_and_the_estimator_take_the_options(tmp_path):
     printed = json.loads(CliRunner().invoke(app, list(map(str, words))).stdout)
     estimator = BestSubsetLogit(**options, **QUIET).fit(frame[NAMES], frame.y)
     assert printed["selected"] == estimator.selected_ == ranked(0, options)[0][1]
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_level_with_one_outcome_adds_nothing_to_a_joint_test(weights):
+    frame = table(0).assign(side=np.where(table(0).a > 0, "up", "down"))
+    rare = frame.y & (frame.index < 6)
+    x, own = sm.add_constant(1.0 * (frame.side == "up")[~rare].to_numpy()), np.array([False, True])
+    model = sm.GLM(1.0 * frame.y[~rare].to_numpy(), x, sm.families.Binomial())
+    if weights:
+        model = sm.GLM(model.endog, x, model.family, var_weights=frame.w[~rare].to_numpy())
+    p = chi2.sf(chi2.isf(joint_p(model.fit(cov_type="HC0" if weights else "nonrobust"), own), 1), 2)
+    frame.loc[rare, "side"] = "rare"
+    options = {"columns": "side", "k": 1, "sampling_weights": weights, **QUIET}
+    assert select(frame, "y", max_p=1.001 * p, **options).selected == ["side"]
+    assert select(frame, "y", max_p=0.999 * p, **options).selected == []

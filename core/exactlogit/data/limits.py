@@ -1,6 +1,9 @@
 """Sizes past which a table is refused at once, before it fills the memory."""
 
+from pathlib import Path
+
 from exactlogit.errors import InputError
+from exactlogit.runtime.memory import require_memory
 
 MOST_ROWS = 50_000_000
 MOST_COLUMNS = 50_000
@@ -20,3 +23,9 @@ def check_size(rows: int, columns: int) -> None:
                 f"The data come to {count:,} {unit}, and the limit is {limit:,}. "
                 "Use fewer columns, or a sample of the rows."
             )
+
+
+def require_room(path: Path, rows: int, columns: int, bytes_per_cell: int, more: int = 0) -> None:
+    """Before a file is read, which takes `more` bytes beside those for its cells."""
+    check_size(rows, columns)
+    require_memory(more + bytes_per_cell * rows * columns, f"Reading {path.name}")

@@ -33,7 +33,7 @@ from exactlogit.data.encoding.sampling import calibrated, rate_offset
 from exactlogit.data.encoding.sources import merged_levels
 from exactlogit.data.encoding.specification import Specification, sources_of, term_name
 from exactlogit.data.encoding.terms import TermEncoder
-from exactlogit.data.encoding.variables import Encoded, Recipe
+from exactlogit.data.encoding.variables import Encoded, Recipe, Variable
 from exactlogit.data.options import DataOptions
 from exactlogit.data.reading.cells import as_levels, settle, tidied
 from exactlogit.data.reading.frames import as_table, attach, require_aligned
@@ -208,7 +208,11 @@ def _encode(
             *terms.notes,
             *_merge_notes(reader),
             *outlier_notes(table, (name for name in reader.numbers if name not in with_codes)),
-            *(binning_notes(reader) if options.binning else redundancy_notes(x, names)),
+            *(
+                binning_notes(reader)
+                if options.binning
+                else redundancy_notes(*_unreplaced(x, variables))
+            ),
         ),
         encoder=encoder,
         gaps=gaps_in(table, sources_of(spec.factors)),
@@ -239,6 +243,13 @@ def _variables(terms: TermEncoder, spec: Specification, options: DataOptions) ->
     if not polynomials:
         return encoded
     return without_overlap(encoded, polynomials, named_in_rules(spec, options))
+
+
+def _unreplaced(x: Floats, variables: tuple[Variable, ...]) -> tuple[Floats, list[str]]:
+    """The columns and their names, less those that a polynomial or a spline repeats on purpose."""
+    replaced = {name for variable in variables for name in variable.replaces}
+    kept = {name: v.name not in replaced for v in variables for name in v.columns}
+    return x[:, list(kept.values())] if replaced else x, [name for name in kept if kept[name]]
 
 
 def _merge_notes(reader: ColumnReader) -> list[str]:

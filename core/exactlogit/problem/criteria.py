@@ -87,4 +87,6 @@ class Surcharge:
             chord = (values[-1] - values[0]) / (high - low)
             slope = max(tangent if self.convex else chord, least_slope)
         above = values - slope * sizes
-        return Line(slope * self.sizes, float(above.min()), bool(np.ptp(above) < 1e-9))
+        return Line(
+            slope * self.sizes.astype(float), float(above.min()), bool(np.ptp(above) < 1e-9)
+        )

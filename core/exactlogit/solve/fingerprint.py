@@ -39,6 +39,8 @@ def extras_of(problem: Problem) -> list[str]:
     data, extras = problem.dataset, [repr(rule) for rule in problem.checked]
     if problem.criterion in ("gic", "ebic"):
         extras.append(f"{problem.own_penalty} {problem.ebic_gamma}")
+    if (data.degrees != np.diff(data.starts)).any():
+        extras.append(_digest(data.degrees))
     if data.sampling is not None:
         extras.append(_digest(_rounded(data.sampling)))
     return extras

@@ -21,7 +21,7 @@ from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
 
-Subsets = Iterable[tuple[Bools, Floats]]  # each with coefficients that are near its fit
+Subsets = Iterable[tuple[Bools, Floats | None]]  # each with coefficients that are near its fit
 
 TOO_MANY = (
     "The list stops at the best {:,} subsets, and more may lie within the margin. "

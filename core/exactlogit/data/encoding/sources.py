@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.data.limits import MOST_LEVELS
@@ -184,14 +183,14 @@ def natural_order(text: str) -> tuple[object, ...]:
     return 1, [int(part) if j % 2 else part for j, part in enumerate(parts)], text
 
 
-def weighted_quantiles(values: Floats, weights: Floats, shares: ArrayLike) -> list[float]:
+def weighted_quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> list[float]:
     """Those of the rows repeated by their weights, leaving out NaN. Of nothing, they are 0.
 
     A share that falls between two values gives their mean, as a median does.
     """
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     if not len(order):
-        return [0.0] * np.size(shares)
+        return [0.0] * len(shares)
     below = np.cumsum(weights[order])
     places = np.searchsorted(below, below[-1] * np.outer([1 - 1e-12, 1 + 1e-12], shares))
     return values[order[places]].mean(axis=0).tolist()

@@ -43,4 +43,5 @@ def spline_columns(x: Expression, knots: Sequence[float]) -> list[Expression]:
 
 def _distinct_quantiles(values: Floats, weights: Floats, count: int) -> list[float]:
     outer = 0.1 if count == 3 else 0.05 if count < 7 else 0.025
-    return sorted(set(weighted_quantiles(values, weights, np.linspace(outer, 1 - outer, count))))
+    shares = np.linspace(outer, 1 - outer, count).tolist()
+    return sorted(set(weighted_quantiles(values, weights, shares)))

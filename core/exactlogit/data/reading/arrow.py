@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactlogit.data.limits import check_size
+from exactlogit.data.limits import require_room
 from exactlogit.data.reading.cells import as_coded
 from exactlogit.data.reading.columns import as_cells, as_value, listed_cells
 from exactlogit.data.reading.notation import Notation
 from exactlogit.data.reading.table import MISSING, Cells, Coded, Table
-from exactlogit.runtime.memory import require_memory
 
 BYTES_PER_CELL = 16  # as Arrow holds it, and as a number or a code
 
@@ -34,8 +33,7 @@ def read_parquet(path: Path, notation: Notation) -> Table:
 
     with ParquetFile(path) as file:
         rows, columns = file.metadata.num_rows, len(file.schema_arrow)
-        check_size(rows, columns)
-        require_memory(BYTES_PER_CELL * rows * columns, f"Reading {path.name}")
+        require_room(path, rows, columns, BYTES_PER_CELL)
         return replace(from_arrow(file.read()), notation=notation)
 
 

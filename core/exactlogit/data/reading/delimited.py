@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from exactlogit.arrays import Ints
-from exactlogit.data.limits import check_size
+from exactlogit.data.limits import require_room
 from exactlogit.data.options import DataOptions, marks_of, named_categories
 from exactlogit.data.reading.arrow import arrow_cells, to_numpy
 from exactlogit.data.reading.fields import contains, read_fields
@@ -21,7 +21,6 @@ from exactlogit.data.reading.notation import Notation
 from exactlogit.data.reading.table import Table, Written, counted, plain_text
 from exactlogit.data.reading.text import BLOCK_BYTES, find_separator, read_text, without_padding
 from exactlogit.errors import InputError
-from exactlogit.runtime.memory import require_memory
 
 BYTES_PER_CELL = 12  # beside its text: an offset and a number
 
@@ -33,8 +32,7 @@ def read_delimited(path: Path, options: DataOptions, notation: Notation) -> Tabl
         content = without_padding(content)
     names, header = _names(_start(content), separator, options.header)
     lines = content.count(b"\n")
-    check_size(lines, len(names))
-    require_memory(len(content) + BYTES_PER_CELL * lines * len(names), f"Reading {path.name}")
+    require_room(path, lines, len(names), BYTES_PER_CELL, more=len(content))
     fields, rows = _split(content, separator, len(names), header)
     _require_closed_quotes(content, fields, rows, separator)
     del content

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from exactlogit.data.limits import check_size
+from exactlogit.data.limits import require_room
 from exactlogit.data.options import DataOptions, named_categories
 from exactlogit.data.reading.cells import as_coded
 from exactlogit.data.reading.columns import listed_cells
 from exactlogit.data.reading.notation import Notation
 from exactlogit.data.reading.table import Cells, Coded, Table, Written, as_text, plain_text
-from exactlogit.runtime.memory import require_memory
 
 READERS: dict[str, Any] = {
     ".dta": pyreadstat.read_dta,
@@ -29,8 +28,7 @@ BYTES_PER_CELL = 48  # a Python float in a list, and its copy in an array
 def read_statistical(path: Path, options: DataOptions, notation: Notation) -> Table:
     _, about = _read(path, options.encoding, metadataonly=True)
     rows, names = about.number_rows or 0, about.column_names
-    check_size(rows, len(names))
-    require_memory(BYTES_PER_CELL * rows * len(names), f"Reading {path.name}")
+    require_room(path, rows, len(names), BYTES_PER_CELL)
     values, about = _read(path, options.encoding, metadataonly=False)
     columns = [
         _column(

@@ -17,14 +17,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from exactlogit.data.limits import check_size
+from exactlogit.data.limits import require_room
 from exactlogit.data.options import DataOptions
 from exactlogit.data.reading.columns import listed_cells
 from exactlogit.data.reading.layout import ROWS_SEARCHED, Column, assemble, find_header
 from exactlogit.data.reading.notation import Notation
 from exactlogit.data.reading.table import Table, Written, as_text
 from exactlogit.errors import InputError, listed, unknown_name
-from exactlogit.runtime.memory import require_memory
 
 BYTES_PER_CELL = 64  # a Python object, the lists that point to it, and a number
 UNSAVED = object()  # a formula without its value
@@ -54,8 +53,7 @@ def _grid(path: Path, name: str | None) -> np.ndarray:
             sheet = _choose_sheet(book, name)
             unsaved = _unsaved_formulas(path, sheet.name)
             height, width = np.max([sheet.end or (0, 0), *unsaved], axis=0).astype(int) + 1
-            check_size(height, width)
-            require_memory(BYTES_PER_CELL * height * width, f"Reading {path.name}")
+            require_room(path, height, width, BYTES_PER_CELL)
             grid = np.full((height, width), None)
             if sheet.end:
                 cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)

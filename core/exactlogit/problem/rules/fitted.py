@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-9  # a relative excess that still meets a limit
 CERTAIN_MARGIN = 14.0  # a row that is fitted this surely may be a separated one
+LEAST_SHARE = 1e-10  # of a Wald statistic, from one such row: it keeps the information regular
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,8 @@ def _centred_bases(subset: FittedSubset) -> dict[int, Floats]:
 class MaxP(FittedRule):
     """Every selected variable, except those in `but`, has a Wald p-value of at most `limit`.
 
-    A variable's columns are tested jointly. Where there is no p-value, the rule does not hold.
+    A variable's columns are tested jointly, and a separated one adds nothing to the statistic.
+    With dependent columns or on a bound there is no p-value, and the rule does not hold.
     """
 
     limit: float
@@ -125,8 +127,15 @@ class MaxP(FittedRule):
             raise InputError(f"max_p must be above 0 and at most 1, not {limit!r}.")
 
     def restrictions(self, dataset: Dataset) -> Iterator[Row]:
-        positions(dataset, self.but)  # an unknown name is refused before the search
-        return iter(())
+        """A lone column that separates the classes has the p-value 1, in any company."""
+        spared, banned = positions(dataset, self.but), {}
+        for variable in np.flatnonzero(np.diff(dataset.starts) == 1).tolist():
+            column = dataset.x[:, dataset.starts[variable]]
+            events, others = column[dataset.y], column[~dataset.y]
+            apart = events.min() >= others.max() or others.min() >= events.max()
+            if apart and variable not in spared and self.limit < 1:
+                banned[variable] = 1.0
+        return iter([Row(banned, upper=0)] if banned else [])
 
     def on_sample(self, sample: Dataset) -> Sequence[Rule]:
         return [MaxP(self.limit, but=[name for name in self.but if is_known(sample, name)])]
@@ -152,20 +161,22 @@ class MaxP(FittedRule):
 
 
 def _spread(subset: FittedSubset) -> Floats | None:
-    """H with HH' the coefficients' covariance, or None if some coefficient has no finite estimate.
+    """H with HH' the coefficients' covariance, or None if the columns are dependent.
 
     A coefficient on a bound counts as fixed. With sampling weights, it is the sandwich.
     """
     data, free, margin = subset.data, ~subset.resting, subset.rows @ subset.beta
     margin += np.where(data.y, data.offset, -data.offset)
     rows = subset.rows if free.all() else subset.rows[:, free]
-    root = weighted_root(rows, data.weights * loss.curvature(margin) * (margin <= CERTAIN_MARGIN))
+    curvature = np.maximum(loss.curvature(margin), LEAST_SHARE / (1 + margin**2))
+    root = weighted_root(rows, data.weights * curvature)
     if split_space(root / np.linalg.norm(root, axis=0).clip(1e-300))[1].size:
         return None
     half = np.linalg.inv(root)
     if data.sampling is not None:
-        squares = data.weights * data.sampling * loss.miss(margin) ** 2
-        half = half @ half.T @ weighted_root(rows, squares).T
+        # A separated row's residual vanishes, which would pass for precision.
+        squares = np.where(margin > CERTAIN_MARGIN, curvature, loss.miss(margin) ** 2)
+        half = half @ half.T @ weighted_root(rows, data.weights * data.sampling * squares).T
     return np.eye(len(free))[:, free] @ half
 
 

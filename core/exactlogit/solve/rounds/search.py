@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -194,12 +194,13 @@ class Rounds:
         counts = {name: self._total(name) for name in ("nodes", "fits", "solve_seconds")}
         run = replace(told.run, history=self._runs[-1].run.history, **counts)
         verdict = Verdict(best, bound, status, self._notes(told))
-        return outcome_of(problem, verdict, run, own and own.surrogate, told.presolve, ranking)
+        surrogate = own.surrogate if own else None
+        return outcome_of(problem, verdict, run, surrogate, told.presolve, ranking)
 
     def _run_of(self, best: Candidate) -> Outcome | None:
         return next((run for run in self._runs if (run.flags == best.selected).all()), None)
 
-    def _total(self, name: str) -> float | None:
+    def _total(self, name: str) -> Any:
         counts = [count for each in self._runs if (count := getattr(each.run, name)) is not None]
         return sum(counts) if counts else None
 
