@@ -10,6 +10,7 @@ from exactlogit.api.samples import sample_problem
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.prepare import prepare
+from exactlogit.deploy.scoring import Scores
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.problem.problem import Problem
 from exactlogit.report.riskscore import summarise_score, write_score_report
@@ -33,6 +34,10 @@ class RiskScore(BestScore):
     def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
         """The event's probability for each row. Columns are matched by name."""
         return self.model.predict_proba(table, offset=offset, **reading)
+
+    def score(self, table: Any, **reading: Any) -> Scores:
+        """Each row's total, as `points`, and its `probability`."""
+        return self.model.score(table, **reading)
 
     def summary(self) -> str:
         """The text that `exactlogit riskscore` prints."""

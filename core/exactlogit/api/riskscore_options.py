@@ -10,7 +10,8 @@ from exactlogit.runtime.optionset import Flag
 
 # A risk score minimises -logL, by the native search, in one process.
 UNAVAILABLE = (
-    *("criterion", "ridge", "top", "margin", "checkpoint", "scheduler"),
+    *("criterion", "penalty", "ebic_gamma", "ridge", "max_vif", "max_p"),
+    *("top", "margin", "checkpoint", "scheduler"),
     *("formulation", "backend", "solver", "presolve", "lookahead", "log"),
     *("formulation_options", "solver_options"),
 )

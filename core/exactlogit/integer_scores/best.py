@@ -15,6 +15,7 @@ from exactlogit.analysis.submodel import selected_columns
 from exactlogit.arrays import Floats
 from exactlogit.data.encoding.variables import Variable
 from exactlogit.deploy.model import ScoringModel
+from exactlogit.deploy.points import Points
 from exactlogit.errors import ExactLogitError
 from exactlogit.integer_scores.lattice import Lattice
 from exactlogit.integer_scores.risks import Risk, risk_table
@@ -112,7 +113,9 @@ class BestScore(Outcome):
         own = ("max_points", "scale", "status", "objective", "bound")
         origin = {"coefficients": self.estimated_by, "rows": len(data.y), "k": self.problem.k}
         origin |= {name: getattr(self, name) for name in own}
-        return ScoringModel.from_fit(data.encoder, self.selected, self.intercept, self.coef, origin)
+        fit = self.selected, self.intercept, self.coef
+        model = ScoringModel.from_fit(data.encoder, *fit, origin)
+        return replace(model, points=Points(0, dict(self.points)))
 
     @cached_property
     def _parts(self) -> Floats:

@@ -30,9 +30,6 @@ class Scorer:
         self.gave_up = False  # some subset was left unsettled
 
     def __call__(self, columns: Bools, fit: Fit, cutoff: float, halt: Bools | None) -> Fit:
-        other_demand = self._problem.refinement
-        if other_demand and (fit := other_demand(columns, fit, cutoff, halt)).loss == np.inf:
-            return fit
         found = self._found.get(columns.tobytes(), Found())
         if not (found.finished or (found.score and halt is None)):
             found = self._keep(columns, self._search(columns, found, cutoff, halt))
