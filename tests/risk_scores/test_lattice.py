@@ -157,6 +157,20 @@ def test_with_a_column_that_repeats_others_or_lies_far_from_zero(d, scale):
     check(frame, x, 3, 1, scale)
 
 
+@pytest.mark.parametrize("scale", [None, 1])
+def test_a_search_that_is_stopped_keeps_a_valid_score_and_bound(scale):
+    frame, x = table(3)
+    y, ones = frame["y"].to_numpy(), np.ones(len(x))
+    least = enumerated(x, y, ones, 0.0, 3, 2, scale)
+    options = {"columns": list(VARIABLES), "reference": {"g": "p"}, "k": 3, "max_points": 2}
+    for name, limit in [("time_limit", 0), ("node_limit", 0), ("node_limit", 4), ("gap", 0.5)]:
+        result = riskscore(frame, "y", scale=scale, **options, **{name: limit})
+        assert result.bound <= least + 1e-8 <= result.objective + 2e-8
+        assert result.status == {"gap": "gap_reached"}.get(name, name)
+        log_odds = result.model.log_odds(frame)
+        assert losses(log_odds, y, ones) == pytest.approx(result.objective)
+
+
 def test_a_rule_that_no_whole_points_can_meet_is_a_conflict():
     with pytest.raises(RuleConflict):
         riskscore(table(0)[0], "y", scale=1, include="a", bounds={"a": (0.2, 0.8)})

@@ -1,6 +1,7 @@
 """The best risk score of a problem: the one search, with each subset's best score as its fit."""
 
 import math
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -18,14 +19,18 @@ from exactlogit.deploy.model import ScoringModel
 from exactlogit.deploy.points import Points
 from exactlogit.errors import ExactLogitError
 from exactlogit.integer_scores.lattice import Lattice
+from exactlogit.integer_scores.ranges import PointRanges
 from exactlogit.integer_scores.risks import Risk, risk_table
+from exactlogit.integer_scores.scorer import Scorer
+from exactlogit.numerics import single_threaded_blas
+from exactlogit.presolve.lookahead import search_backend
 from exactlogit.problem.problem import Problem
 from exactlogit.problem.rules.coefficients import Bounds
-from exactlogit.problem.rules.names import EVERY
 from exactlogit.problem.rules.selection import Include
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.pipeline import solve
+from exactlogit.solve.startup import start_up
 
 MOST_FITS = 50_000  # for one subset's points, when the user has set no limit
 TOTAL = "total"
@@ -57,13 +62,7 @@ class BestScore(Outcome):
     def of(
         cls, problem: Problem, max_points: int, scale: float | None, options: SolveOptions
     ) -> Self:
-        from exactlogit.integer_scores.scorer import Scorer
-
-        if scale is not None:  # which tightens the bounds on unions too
-            box = Bounds(EVERY, -scale * max_points, scale * max_points)
-            problem = problem.varied(rules=(*problem.rules, box))
-        scorer = Scorer(problem, max_points, scale, _most_fits(options))
-        outcome = solve(problem.varied(refinement=scorer), options)
+        outcome, scorer = _search(problem, max_points, scale, options)
         if (score := scorer.score_of(problem.subsets.columns_of(outcome.flags))) is None:
             raise ExactLogitError(NO_SCORE)
         if scorer.gave_up and outcome.status == "approximate":
@@ -134,6 +133,23 @@ class BestScore(Outcome):
         x, variables = self._parts.sum(axis=0)[:, None], (Variable(TOTAL, (TOTAL,)),)
         data = replace(self.problem.dataset, x=x, variables=variables, encoder=None)
         return Problem(data, k=1, rules=(Include(TOTAL), Bounds(TOTAL, *scales)))
+
+
+def _search(
+    problem: Problem, max_points: int, scale: float | None, options: SolveOptions
+) -> tuple[Outcome, Scorer]:
+    began = time.perf_counter()
+    start_up(search_backend(), options.progress)
+    started, deadline = time.perf_counter(), Deadline.after(options.time_limit)
+    if scale is not None:
+        with single_threaded_blas():
+            ranges = PointRanges.of(problem, max_points, scale, deadline)
+        problem = problem.varied(rules=(*problem.rules, ranges))
+    scorer = Scorer(problem, max_points, scale, _most_fits(options))
+    outcome = solve(problem.varied(refinement=scorer), deadline.limit(options))
+    seconds = time.perf_counter() - started
+    run = replace(outcome.run, seconds=seconds, startup_seconds=started - began)
+    return replace(outcome, run=run), scorer
 
 
 def _most_fits(options: SolveOptions) -> float:

@@ -6,7 +6,7 @@ doi:10.1007/BF01581144. The loss is convex, so the first value ruled out on a si
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +39,9 @@ class Enumeration:
 
     def run(self, most_fits: float) -> Found:
         """`most_fits` applies once there is a cutoff, so a first call does find a score."""
-        size = len(self._lattice.variable)
         if (self._lattice.fewest > self._lattice.most).any():
             return Found(bound=np.inf, finished=True)
-        nothing = np.zeros(size), np.zeros(size, bool), np.zeros(size + 1)
-        root = self._relaxation.fit(*nothing, self._cutoff)
+        root = self._root()
         root = root._replace(bound=max(root.bound, self._bound_by_range(root)))
         path: list[Iterator[Node]] = [iter([root])]
         while path:
@@ -57,6 +55,25 @@ class Enumeration:
             elif not self._closes(node):
                 path.append(self._children(node))
         return self._best._replace(bound=max(self._closed, root.bound), finished=True)
+
+    def ruled_out_signs(self, stopped: Callable[[], bool]) -> Bools:
+        """For a fixed scale: the columns that no score under the cutoff gives positive points,
+        and those that none gives negative points."""
+        root, scale = self._root(), self._lattice.scale or 0.0
+        covariance, real = self._relaxation.covariance(root), _real_points(root)
+        distances = scale * np.array([1 - real, real + 1])
+        spread = np.sqrt(np.abs(covariance.diagonal()[:SCALE]) * max(self._cutoff - root.loss, 0))
+        ruled_out = np.zeros(distances.shape, bool)
+        for side, position in np.argwhere(distances > spread).tolist():
+            if position and not stopped():
+                nearest = self._reach(root, covariance, position, (1, -1)[side])
+                ruled_out[side, position] = nearest is None
+        return ruled_out[:, 1:]
+
+    def _root(self) -> Node:
+        size = len(self._lattice.variable)
+        nothing = np.zeros(size), np.zeros(size, bool), np.zeros(size + 1)
+        return self._relaxation.fit(*nothing, self._cutoff)
 
     def _bound_by_range(self, root: Node) -> float:
         """A column that needs points has at least one, so no coefficient is many times its own.
@@ -108,19 +125,30 @@ class Enumeration:
         return heapq.merge(*walks, key=lambda child: child.loss)
 
     def _walk(self, node: Node, covariance: Floats, position: int, values: range) -> Iterator[Node]:
-        """A score beyond a value that is ruled out, mixed with the node's own fit, would give a
-        fit at that value. It is therefore no better than that value's bound."""
         needs_points = self._lattice.needs_points(node.points, node.fixed)[position]
         for value in values:
             if self._closes(node):
                 return
             if value == 0 and needs_points:
                 continue
-            for tried in (*self._shortcut(node, covariance, position, value), value):
-                child = self._child(node, covariance, position, tried)
-                if child.bound >= node.loss and self._closes(child):
-                    return
+            if (child := self._reach(node, covariance, position, value)) is None:
+                return
             yield child
+
+    def _reach(self, node: Node, covariance: Floats, position: int, value: int) -> Node | None:
+        """The child with this value, or None if that and all values beyond it are ruled out.
+
+        A score beyond a value, mixed with the node's own fit, gives a fit at that value. So it is
+        no better than the value's bound, if the node's fit is no worse.
+        """
+        for tried in (*self._shortcut(node, covariance, position, value), value):
+            points, fixed = node.points.copy(), node.fixed.copy()
+            points[position], fixed[position] = tried, True
+            start = _predicted(node.vector, covariance, position, tried)
+            child = self._relaxation.fit(points, fixed, start, self._cutoff)
+            if child.bound >= node.loss and self._closes(child):
+                return None
+        return child
 
     def _shortcut(self, node: Node, covariance: Floats, position: int, value: int) -> list[float]:
         """A nearer value that should be ruled out too, since a fit far from the best is slow.
@@ -132,12 +160,6 @@ class Enumeration:
         real, room = node.vector[position] / scale, max(self._cutoff - node.loss, 1.0)
         reach = OVERSHOOT * math.sqrt(2 * room * max(covariance[position, position], TINY)) / scale
         return [real + math.copysign(reach, value - real)] if 2 * reach < abs(value - real) else []
-
-    def _child(self, node: Node, covariance: Floats, position: int, value: float) -> Node:
-        points, fixed = node.points.copy(), node.fixed.copy()
-        points[position], fixed[position] = value, True
-        start = _predicted(node.vector, covariance, position, value)
-        return self._relaxation.fit(points, fixed, start, self._cutoff)
 
     def _choose(self, node: Node, covariance: Floats) -> tuple[int, Node]:
         """The column whose rounding should cost most, and the node with a scale to measure by."""

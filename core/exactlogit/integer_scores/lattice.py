@@ -45,18 +45,11 @@ class Lattice:
 
     @classmethod
     def of(cls, problem: Problem, columns: Ints, max_points: int, scale: float | None) -> Lattice:
-        rows, limits = _merged_rows(problem, columns), problem.restrictions
-        unit = problem.scaling.scale[columns]
-        lower = np.append(-np.inf, limits.beta_lower[columns] / unit)
-        upper = np.append(np.inf, limits.beta_upper[columns] / unit)
-        reach = np.full(len(lower), float(max_points))
-        if scale is None:
-            fewest = np.where(lower >= 0, np.sign(lower), -reach)
-            most = np.where(upper <= 0, np.sign(upper), reach)
-        else:
-            reach[0] = _intercept_reach(rows, max_points, scale)
-            fewest = np.maximum(np.ceil((lower - ROUNDING * abs(lower)) / scale), -reach)
-            most = np.minimum(np.floor((upper + ROUNDING * abs(upper)) / scale), reach)
+        rows = _merged_rows(problem, columns)
+        reach = 0.0 if scale is None else _intercept_reach(rows, max_points, scale)
+        lower, upper = np.column_stack([(-np.inf, np.inf), _bounds(problem)[:, columns]])
+        ranges = point_ranges(problem, max_points, scale)[:, columns]
+        fewest, most = np.column_stack([(-reach, reach), ranges])
         return cls(rows, np.append(-1, problem.owner[columns]), lower, upper, fewest, most, scale)
 
     def undecided(self, fixed: Bools) -> Ints:
@@ -76,6 +69,23 @@ class Lattice:
         ends = np.array([self.lower[given], self.upper[given]]) / points[given]
         least, most = ends.min(axis=0).max(initial=0.0), ends.max(axis=0).min(initial=np.inf)
         return (least, max(least, most)) if least <= most * (1 + ROUNDING) else None
+
+
+def point_ranges(problem: Problem, max_points: int, scale: float | None) -> Floats:
+    """The fewest and the most points that the rules leave each column of a selected variable."""
+    lower, upper = _bounds(problem)
+    if scale is None:
+        fewest = np.where(lower >= 0, np.sign(lower), -np.inf)
+        most = np.where(upper <= 0, np.sign(upper), np.inf)
+    else:
+        fewest = np.ceil((lower - ROUNDING * abs(lower)) / scale)
+        most = np.floor((upper + ROUNDING * abs(upper)) / scale)
+    return np.array([np.maximum(fewest, -max_points), np.minimum(most, max_points)])
+
+
+def _bounds(problem: Problem) -> Floats:
+    limits = problem.restrictions
+    return np.array([limits.beta_lower, limits.beta_upper]) / problem.scaling.scale
 
 
 def _merged_rows(problem: Problem, columns: Ints) -> Rows:
