@@ -138,6 +138,30 @@ def test_a_total_that_holds_a_code_is_not_taken_for_a_noisy_copy(code):
         select(np.column_stack([part, part + signal]), y, k=2)
 
 
+@pytest.mark.parametrize("code", [1e8, 1e10, 1e16])
+def test_a_code_in_the_level_that_a_group_leaves_out_drops_none_of_its_columns(code):
+    rng = np.random.default_rng(2)
+    a, signal = rng.standard_normal((2, 30))
+    known, y = np.arange(30) >= 3, rng.logistic(size=30) < 4 * signal + 3 * np.sign(a)
+    y[:2] = True, False
+    group = np.column_stack([known & (a > 0), known & (a <= 0)])
+    x = np.column_stack([group, np.where(known, signal, code)])
+    if code > 1e9:
+        with pytest.raises(InputError, match="'x2' holds"):
+            select(x, y, k=3)
+    else:
+        expected = least_loss(np.column_stack([group, known * signal]), y)
+        assert select(x, y, k=3).objective == pytest.approx(expected, abs=1e-5)
+
+
+def test_many_shared_outliers_do_not_make_dust_of_the_ordinary_values():
+    rng = np.random.default_rng(2)
+    x, y = rng.standard_normal((40, 2)), np.arange(40) % 2
+    x[:24] = 1e15 * rng.uniform(1, 4, (24, 1))
+    with pytest.raises(InputError, match="'x0', 'x1' share"):
+        select(x, y, k=2)
+
+
 def union_fit(x, y):
     """The fit by which a search bounds every subset."""
     design, _ = standardise(x, y, np.ones(len(y)), np.zeros(len(y)), 0.0)

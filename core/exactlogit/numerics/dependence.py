@@ -6,6 +6,7 @@ all of such a relation is fitted as if it were exact. Any other relation is *swa
 do differ, in rows that their wild values leave no digits for.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from exactlogit.numerics.kernels.rounding import DEPENDENCE_TOLERANCE, EPSILON
 
 RESOLVED = 1e-9  # the faintest combination that a fit can use while wild rows hold it in place
 LEAST_FACTOR = 1e-7  # what a relation's noise happens to share with other columns
+LARGEST_MISS = 1e-6  # of a relation, once the factors under that are left out
 LEAST_ORDINARY_SIZE = 1e-100  # the squares of smaller values vanish in a fit
 LAST_DIGITS = 1e3 * EPSILON  # of a value: what a few sums can leave there
 MOST_CODES = 3  # a column with no more large values than this holds codes, and not measurements
@@ -52,13 +54,17 @@ def dependence_of(
     level /= np.maximum(np.abs(level[wild]).max(axis=0), 1.0)
     norms = np.sqrt(level**2 @ shares).clip(1e-300)
     level /= norms[:, None]
-    harmless = faint_combinations(level[involved], shares) @ np.eye(len(x))[involved]
-    if len(harmless) < len(faint) and _is_noise(x[involved], x[wild], ordinary[wild].max()):
-        return Dependence(*in_echelon_form(faint), wild & False)
-    relations, pivots = in_echelon_form(harmless)
+    relations, pivots = in_echelon_form(
+        faint_combinations(level[involved], shares) @ np.eye(len(x))[involved]
+    )
     units = ordinary * norms
     relations *= units[pivots, None] / units
-    return Dependence(relations, pivots, wild & (len(harmless) < len(faint)))
+    # Shrinking also hides what the wild rows hold in other columns, such as a flag for them.
+    holds = np.sqrt((relations @ x) ** 2 @ shares) < LARGEST_MISS * np.abs(relations).max(axis=1)
+    is_swamped = holds.sum() < len(faint)
+    if is_swamped and _is_noise(x[involved], x[wild], ordinary[wild].max()):
+        return Dependence(*in_echelon_form(faint), wild & False)
+    return Dependence(relations[holds], list(compress(pivots, holds)), wild & is_swamped)
 
 
 def refuse_lost_digits(design: Design) -> None:
@@ -83,14 +89,18 @@ def refuse_lost_digits(design: Design) -> None:
 def ordinary_size_above_dust(sizes: Floats, centre: float) -> float:
     """A column's `ordinary_size`, without the dust that a sum such as 0.1 + 0.2 - 0.3 leaves.
 
-    Dust lies in the last digits of the column's centre, or of its many other values.
+    Dust lies in the last digits of the column's centre. Or it lies in those of its many other
+    values, and then repeats itself, since a last digit has few values to take.
     """
     sizes = sizes[sizes > LAST_DIGITS * abs(centre)]
     ordinary = ordinary_size(sizes, 1.0)
-    others = sizes[sizes > ordinary]
-    if len(others) < len(sizes) / 5 or len(np.unique(others)) <= MOST_CODES:
-        return ordinary
-    is_dust = EPSILON / WILD_RATIO < ordinary / np.median(others) < EPSILON * WILD_RATIO
+    small, others = sizes[sizes <= ordinary], sizes[sizes > ordinary]
+    is_dust = (
+        len(others) >= len(small) / 4
+        and len(np.unique(others)) > MOST_CODES
+        and len(np.unique(small)) <= max(len(small) / 2, MOST_CODES)
+        and EPSILON / WILD_RATIO < ordinary / np.median(others) < EPSILON * WILD_RATIO
+    )
     return ordinary_size(others, 1.0) if is_dust else ordinary
 
 
