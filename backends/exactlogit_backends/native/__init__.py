@@ -38,6 +38,9 @@ class Native(Backend):
         "blend", description="How the variable that starts a block is chosen."
     )
     heuristic: bool = Field(True, description="Find and improve incumbents by local search.")
+    all_bounds: bool = Field(
+        False, description="Try every bound at every node. It is slow, and meant for checks."
+    )
 
     def prepare(self) -> None:
         import_module("exactlogit_backends.native.solver")

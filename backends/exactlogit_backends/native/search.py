@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from exactlogit.numerics import TIE, SubsetProblem
 from exactlogit.plugin import Bools, Progress, Settings, Termination, interruptible
 from exactlogit_backends.native.forecast import HOPELESS_NOTE, Forecast
+from exactlogit_backends.native.parallel.shaker import Shaker
 from exactlogit_backends.native.parallel.worker import Worker, find_first_incumbents
 from exactlogit_backends.native.proof.state import SearchState, Snapshot
 from exactlogit_backends.native.strategy import Strategy
@@ -40,6 +41,7 @@ class Search:
         self.notes: list[str] = []
         self._forecast = Forecast(self.state, strategy, root.open_nodes[0], settings.forecast)
         self._cluster: Dispatcher | None = None
+        self._shaker: Shaker | None = None
         self._threads = ThreadPoolExecutor(settings.threads + 2, "exactlogit")
         self._running: set[Future[None]] = set()
 
@@ -101,8 +103,11 @@ class Search:
 
     def _prepare(self, state: SearchState) -> None:
         state.problem = state.problem.for_search(state.halt)
+        began = time.perf_counter()
         if not state.counts.nodes:
             find_first_incumbents(state, self.strategy, self.start)
+        if self.strategy.heuristic:
+            self._shaker = Shaker(state, self.time_left(), time.perf_counter() - began)
 
     def _work(self, state: SearchState, number: int) -> None:
         """A thread stands aside while a cluster works, or another solve here needs its core."""
@@ -114,7 +119,7 @@ class Search:
         worker, pause = None, 0.0
         while not state.pool.ends_within(pause):
             if not dismissed():
-                worker = worker or Worker(state, self.strategy)
+                worker = worker or Worker(state, self.strategy, None if number else self._shaker)
                 worker.work(dismissed)
             pause = REPORT_SECONDS
 

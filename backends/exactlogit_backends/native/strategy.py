@@ -9,3 +9,4 @@ class Strategy:
     order: str = "depth"
     selector: str = "blend"
     heuristic: bool = True
+    all_bounds: bool = False

@@ -14,6 +14,7 @@ from exactlogit.numerics.subsets import TIE, Candidate, SubsetProblem
 MOVES_FITTED = 6  # how many of the most promising moves are fitted before a subset is called stuck
 MOVES_SCANNED = 200
 MOST_COLUMNS_BACKWARD = 300
+DROPPED, ADDED, MOST_ADDED = 0.2, 0.4, 25  # a variable's chances in a shake
 
 
 class LocalSearch:
@@ -40,6 +41,13 @@ class LocalSearch:
             if current.objective < np.inf and not self._problem.violation(current.selected):
                 yield current
             current = None if self._stopped() else self._better_than(current)
+
+    def shake(self, current: Candidate, random: np.random.Generator) -> Iterator[Candidate]:
+        """Flood the subset with other variables, and let it drain into another local optimum."""
+        selected = current.selected
+        added = min(ADDED, MOST_ADDED / max(int(np.count_nonzero(~selected)), 1))
+        flipped = random.random(len(selected)) < np.where(selected, DROPPED, added)
+        return self.improve(self._evaluate(selected ^ flipped, current.fit.beta))
 
     def _better_than(self, current: Candidate) -> Candidate | None:
         broken = self._problem.violation(current.selected) > 0

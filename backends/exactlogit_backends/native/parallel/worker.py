@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from exactlogit.numerics import Candidate, Fitter, LocalSearch
 from exactlogit.plugin import Bools
+from exactlogit_backends.native.parallel.shaker import Shaker
 from exactlogit_backends.native.proof.state import Counts, SearchState
 from exactlogit_backends.native.strategy import Strategy
 from exactlogit_backends.native.tree.dive import Dive, Slice
@@ -17,12 +18,14 @@ FIRST_SLICE, LONGEST_SLICE = 16, 4096  # nodes
 class Worker:
     """Takes nodes from the node pool and dives below them, in slices of time."""
 
-    def __init__(self, state: SearchState, strategy: Strategy) -> None:
+    def __init__(
+        self, state: SearchState, strategy: Strategy, shaker: Shaker | None = None
+    ) -> None:
         self._state, self._pool, self._strategy = state, state.pool, strategy
         self._dive = Dive(state.problem, strategy, state.incumbents.cutoffs, state.halt)
         # Never halted, since a leaf is fitted once and its bound must be the best there is.
         self._fitter = Fitter(state.problem.design)
-        self._fits_counted = 0
+        self._fits_counted, self._shaker = 0, shaker
 
     def work(self, dismissed: Callable[[], bool]) -> None:
         """Go on until the search ends or this worker is dismissed. It then holds no node."""
@@ -40,6 +43,8 @@ class Worker:
             self._pool.update(self, dive.give_away(count), dive.held())
             short = time.perf_counter() - began < SLICE_SECONDS
             budget = min(4 * budget, LONGEST_SLICE) if short else max(budget // 2, 1)
+            if self._shaker and not self._pool.exhausted:
+                self._shaker.shake_while_due()
 
     def _run_slice(self, budget: int) -> Slice:
         state = self._state

@@ -42,6 +42,16 @@ class FlatProblem(NamedTuple):
         )
 
 
+def most_variables(problem: SubsetProblem) -> int:
+    """The size limit that the rows over all the variables imply."""
+    rows, most = problem.rows, problem.n_variables
+    for row in np.flatnonzero(np.diff(rows.indptr) == problem.n_variables):
+        values = np.sort(rows.data[rows.indptr[row] : rows.indptr[row + 1]])
+        if values[0] > 0:
+            most = min(most, int(np.count_nonzero(np.cumsum(values) <= problem.limit[row])))
+    return most
+
+
 @kernel
 def flag_columns(problem: FlatProblem, labels: Labels, lowest: int, wanted: Bools) -> int:
     """Flag and count the columns of the variables labelled `lowest` or above."""

@@ -12,7 +12,7 @@ from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.bounds.minorant import Minorants
 from exactlogit_backends.native.proof.problem import FlatProblem
 from exactlogit_backends.native.proof.stack import TOP, Stack
-from exactlogit_backends.native.proof.summary import NodeSummary, summarise
+from exactlogit_backends.native.proof.summary import CUTOFF, NodeSummary, summarise
 
 
 class Prover(NamedTuple):
@@ -47,6 +47,13 @@ class Prover(NamedTuple):
     def widened(self, width: int) -> Prover:
         work = Workspace.of(self.design, width, self.work.halt)._replace(tally=self.work.tally)
         return self._replace(work=work, minorants=self.minorants.widened(width))
+
+
+def gap_at_top(prover: Prover) -> float:
+    """How far the top node's bound is under the cutoff."""
+    stack, level = prover.stack, prover.stack.counts[TOP]
+    bound = max(stack.loss_bound[level] + stack.paid[level], stack.relaxed_bound[level])
+    return float(prover.cutoffs[CUTOFF] - bound)
 
 
 @flow_kernel

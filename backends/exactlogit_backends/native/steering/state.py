@@ -16,7 +16,7 @@ from exactlogit_backends.native.steering.tableau import KINDS, N_TRIALS, NO_MODE
 from exactlogit_backends.native.strategy import Strategy
 
 # Rows of `Steering.since`, one for each bound that is dearer than a fit, in the order of asking.
-PERSPECTIVE_BOUND, MINORANT_BOUND, DEAR_BOUNDS = range(3)
+PERSPECTIVE_BOUND, LAST_PICKS_BOUND, FLIP_BOUND, MINORANT_BOUND, DEAR_BOUNDS = range(5)
 
 
 class Steering(NamedTuple):
@@ -40,6 +40,9 @@ class Steering(NamedTuple):
             Shortlist.with_room_for(columns, problem.n_variables),
             *np.zeros((2, columns), bool),
         )
+
+    def branching_singly(self) -> Steering:
+        return self._replace(brancher=self.brancher._replace(largest=1))
 
     def widened(self, width: int) -> Steering:
         return self._replace(tableaus=self.tableaus.widened(width))

@@ -18,8 +18,8 @@ from exactlogit.numerics.kernels import (
     kernel,
     load_columns,
 )
-from exactlogit_backends.native.proof.bounds.fit import fit_top
 from exactlogit_backends.native.proof.bounds.minorant import expand_minorant
+from exactlogit_backends.native.proof.fit import fit_top
 from exactlogit_backends.native.proof.problem import ALWAYS_FITTED, flag_columns, set_bounds
 from exactlogit_backends.native.proof.prover import Prover
 from exactlogit_backends.native.proof.stack import NO_MINORANT, TOP

@@ -4,20 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics import Design, SubsetProblem
+from exactlogit.numerics import SubsetProblem
 from exactlogit.numerics.kernels import BETA, FITS, FREE, GRAMS
-from exactlogit.plugin import Bools, Floats, SparseRows, require_memory
-from exactlogit_backends.native.proof.bounds.apply import apply_minorant
+from exactlogit.plugin import Bools, Floats, require_memory
+from exactlogit_backends.native.proof.apply import apply_minorant
 from exactlogit_backends.native.proof.bounds.minorant import Minorant
 from exactlogit_backends.native.proof.pool import Node, NodeTable
-from exactlogit_backends.native.proof.prover import Prover
+from exactlogit_backends.native.proof.prover import Prover, gap_at_top
 from exactlogit_backends.native.proof.stack import BOTTOM, NO_MINORANT, NODES, TIE_NODES, TOP
 from exactlogit_backends.native.steering.state import MINORANT_BOUND, Steering, tableau_at
 from exactlogit_backends.native.steering.tableau import KINDS, MINORANT, NO_MODEL
 from exactlogit_backends.native.strategy import Strategy
 from exactlogit_backends.native.tree.explore import FULL, LEAF, WANTS_BOUND, WANTS_ROOM, explore
+from exactlogit_backends.native.tree.relaxed import RelaxedTree, loading, smallest_problem
 from exactlogit_backends.native.tree.schedules import (
+    NEVER,
     ROWS_A_NODE,
+    FlipSchedule,
+    LastPicksSchedule,
     MinorantSchedule,
     PerspectiveSchedule,
     Schedule,
@@ -49,14 +53,20 @@ class Dive:
         self._prover = Prover.of(problem, cutoffs, halt, depth, self._width)
         self._steering = Steering.of(problem, strategy, depth, self._width)
         self._stack = self._prover.stack
+        self._problem, self._forced = problem, strategy.all_bounds
+        self._flips = FlipSchedule(problem, halt, self._forced)
         self._schedules: list[Schedule] = [  # in the order of their numbers
             PerspectiveSchedule(problem, halt),
+            LastPicksSchedule(problem, halt, self._forced),
+            self._flips,
             MinorantSchedule(problem, halt),
         ]
         self._minorants: dict[int, Minorant] = {}  # by level
         sampled = len(problem.design.sample.row) > 0
         self._gram_work = rows / ROWS_A_NODE / (SAMPLING_GAIN if sampled else 1)
         self._loaded_at = 0.0
+        self._may_relax = RelaxedTree.applies_to(problem)
+        self._relaxed: RelaxedTree | None = None
 
     @property
     def fits(self) -> int:
@@ -81,16 +91,18 @@ class Dive:
         if node.minorant:
             self._place(node.minorant)
         for bound, schedule in enumerate(self._schedules):
-            if schedule.eager and not (bound == MINORANT_BOUND and node.minorant):
+            if schedule.begins_with(node) and not self._is_relaxed:
                 self._apply(bound)
+        if self._may_relax:
+            self._choose_tree()
 
     def run(self, budget: int) -> Slice:
         """Visit at most `budget` nodes."""
         stack, before, leaf = self._stack, self._stack.counts.copy(), None
-        patience = np.array([schedule.patience for schedule in self._schedules])
-        event, detail = explore(
-            self._prover, self._steering, budget, self._width, self._gram_work, patience
-        )
+        if self._forced and budget:
+            self._apply_all()
+            budget = 1
+        event, detail = self._explore(budget)
         if event == WANTS_BOUND:
             self._apply(detail)
         elif event == WANTS_ROOM:
@@ -129,9 +141,35 @@ class Dive:
         else:
             self._stack.counts[TOP] -= 1
 
+    @property
+    def _is_relaxed(self) -> bool:
+        return self._relaxed is not None and (self._forced or loading().done())
+
+    def _choose_tree(self) -> None:
+        """Once, at the first node that has a gap to judge by."""
+        if self._forced or 0 < gap_at_top(self._prover) < np.inf:
+            self._may_relax = False
+            if self._forced or RelaxedTree.pays_at_top(self._problem, self._prover):
+                self._relaxed = RelaxedTree(self._problem, len(self._stack.labels), self._width)
+
+    def _explore(self, budget: int) -> tuple[int, int]:
+        if self._relaxed and self._is_relaxed:
+            return self._relaxed.explore(self._prover, budget), 0
+        patience = np.array([schedule.patience for schedule in self._schedules])
+        return explore(self._prover, self._steering, budget, self._width, self._gram_work, patience)
+
+    def _apply_all(self) -> None:
+        """A minorant serves a whole subtree, and so keeps its schedule."""
+        for bound, schedule in enumerate(self._schedules[:MINORANT_BOUND]):
+            if schedule.patience != NEVER:
+                self._apply(bound)
+
     def _apply(self, bound: int) -> None:
-        if minorant := self._schedules[bound].apply(self._prover, self._steering):
+        is_open = gap_at_top(self._prover) >= 0
+        if is_open and (minorant := self._schedules[bound].apply(self._prover, self._steering)):
             self._place(minorant)
+        if self._flips.is_trusted:
+            self._steering = self._steering.branching_singly()
         self._steering.since[bound, self._stack.counts[TOP]] = self._work_done()
 
     def _place(self, minorant: Minorant) -> None:
@@ -161,8 +199,4 @@ class Dive:
 
 def load_kernels() -> None:
     """Compile the search, or load it from the cache, by running it for no nodes."""
-    one, none = np.ones(1), np.empty(0)
-    design = Design.of(np.ones((1, 1)), one, one, one)
-    rows = SparseRows.stack([])
-    problem = SubsetProblem(design, np.array([-1]), one, one, none, 0.0, 1.0, rows, none)
-    Dive(problem, Strategy(), np.zeros(3), np.zeros(1, bool)).run(0)
+    Dive(smallest_problem(), Strategy(), np.zeros(3), np.zeros(1, bool)).run(0)

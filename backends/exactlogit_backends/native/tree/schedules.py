@@ -9,14 +9,24 @@ from typing import Protocol
 import numpy as np
 
 from exactlogit.numerics import Fitter, SubsetProblem
+from exactlogit.numerics.kernels import FREE
 from exactlogit.plugin import Bools
-from exactlogit_backends.native.proof.bounds.apply import apply_perspective, fit_minorant
+from exactlogit_backends.native.proof.apply import (
+    apply_flips,
+    apply_last_picks,
+    apply_perspective,
+    fit_minorant,
+)
 from exactlogit_backends.native.proof.bounds.minorant import Minorant
 from exactlogit_backends.native.proof.bounds.perspective import Perspective
+from exactlogit_backends.native.proof.pool import Node
+from exactlogit_backends.native.proof.problem import ALWAYS_FITTED, most_variables
 from exactlogit_backends.native.proof.prover import Prover
 from exactlogit_backends.native.proof.stack import TOP
+from exactlogit_backends.native.proof.summary import CUTOFF
 from exactlogit_backends.native.steering.state import Steering
 from exactlogit_backends.native.steering.tableau import UNION
+from exactlogit_backends.native.steering.tilt import Tilter
 
 ROWS_A_NODE = 80  # a Gram product over this many rows takes about as long as a node
 LEAST_ROWS = 1000  # with fewer, real fits are cheaper than minorants
@@ -25,12 +35,22 @@ MINORANT_PATIENCE = (4.0, 16.0)  # in minorants' worth of work
 BACKING_OFF = 1.5
 LEAST_PATIENCE = 0.25  # in perspective bounds' worth of work
 AFTER_SUCCESS, AFTER_FAILURE = 0.7, 1.1
+MOST_CELLS = 2e7  # of a table whose last picks are scored, on a copy
+FEWEST_FLIPS = 12  # with fewer free variables, the tree is quicker
+MOST_FLIPS = 1000  # columns of a union
+EAGER_FLIPS = 64  # variables of a tall table, from which the flip bound is tried at the root
+FLIP_PATIENCE = (1.0, 16.0)  # the least and the first, in flip bounds' worth of work
+AFTER_PRUNING, AFTER_MISSING = 0.6, 1.8
+TRUSTED_FLIPS = 8  # successes beyond twice the failures, after which the branching suits them
+NEVER = (np.inf, np.inf)
 
 
 class Schedule(Protocol):
     fitter: Fitter
     patience: tuple[float, float]  # the work that a node waits, without a minorant and with one
-    eager: bool  # a dive begins with this bound
+
+    def begins_with(self, node: Node) -> bool:
+        """Whether a dive below this node begins with the bound."""
 
     def apply(self, prover: Prover, steering: Steering) -> Minorant | None:
         """Bound the top node. Returns a minorant for its subtree, if it found one."""
@@ -41,11 +61,14 @@ class PerspectiveSchedule:
 
     def __init__(self, problem: SubsetProblem, halt: Bools) -> None:
         columns, rows = problem.design.columns.shape
-        self.fitter, self.eager = Fitter(problem.design, halt), Perspective.applies_to(problem)
-        self._perspective = Perspective(problem, self.fitter, halt) if self.eager else None
-        cost = 300 + rows * (columns + 300) / 1200 if self.eager else np.inf
+        self.fitter, applies = Fitter(problem.design, halt), Perspective.applies_to(problem)
+        self._perspective = Perspective(problem, self.fitter, halt) if applies else None
+        cost = 300 + rows * (columns + 300) / 1200 if applies else np.inf
         self._least = LEAST_PATIENCE * cost
         self.patience = self._least, self._least
+
+    def begins_with(self, node: Node) -> bool:
+        return self._perspective is not None
 
     def apply(self, prover: Prover, steering: Steering) -> None:
         assert self._perspective is not None
@@ -54,12 +77,77 @@ class PerspectiveSchedule:
         self.patience = wait, wait
 
 
+class LastPicksSchedule:
+    """For a node that has one or two picks left, and too many free variables for blocks."""
+
+    def __init__(self, problem: SubsetProblem, halt: Bools, forced: bool) -> None:
+        columns, rows = problem.design.columns.shape
+        self.fitter, self._problem = Fitter(problem.design, halt), problem
+        self._most, self._fewest = most_variables(problem), 1 if forced else ALWAYS_FITTED
+        applies = problem.n_variables > max(self._most, self._fewest)
+        cost = 300 + rows * columns / 1200 if applies and rows * columns < MOST_CELLS else np.inf
+        self._least = LEAST_PATIENCE * cost
+        self.patience = self._least, self._least
+
+    def begins_with(self, node: Node) -> bool:
+        return self.patience != NEVER
+
+    def apply(self, prover: Prover, steering: Steering) -> None:
+        labels = prover.stack.labels[prover.stack.counts[TOP]]
+        picks = self._most - int(labels.max())
+        if picks in (1, 2) and np.count_nonzero(labels == FREE) >= self._fewest:
+            helped = apply_last_picks(prover, self._problem, self.fitter, picks)
+            wait = max(self.patience[0] * (AFTER_SUCCESS if helped else AFTER_FAILURE), self._least)
+            self.patience = wait, wait
+
+
+class FlipSchedule:
+    """It backs off quickly, since rare or heavy-tailed columns can make it fail throughout."""
+
+    def __init__(self, problem: SubsetProblem, halt: Bools, forced: bool) -> None:
+        columns, rows = problem.design.columns.shape
+        self.fitter, self._problem = Fitter(problem.design, halt), problem
+        self._fewest, self._score = 1 if forced else FEWEST_FLIPS, 0
+        self._cost = 500 + rows / 2 if problem.cost.any() else np.inf
+        self._wait(FLIP_PATIENCE[1] * self._cost)
+        self._eager = problem.cost.any() and rows > EAGER_ROWS and columns > EAGER_FLIPS
+
+    @property
+    def is_trusted(self) -> bool:
+        return self._score >= TRUSTED_FLIPS
+
+    def begins_with(self, node: Node) -> bool:
+        return bool(self._eager and node.bound == 0)
+
+    def apply(self, prover: Prover, steering: Steering) -> None:
+        problem, level = self._problem, prover.stack.counts[TOP]
+        labels = prover.stack.labels[level]
+        wanted = problem.columns_of(labels >= FREE)
+        too_few = np.count_nonzero(labels == FREE) < self._fewest
+        too_many = np.count_nonzero(wanted) > min(prover.problem.most_fitted, MOST_FLIPS)
+        if too_few or too_many or prover.cutoffs[CUTOFF] == np.inf:
+            return
+        start = steering.tableaus.coefficients(steering.model[level, UNION], len(wanted))
+        union = self.fitter.fit(wanted, start=start, tolerance=1e-3)
+        tilter = Tilter.at(problem, labels, union)
+        fixed = apply_flips(prover, tilter.flips, union.bound, tilter.anchor) if tilter else 0.0
+        self._score += 1 if fixed > 0.5 else -2
+        self._wait(self.patience[0] * (AFTER_PRUNING if fixed > 0.5 else AFTER_MISSING))
+
+    def _wait(self, work: float) -> None:
+        work = max(work, FLIP_PATIENCE[0] * self._cost)
+        self.patience = work, work
+
+
 class MinorantSchedule:
     """Each minorant that is too loose makes it wait longer before the next attempt."""
 
     def __init__(self, problem: SubsetProblem, halt: Bools) -> None:
         self.fitter, self._problem = Fitter(problem.design, halt), problem
         self._count_failures(0)
+
+    def begins_with(self, node: Node) -> bool:
+        return self._eager and not node.minorant
 
     def apply(self, prover: Prover, steering: Steering) -> Minorant | None:
         union = steering.model[prover.stack.counts[TOP], UNION]
@@ -74,4 +162,4 @@ class MinorantSchedule:
         cost = 300 + 16 * rows / ROWS_A_NODE if rows > LEAST_ROWS else np.inf
         cost *= BACKING_OFF ** min(failures, 100)
         self.patience = MINORANT_PATIENCE[0] * cost, MINORANT_PATIENCE[1] * cost
-        self._failures, self.eager = failures, rows > EAGER_ROWS and not failures
+        self._failures, self._eager = failures, rows > EAGER_ROWS and not failures

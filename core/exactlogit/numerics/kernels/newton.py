@@ -91,7 +91,7 @@ def minimise(
         if proving:
             dual = _prove(design, work, loss, needed, sampled)
             if dual > bound:
-                charge = rounding_charge(design, work) + skipped_charge(design, work, loss)
+                charge = rounding_charge(design, work, loss) + skipped_charge(design, work, loss)
                 bound = max(bound, dual - charge)
             if bound > stop.cutoff:
                 break

@@ -12,13 +12,14 @@ from exactlogit.numerics.kernels.workspace import REACH, RESIDUAL, TRAVEL, UNMET
 
 EPSILON = 2.2e-16
 NEGLIGIBLE_CHARGE = 1e-8
+LARGEST_SHARE = 1e-5  # of the loss: with fewer digits left, a first-order charge is not enough
 DEPENDENCE_TOLERANCE = 1e-8
 """A unit combination of a subset's standardised columns with a smaller root mean square is zero."""
 LEAST_SHARE = 1e-6  # of a relation: a column that supplies less is no part of it
 
 
 @summing_kernel
-def rounding_charge(design: Design, work: Workspace) -> float:
+def rounding_charge(design: Design, work: Workspace, loss: float) -> float:
     """What the last digit of each term in the margins is worth.
 
     Margins are updated step by step, so a coefficient counts with all the way it has travelled.
@@ -32,7 +33,7 @@ def rounding_charge(design: Design, work: Workspace) -> float:
             for i in range(len(residual)):
                 mass += residual[i] * abs(values[i])
         total += digit * mass
-    return total
+    return total if total <= LARGEST_SHARE * loss + NEGLIGIBLE_CHARGE else math.inf
 
 
 @kernel

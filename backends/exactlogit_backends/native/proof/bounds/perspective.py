@@ -13,7 +13,7 @@ import numpy as np
 from exactlogit.numerics import Fit, Fitter, SubsetProblem, loss
 from exactlogit.numerics.kernels import BANNED, FREE, Labels
 from exactlogit.plugin import Bools, Floats
-from exactlogit_backends.native.proof.problem import ALWAYS_FITTED
+from exactlogit_backends.native.proof.problem import ALWAYS_FITTED, most_variables
 
 MOST_ROUNDS = 40
 ENTERING = 10  # variables that may join the relaxation in one round
@@ -34,7 +34,7 @@ class Perspective:
     def __init__(self, problem: SubsetProblem, fitter: Fitter, halt: Bools) -> None:
         self._problem, self._fitter, self._halt = problem, fitter, halt
         self._cost = problem.cost / problem.multiplier
-        self._most = _most_variables(problem)
+        self._most = most_variables(problem)
         self._owned = np.flatnonzero(problem.owner >= 0)
         self._box = np.minimum(problem.lower, 0), np.maximum(problem.upper, 0)
         self._ridge = problem.design.ridge[self._owned].min()
@@ -153,13 +153,3 @@ class Perspective:
         degree = np.zeros(len(labels))
         degree[active] = np.where((chosen > LEAST_DEGREE) | (slot > FREE), chosen, 0)
         return degree
-
-
-def _most_variables(problem: SubsetProblem) -> int:
-    """The size limit that the rows over all the variables imply."""
-    rows, most = problem.rows, problem.n_variables
-    for row in np.flatnonzero(np.diff(rows.indptr) == problem.n_variables):
-        values = np.sort(rows.data[rows.indptr[row] : rows.indptr[row + 1]])
-        if values[0] > 0:
-            most = min(most, int(np.count_nonzero(np.cumsum(values) <= problem.limit[row])))
-    return most
