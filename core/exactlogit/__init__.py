@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 IMPORTED_AT = time.perf_counter()
 
 if TYPE_CHECKING:
+    from exactlogit.api.evaluate import evaluate as evaluate
     from exactlogit.api.export import build_model as build_model
     from exactlogit.api.options import Options as Options
     from exactlogit.api.path import path as path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from exactlogit.api.scorecard import scorecard as scorecard
     from exactlogit.api.select import select as select
     from exactlogit.api.stability import stability as stability
+    from exactlogit.api.validate import validate as validate
     from exactlogit.api.worth import worth as worth
     from exactlogit.deploy.model import ScoringModel as ScoringModel
     from exactlogit.deploy.model import load_model as load_model
@@ -55,6 +57,8 @@ _HOMES = {
     "stability": "api.stability",
     "scorecard": "api.scorecard",
     "Scorecard": "api.scorecard",
+    "evaluate": "api.evaluate",
+    "validate": "api.validate",
     "worth": "api.worth",
     "riskscore": "api.riskscore",
     "RiskScore": "api.riskscore",

@@ -8,7 +8,14 @@ from typer.testing import CliRunner
 
 from exactlogit import BestSubsetLogit, BestSubsetLogitCV, Options, path, select, stability, worth
 from exactlogit.api import keywords
-from exactlogit.api.options import PathOptions, SolveOptions, StabilityOptions
+from exactlogit.api.options import (
+    EvaluateOptions,
+    PathOptions,
+    SelectOptions,
+    SolveOptions,
+    StabilityOptions,
+    ValidateOptions,
+)
 from exactlogit.cli import app
 
 OF_ONE_SOLVE = {"top", "margin", "checkpoint"}
@@ -17,7 +24,9 @@ OF_ONE_SOLVE = {"top", "margin", "checkpoint"}
 @pytest.mark.parametrize(
     ("typed", "options", "refused"),
     [
-        (keywords.SelectKeywords, Options, set()),
+        (keywords.SelectKeywords, SelectOptions, set()),
+        (keywords.ValidateKeywords, ValidateOptions, OF_ONE_SOLVE),
+        (keywords.EvaluateKeywords, EvaluateOptions, set()),
         (keywords.PathKeywords, PathOptions, OF_ONE_SOLVE),
         (keywords.StabilityKeywords, StabilityOptions, OF_ONE_SOLVE),
         (keywords.SolveKeywords, SolveOptions, OF_ONE_SOLVE),

@@ -4,7 +4,7 @@ from scipy.stats import ks_2samp
 from sklearn import metrics
 
 from exactlogit import InputError
-from exactlogit.analysis.metrics import calibration, score
+from exactlogit.analysis.metrics import equal_groups, score
 
 
 @pytest.fixture
@@ -32,13 +32,9 @@ def test_metrics_match_scikit_learn(rows, weighted):
     )
 
 
-def test_calibration_groups_are_deciles():
-    rng = np.random.default_rng(1)
-    p = np.sort(rng.random(200))
-    y = rng.random(200) < p
-    groups = calibration(y[::-1], p[::-1])
-    assert groups.predicted == pytest.approx(p.reshape(10, 20).mean(axis=1))
-    assert groups.observed == pytest.approx(y.reshape(10, 20).mean(axis=1))
+def test_equal_groups_keep_ties_together():
+    values = np.array([3, 3, 3, 1, 2, 3, 4, 4])
+    assert equal_groups(values, np.ones(8)).tolist() == [2, 2, 2, 0, 1, 2, 3, 3]
 
 
 def test_one_class_has_no_auc():

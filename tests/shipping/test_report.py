@@ -48,7 +48,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(awkward, tmp_path):
     assert "presolve=off" in page.text
     assert "hunter2" not in page.text
     assert "271828182" not in page.text
-    assert len(page.links) == 5
+    assert len(page.links) == 6
     drawn = "".join(map(drawn_text, page.links))
     assert "<b>income</b> {0}" in drawn
     assert "Süd $x^{$" in drawn

@@ -153,7 +153,8 @@ def test_a_warning_reaches_every_door_and_the_banner(loans, command, tmp_path):
     assert "Probable leak" in json.loads(run.stdout)["warnings"][0]
     assert "Probable leak" in run.stderr
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert '<div class="verdict">\n<p><strong>Warning:</strong> Probable leak' in page
+    assert '</h1>\n<p class="verdict"><strong>Warning:</strong> Probable leak' in page
+    assert 'class="verdict proven"' not in page
 
 
 def test_a_column_may_have_the_intercepts_name(loans):

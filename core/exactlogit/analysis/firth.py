@@ -33,22 +33,37 @@ class _Point(NamedTuple):
 
 def firth_estimates(submodel: Submodel, deadline: Deadline) -> tuple[Floats | None, bool]:
     """The estimates, or None if no step could be taken, and whether they have converged."""
-    estimates, previous = None, np.inf
+    point, converged = _climb(submodel, None, deadline, SETTLED)
+    return point and submodel.in_user_units(point.beta), converged
+
+
+def highest_point(submodel: Submodel, start: Floats) -> tuple[Floats, float]:
+    """The standardised coefficients at the peak near `start`, and its penalised likelihood."""
+    point, converged = _climb(submodel, start, Deadline(heeds_signals=False), STALLED)
+    if point is None or not converged:
+        raise ArithmeticError("the climb did not converge")
+    return point.beta, point.penalised
+
+
+def _climb(
+    submodel: Submodel, start: Floats | None, deadline: Deadline, settled: float
+) -> tuple[_Point | None, bool]:
+    reached, previous = None, np.inf
     with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-        point = _start(submodel)
+        point = _start(submodel) if start is None else _evaluate(submodel, start)
         for _ in range(MOST_STEPS if np.isfinite(point.penalised) else 0):
             step, length = _step(submodel, point)
-            if length < SETTLED or previous <= length < STALLED:
-                return submodel.in_user_units(point.beta), True
+            if length < settled or previous <= length < STALLED:
+                return point, True
             advanced = _advance(submodel, point, step)
             if advanced.penalised <= point.penalised and STALLED <= length < FLAT:
-                return submodel.in_user_units(point.beta), True
+                return point, True
             if advanced is point:
-                return estimates, length < FLAT
-            point, previous, estimates = advanced, length, submodel.in_user_units(advanced.beta)
+                return reached, length < FLAT
+            point, previous, reached = advanced, length, advanced
             if not deadline.left:
                 break
-    return estimates, False
+    return reached, False
 
 
 def _start(submodel: Submodel) -> _Point:

@@ -5,14 +5,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
+
 from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.drift import with_baseline
+from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.firth import firth_estimates
 from exactlogit.analysis.inference import Coefficient, Inference, infer, without_errors
 from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
 from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
+from exactlogit.analysis.profile import with_profiles
+from exactlogit.analysis.refit import refitted_on
+from exactlogit.analysis.sample import Sample
 from exactlogit.analysis.separation import certain_rows, find_separation
+from exactlogit.analysis.shrinkage import shrunk_estimates
 from exactlogit.analysis.submodel import Submodel, log_odds
+from exactlogit.analysis.validation import Validated
 from exactlogit.analysis.worth import Worth
+from exactlogit.arrays import Ints
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import ExactLogitError, InputError
 from exactlogit.solve.outcome import Outcome
@@ -40,14 +50,21 @@ class FirthFit:
 
     intercept: float
     coef: dict[str, float]
-    coefficients: dict[str, Coefficient] = field(repr=False)
     loglik: float  # without the penalty
-    model: ScoringModel = field(repr=False)
+    fitted: Any = field(repr=False)  # the result, with these coefficients
+
+    @property
+    def coefficients(self) -> dict[str, Coefficient]:
+        """With profile intervals and tests."""
+        return self.fitted.inference.coefficients
+
+    @property
+    def model(self) -> ScoringModel:
+        return self.fitted.model
 
     def to_dict(self) -> dict[str, Any]:
-        errors = {name: entry.std_error for name, entry in self.coefficients.items()}
         own = {name: getattr(self, name) for name in ("intercept", "coef", "loglik")}
-        return own | {"std_error": errors}
+        return own | self.fitted.inference.to_dict()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +76,11 @@ class FittedModel(Outcome):
     refit_warnings: tuple[str, ...] = ()
     out_of_time: bool = False  # the summary has no time for standard errors
     worth: Worth | None = None  # with `exactlogit fit --worth`
+    groups: Ints | None = None  # of the training rows, for standard errors that allow for them
+    test: Sample | None = None  # the rows that were held out
+    validation: Validated | None = None  # for the report of `validate`
+    profiled: bool = False  # Firth's coefficients get profile intervals
+    shrinkage: float | None = None  # the factor that `coef` was multiplied by
 
     @classmethod
     def of(cls, outcome: Outcome, firth: bool, deadline: Deadline) -> Self:
@@ -97,9 +119,21 @@ class FittedModel(Outcome):
             refit_warnings=() if converged else (FIRTH_UNFINISHED,),
         )
 
+    def shrunk(self, factor: float) -> Self:
+        """With every coefficient times `factor`, and the intercept that keeps the mean risk."""
+        intercept, coef = shrunk_estimates(self.coef, self.problem.dataset, factor)
+        model = replace(self, intercept=intercept, coef=coef, shrinkage=factor)
+        submodel = Submodel.of(model)
+        slopes = np.array([0.0, *coef.values()]) * submodel.scale
+        if not np.allclose(slopes, slopes.clip(submodel.lower, submodel.upper), atol=0):
+            raise InputError("Shrinking would take a coefficient outside the option `bounds`.")
+        return model
+
     @property
     def estimated_by(self) -> str:
-        """What `coef` comes from: "likelihood", "ridge" or "firth"."""
+        """What `coef` comes from: "likelihood", "ridge", "firth" or "shrinkage"."""
+        if self.shrinkage is not None:
+            return "shrinkage"
         if self.firth_intercept is not None:
             return "firth"
         return "ridge" if self.problem.ridge else "likelihood"
@@ -108,7 +142,25 @@ class FittedModel(Outcome):
     def warnings(self) -> list[str]:
         """Reasons to think twice before shipping the model, whatever its status."""
         few_events = few_events_warnings(self.problem.dataset, self.degrees)
-        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events]
+        of_test = self.held_out.warnings if self.held_out else []
+        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events, *of_test]
+
+    @cached_property
+    def on_training(self) -> Measures:
+        return Measures.of(self.model, Sample(self.problem.dataset, self.groups))
+
+    @cached_property
+    def held_out(self) -> Measures | None:
+        """How well the model predicts the rows that were held out, if any were."""
+        return self.test and Measures.of(self.model, self.test)
+
+    @cached_property
+    def held_out_refit(self) -> "FittedModel | None":
+        """The same variables fitted to the held-out rows. Its `inference` holds after selection."""
+        if self.test is None or (outcome := refitted_on(self.test.data, self)) is None:
+            return None
+        refit = FittedModel.of(outcome, firth=True, deadline=Deadline(heeds_signals=False))
+        return replace(refit, groups=self.test.groups, profiled=refit.estimated_by == "firth")
 
     @property
     def top(self) -> list["Ranked"]:
@@ -120,7 +172,7 @@ class FittedModel(Outcome):
         """The label whose probability the model gives."""
         return self.problem.dataset.event
 
-    @property
+    @cached_property
     def model(self) -> ScoringModel:
         """The model without its training table, ready to score rows, be saved or become SQL."""
         problem, encoder = self.problem, self.problem.dataset.encoder
@@ -132,13 +184,26 @@ class FittedModel(Outcome):
             **{name: getattr(problem, name) for name in ("k", "criterion", "ridge")},
             **{name: getattr(self, name) for name in ("status", "objective", "bound")},
             "separating": self.separating,
+            **({} if self.shrinkage is None else {"shrinkage": self.shrinkage}),
         }
-        return ScoringModel.from_fit(encoder, self.selected, self.intercept, self.coef, origin)
+        model = ScoringModel.from_fit(encoder, self.selected, self.intercept, self.coef, origin)
+        return with_baseline(model, problem.dataset)
 
     @cached_property
     def inference(self) -> Inference:
         """Standard errors, tests and measures of fit, which take the subset as given."""
-        return infer(self, self.separating, self.firth_intercept)
+        shrunk = self.shrinkage is not None
+        found = infer(self, self.separating, self.firth_intercept, self.groups, shrunk)
+        # A likelihood's profile takes the rows to be independent, and the weights to count them.
+        if (
+            not self.profiled
+            or self.groups is not None
+            or self.problem.dataset.sampling is not None
+        ):
+            return found
+        estimates = np.array([self.firth_intercept, *self.coef.values()])
+        entries = with_profiles(Submodel.of(self), estimates, found.coefficients)
+        return replace(found, coefficients=entries)
 
     @cached_property
     def timely_inference(self) -> Inference:
@@ -157,9 +222,17 @@ class FittedModel(Outcome):
             raise ExactLogitError("The Firth refit did not converge. Try a small `ridge` instead.")
         intercept, *slopes = estimates.tolist()
         coef = dict(zip(self.coef, slopes, strict=True))
-        refit = replace(self, intercept=intercept, coef=coef, firth_intercept=intercept)
+        refit = replace(
+            self,
+            intercept=intercept,
+            coef=coef,
+            firth_intercept=intercept,
+            profiled=True,
+            refit_warnings=(),
+            notes=[note for note in self.notes if note != FIRTH_USED],
+        )
         loglik = log_likelihood(data.y, log_odds(refit, data), data.weights)
-        return FirthFit(intercept, coef, refit.inference.coefficients, loglik, refit.model)
+        return FirthFit(intercept, coef, loglik, refit)
 
 
 Fitted = TypeVar("Fitted", bound=FittedModel, covariant=True)

@@ -4,21 +4,22 @@ A number that would not mean what it usually means is None, and the reason is gi
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likelihood, score
+from exactlogit.analysis.sample import Z_95, covariance_of_sum, reach_of
 from exactlogit.analysis.separation import CERTAIN_MARGIN
 from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds
-from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.numerics.linalg import split_space, weighted_root
 from exactlogit.plugins.formulation import INTERCEPT
 from exactlogit.solve.outcome import Outcome
-
-Z_95 = 1.959963984540054
 
 
 class Withheld(StrEnum):
@@ -28,6 +29,8 @@ class Withheld(StrEnum):
     SEPARATED = "separated"
     AT_BOUND = "at bound"
     RIDGE = "ridge"
+    SHRUNK = "shrunk"
+    ONE_GROUP = "few groups"
     NO_TIME = "no time"
 
 
@@ -40,6 +43,8 @@ class Coefficient:
     std_error: float | None
     vif: float | None
     withheld: Withheld | None = None
+    own_interval: tuple[float, float] | None = None  # where the normal law is not good enough
+    own_p_value: float | None = None
 
     @property
     def z(self) -> float | None:
@@ -47,13 +52,15 @@ class Coefficient:
 
     @property
     def p_value(self) -> float | None:
+        if self.own_p_value is not None:
+            return self.own_p_value
         return None if self.z is None else ChiSquare(self.z**2, 1).p_value
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Wald's 95% interval."""
-        if self.std_error is None:
-            return None
+        """A 95% interval: Wald's, or the profile one of Firth's refit."""
+        if self.own_interval or self.std_error is None:
+            return self.own_interval
         return self.estimate - Z_95 * self.std_error, self.estimate + Z_95 * self.std_error
 
     @property
@@ -64,6 +71,16 @@ class Coefficient:
     @property
     def odds_ratio_interval(self) -> tuple[float, float] | None:
         return self.interval and (_exp(self.interval[0]), _exp(self.interval[1]))
+
+    def per(self, step: float) -> "Coefficient":
+        """The effect of so many units of the column, such as 1,000 of an income."""
+        ends = self.own_interval and sorted(step * end for end in self.own_interval)
+        return replace(
+            self,
+            estimate=step * self.estimate,
+            std_error=self.std_error and abs(step) * self.std_error,
+            own_interval=(ends[0], ends[1]) if ends else None,
+        )
 
 
 class ChiSquare(NamedTuple):
@@ -92,9 +109,24 @@ class Inference:
     aic: float
     bic: float
     metrics: Metrics
+    covariance: Floats | None = field(default=None, repr=False, compare=False)  # of the estimates
+
+    def to_dict(self) -> dict[str, Any]:
+        entries = self.coefficients.items()
+        return {
+            "std_error": {name: entry.std_error for name, entry in entries},
+            "p_value": {name: entry.p_value for name, entry in entries},
+            "interval": {name: entry.interval for name, entry in entries},
+        }
 
 
-def infer(result: Outcome, separating: list[str], firth_intercept: float | None) -> Inference:
+def infer(
+    result: Outcome,
+    separating: list[str],
+    firth_intercept: float | None,
+    groups: Ints | None = None,
+    shrunk: bool = False,
+) -> Inference:
     """With `firth_intercept`, the coefficients are Firth's, and every row informs them."""
     data, submodel, plain = result.problem.dataset, Submodel.of(result), without_errors(result)
     intercept = result.intercept if firth_intercept is None else firth_intercept
@@ -105,24 +137,36 @@ def infer(result: Outcome, separating: list[str], firth_intercept: float | None)
     else:
         informative = np.where(data.y, fitted, -fitted) <= CERTAIN_MARGIN
         separated = np.isin(list(plain.coefficients), separating)
-    if result.problem.ridge and firth_intercept is None:
-        reasons: list[Withheld | None] = [Withheld.RIDGE] * len(estimates)
+    robust = data.sampling is not None or groups is not None
+    faults = {
+        Withheld.SHRUNK: shrunk,
+        Withheld.RIDGE: result.problem.ridge and firth_intercept is None,
+        Withheld.ONE_GROUP: groups is not None and not groups.any(),
+    }
+    if fault := next((reason for reason, holds in faults.items() if holds), None):
+        reasons: list[Withheld | None] = [fault] * len(estimates)
         covariance = np.full((len(estimates),) * 2, np.nan)
     else:
-        covariance, reasons = _covariance(submodel, estimates, fitted, informative, separated)
+        spread = partial(_sandwich, submodel, fitted, groups, firth_intercept is not None)
+        covariance, reasons = _covariance(
+            submodel, estimates, fitted, informative, separated, spread if robust else None
+        )
     errors = (np.sqrt(np.abs(covariance.diagonal())) / submodel.scale).tolist()
     entries = zip(plain.coefficients.values(), errors, _vifs(submodel), reasons, strict=True)
-    restrained = Withheld.RIDGE in reasons or Withheld.AT_BOUND in reasons
+    restrained = robust or fault or Withheld.AT_BOUND in reasons
     statistic = max(0.0, 2 * (result.loglik - plain.null_loglik))
     spent_on_bins = result.degrees - len(result.coef)
     ratio = ChiSquare(statistic, submodel.span.basis.shape[1] - 1 + spent_on_bins)
     return replace(
         plain,
         coefficients={
-            entry.name: replace(entry, std_error=None if why else error, vif=vif, withheld=why)
+            entry.name: _by_groups(
+                replace(entry, std_error=None if why else error, vif=vif, withheld=why), groups
+            )
             for entry, error, vif, why in entries
         },
-        wald_tests=_joint_tests(submodel, estimates, covariance, reasons),
+        wald_tests=_joint_tests(submodel, estimates, covariance, reasons, groups),
+        covariance=None if fault else covariance / np.outer(submodel.scale, submodel.scale),
         likelihood_ratio=None if restrained or not ratio.df else ratio,
     )
 
@@ -143,13 +187,18 @@ def without_errors(result: Outcome) -> Inference:
         likelihood_ratio=None,
         null_loglik=log_likelihood(data.y, null, data.weights),
         aic=-2 * result.loglik + 2 * (1 + result.degrees),
-        bic=-2 * result.loglik + math.log(data.weights.sum()) * (1 + result.degrees),
+        bic=-2 * result.loglik + math.log(data.observations) * (1 + result.degrees),
         metrics=score(data.y, logistic(log_odds(result, data)), data.weights),
     )
 
 
 def _covariance(
-    submodel: Submodel, estimates: Floats, fitted: Floats, informative: Bools, separated: Bools
+    submodel: Submodel,
+    estimates: Floats,
+    fitted: Floats,
+    informative: Bools,
+    separated: Bools,
+    sandwich: Callable[[Floats, Floats], Floats] | None,
 ) -> tuple[Floats, list[Withheld | None]]:
     """The covariance of estimates * scale, and the reason for each entry that is meaningless.
 
@@ -165,6 +214,8 @@ def _covariance(
         known = Span(*split_space(weighted_root(rows, informative)[:, ~resting]))
     _, curvature = submodel.probability_and_curvature(fitted)
     inverse = inverse_within(weighted_root(rows, curvature)[:, ~resting], known.basis)
+    if sandwich:
+        inverse = sandwich(rows[:, ~resting], inverse)
     faults = {
         Withheld.AT_BOUND: resting,
         Withheld.DEPENDENT: ~span.determines(contrasts) & ~separated,
@@ -174,21 +225,68 @@ def _covariance(
     return contrasts @ inverse @ contrasts.T, reasons
 
 
+def _sandwich(
+    submodel: Submodel,
+    fitted: Floats,
+    groups: Ints | None,
+    firth: bool,
+    rows: Floats,
+    bread: Floats,
+) -> Floats:
+    """The covariance when weights are no frequencies, or the rows of a group are alike."""
+    data, (risk, curvature) = submodel.data, submodel.probability_and_curvature(fitted)
+    moves = rows @ bread
+    total = covariance_of_sum(
+        moves * (data.weights * (data.y - risk))[:, None], data.counts, groups
+    )
+    if firth:  # the rows that its penalty adds, without which a pure level would seem certain
+        leverage = curvature * np.einsum("ij,ij->i", moves, rows)
+        added = leverage * data.weights / data.counts * (risk**2 + (1 - risk) ** 2) / 2
+        total += moves.T * added @ moves
+    return total
+
+
+def _by_groups(entry: Coefficient, groups: Ints | None) -> Coefficient:
+    """Student's law, with one degree of freedom less than there are groups."""
+    if groups is None or not entry.std_error:
+        return entry
+    from scipy.special import stdtr
+
+    half = reach_of(groups) * entry.std_error
+    p_value = 2 * float(stdtr(groups.max(), -abs(entry.estimate / entry.std_error)))
+    ends = entry.estimate - half, entry.estimate + half
+    return replace(entry, own_interval=ends, own_p_value=p_value)
+
+
 def _vifs(submodel: Submodel) -> list[float | None]:
-    """1 / (1 - R^2) of each column on the others. The columns already have unit variance."""
+    """Each column gets its variable's GVIF^(1/df), which for one column is 1 / (1 - R^2).
+
+    After Fox and Monette (1992), doi:10.1080/01621459.1992.10475190. No reference level changes it.
+    """
     rows, weights, span = submodel.rows, submodel.data.weights, submodel.span
-    inflation = inverse_within(weighted_root(rows, weights / weights.sum()), span.basis).diagonal()
-    inflation = np.where(span.determines(np.eye(len(inflation))), inflation, np.inf)
-    varies = np.ptp(rows, axis=0) > 0
-    return [value if ok else None for value, ok in zip(inflation.tolist(), varies, strict=True)]
+    root = weighted_root(rows, weights / weights.sum())
+    inverse, centred = inverse_within(root, span.basis), root[1:]
+    determined, varies = span.determines(np.eye(len(root))), np.ptp(rows, axis=0) > 0
+    vifs: list[float | None] = [None] * len(root)
+    for entries in submodel.variables.values():
+        if len(own := entries[varies[entries]]):
+            product = centred[:, own].T @ centred[:, own] @ inverse[np.ix_(own, own)]
+            size = np.linalg.slogdet(product)[1] if determined[own].all() else np.inf
+            for j in own:
+                vifs[j] = _exp(size / len(own))
+    return vifs
 
 
 def _joint_tests(
-    submodel: Submodel, estimates: Floats, covariance: Floats, reasons: list[Withheld | None]
+    submodel: Submodel,
+    estimates: Floats,
+    covariance: Floats,
+    reasons: list[Withheld | None],
+    groups: Ints | None,
 ) -> dict[str, ChiSquare]:
-    tests = {}
+    tests, most = {}, len(estimates) if groups is None else groups.max()
     for name, own in submodel.variables.items():
-        if len(own) > 1 and not any(reasons[j] for j in own):
+        if 1 < len(own) <= most and not any(reasons[j] for j in own):
             beta = (estimates * submodel.scale)[own]
             statistic = beta @ np.linalg.lstsq(covariance[np.ix_(own, own)], beta)[0]
             tests[name] = ChiSquare(float(statistic), len(own))

@@ -51,7 +51,7 @@ def leak_warnings(problem: Problem) -> list[str]:
 
 def few_events_warnings(data: Dataset, coefficients: int) -> list[str]:
     """The rarer class counts as the events, and the intercept is no coefficient."""
-    non_events, events = np.bincount(data.y, data.weights)
+    non_events, events = np.bincount(data.y, data.counts)
     if min(events, non_events) >= EVENTS_PER_COEFFICIENT * coefficients:
         return []
     kind = "events" if events <= non_events else "non-events"

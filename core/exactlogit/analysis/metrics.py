@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.errors import InputError
 from exactlogit.numerics.loss import row_loss
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps one certain, wrong row from costing infinity
 MOST_SHIFTS = 200
+GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,6 @@ class Roc(NamedTuple):
 
     false_positive: Floats
     true_positive: Floats
-
-
-class Calibration(NamedTuple):
-    """Groups of rows, from the least likely to the likeliest."""
-
-    predicted: Floats
-    observed: Floats
-    weight: Floats
 
 
 def score(y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None) -> Metrics:
@@ -65,16 +58,21 @@ def roc(y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None) 
         return Roc(*(above / above[:, -1:]))
 
 
-def calibration(
-    y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None, groups: int = 10
-) -> Calibration:
-    """Mean probability and event rate in groups of about equal weight. Ties stay together."""
-    values, non_events, events = _by_probability(*_checked(y, probability, weights))
-    weight = non_events + events
-    group = (groups * (np.cumsum(weight) - weight / 2) / weight.sum()).astype(int)
-    sums = np.array([np.bincount(group, part) for part in (values * weight, events, weight)])
-    expected, observed, total = sums[:, sums[2] > 0]
-    return Calibration(expected / total, observed / total, total)
+def placements(y: Bools, probability: Floats, weights: Floats) -> Floats:
+    """The share of the other class that each row is rightly ranked against. The mean is the AUC."""
+    place, non_events, events = _by_probability(y, probability, weights)
+    below, above = (
+        (np.cumsum(each) - each / 2)[place] / each.sum() for each in (non_events, events)
+    )
+    return np.where(y, below, 1 - above)
+
+
+def equal_groups(values: Floats, weights: Floats) -> Ints:
+    """Each row's group, of up to ten of about equal weight, by rising value. Ties stay together."""
+    place = np.unique(values, return_inverse=True)[1]
+    weight = np.bincount(place, weights)
+    group = (GROUPS * (np.cumsum(weight) - weight / 2) / weight.sum()).astype(int)
+    return np.unique(np.minimum(group, GROUPS - 1), return_inverse=True)[1][place]
 
 
 def linear_predictor(x: Floats, columns: Iterable[int], estimates: Iterable[float]) -> Floats:
@@ -107,9 +105,9 @@ def calibrating_shift(y: Bools, log_odds: Floats, weights: Floats) -> float:
 
 
 def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[np.ndarray, ...]:
-    """The distinct probabilities in rising order, and the weight of each class at each."""
-    values, positions = np.unique(probability, return_inverse=True)
-    return values, np.bincount(positions, weights * ~y), np.bincount(positions, weights * y)
+    """Each row's place among the distinct probabilities, and the weight of each class at each."""
+    positions = np.unique(probability, return_inverse=True)[1]
+    return positions, np.bincount(positions, weights * ~y), np.bincount(positions, weights * y)
 
 
 def _checked(

@@ -35,7 +35,7 @@ class Step(Generic[Fitted]):
         return self._penalty(criterion) * (1 + self.k) + 2 * loss
 
     def _penalty(self, criterion: str) -> float:
-        return 2.0 if criterion == "aic" else math.log(self.result.problem.dataset.weights.sum())
+        return 2.0 if criterion == "aic" else math.log(self.result.problem.dataset.observations)
 
     def to_dict(self) -> dict[str, Any]:
         own = ("status", "selected", "intercept", "coef", "loglik", "objective", "bound", "gap")

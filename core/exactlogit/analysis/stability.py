@@ -2,9 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from exactlogit.analysis.fitted import Fitted
+from exactlogit.analysis.optimism import Trial
+from exactlogit.solve.outcome import Outcome
+
+Whole = TypeVar("Whole", bound=Outcome, covariant=True)
 
 
 class Choice(NamedTuple):
@@ -12,22 +15,23 @@ class Choice(NamedTuple):
 
     selected: list[str]
     status: str
+    trial: Trial | None = None  # in a validation
 
 
 @dataclass(frozen=True, repr=False)
-class Votes(Generic[Fitted]):
+class Votes(Generic[Whole]):
     """The model of the whole table, and the choices of the resamples whose search finished."""
 
-    result: Fitted
+    result: Whole
     choices: list[Choice]
     notes: list[str]
 
     @property
     def frequency(self) -> dict[str, float]:
         """Each variable's share of the resamples, largest first. Empty if none finished."""
-        counts = Counter(name for choice in self.choices for name in choice.selected)
-        names = sorted(self.result.problem.dataset.names, key=lambda name: -counts[name])
-        return {name: counts[name] / len(self.choices) for name in names if self.choices}
+        counts = Counter(dict.fromkeys(self.result.problem.dataset.names, 0))
+        counts.update(name for choice in self.choices for name in choice.selected)
+        return {name: n / len(self.choices) for name, n in counts.most_common() if self.choices}
 
     @property
     def subsets(self) -> dict[tuple[str, ...], float]:
@@ -40,6 +44,10 @@ class Votes(Generic[Fitted]):
         """How many of the choices are proven best for their resample."""
         return sum(choice.status == "optimal" for choice in self.choices)
 
+    @property
+    def warnings(self) -> list[str]:
+        return getattr(self.result, "warnings", [])
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "selected": self.result.selected,
@@ -49,5 +57,5 @@ class Votes(Generic[Fitted]):
             "frequency": self.frequency,
             "subsets": [{"selected": list(s), "frequency": f} for s, f in self.subsets.items()],
             "notes": self.notes,
-            "warnings": self.result.warnings,
+            "warnings": self.warnings,
         }

@@ -34,6 +34,7 @@ class Without:
 class Worth:
     """Losing a variable can only raise the objective, and lifting a rule can only lower it."""
 
+    selected: list[str]  # with every variable and rule
     variables: list[Without]
     rules: list[Without]
     notes: list[str]
@@ -52,6 +53,7 @@ class Worth:
         unknown = any(entry.change is None and entry.selected is not None for _, entry in found)
         stopped = f"The run was stopped after {len(found)} of {len(changes)} solves."
         return cls(
+            selected=result.selected,
             variables=[entry for of_rule, entry in found if not of_rule],
             rules=[entry for of_rule, entry in found if of_rule],
             notes=[NO_CHANGE] * unknown + [stopped] * (len(found) < len(changes)),

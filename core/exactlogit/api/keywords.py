@@ -99,15 +99,22 @@ class TableKeywords(ModelKeywords, total=False):
     encoding: str
 
 
-class SelectKeywords(EstimatorKeywords, TableKeywords, total=False):
+class SplitKeywords(TypedDict, total=False):
+    test: Any
+    holdout: float | None
+    split: str | None
+    group: Any
+
+
+class SelectKeywords(EstimatorKeywords, TableKeywords, SplitKeywords, total=False):
     pass
 
 
-class PathKeywords(TableKeywords, total=False):
+class PathKeywords(TableKeywords, SplitKeywords, total=False):
     plateau: float
 
 
-class StabilityKeywords(TableKeywords, total=False):
+class StabilityKeywords(TableKeywords, SplitKeywords, total=False):
     resamples: int
 
 
@@ -115,6 +122,24 @@ class ScorecardKeywords(SelectKeywords, total=False):
     base_score: float
     base_odds: float
     pdo: float
+
+
+class ValidateKeywords(StabilityKeywords, total=False):
+    method: str
+
+
+class EvaluateKeywords(TypedDict, total=False):
+    separator: str | None
+    decimal: Literal[".", ","] | None
+    header: int | None
+    sheet: str | None
+    encoding: str
+    weights: Any
+    sampling_weights: Any
+    offset: Any
+    event_rate: float | None
+    missing: Literal["error", "drop", "impute", "indicator"]
+    group: Any
 
 
 def spelled_out(kind: type[OptionSet], immutable: bool = False) -> Callable[[Function], Function]:

@@ -1,11 +1,11 @@
 """Every option of a run, defined once for Python, the command line and TOML."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from exactlogit.data.options import DataOptions
+from exactlogit.data.options import DataOptions, FileOptions, Missing
 from exactlogit.problem.criteria import Named
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
@@ -47,14 +47,58 @@ class GoalOptions(OptionSet):
 
 
 class Options(SolveOptions, RuleOptions, DataOptions, GoalOptions):
-    """All the options of `select` and `exactlogit fit`."""
+    """The options that make a model of some rows."""
 
     firth: bool = Field(
         True, description="If the classes are separated, give Firth's finite coefficients."
     )
 
 
-class RepeatedOptions(Options):
+Group = Annotated[
+    Any,
+    Flag("COL"),
+    Field(
+        description="Rows with the same value here, such as one patient's, stay together in splits "
+        "and resamples, and intervals allow for their likeness."
+    ),
+]
+
+
+class SplitOptions(OptionSet):
+    """Which rows are held out of training."""
+
+    test: Annotated[Any, Flag("FILE")] = Field(
+        None, description="Another table to judge the model on. It is never fitted."
+    )
+    holdout: Annotated[float | None, Flag("SHARE")] = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Hold out this share of the rows: at random, or the latest by `split`.",
+    )
+    split: Annotated[str | None, Flag("COL|CONDITION")] = Field(
+        None,
+        description="Hold out the rows that meet a condition, such as 'date>=2024-01-01' or "
+        "'site=B,C'. With `holdout`, name the column alone.",
+    )
+    group: Group = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.test is not None and (self.holdout is not None or self.split is not None):
+            raise ValueError("Give either a `test` table, or `holdout` or `split`, but not both")
+        return self
+
+
+class SelectOptions(SplitOptions, Options):
+    """All the options of `select`."""
+
+    @property
+    def asks_for_refit(self) -> bool:
+        return self.firth and "firth" in self.model_fields_set
+
+
+class RepeatedOptions(SelectOptions):
     """For a run of many solves, which share its time limit and keep no lists."""
 
     top: Annotated[None, Flag(hidden=True)] = None
@@ -84,7 +128,46 @@ class StabilityOptions(RepeatedOptions):
     )
 
 
-class FitOptions(Options):
+class ResampleOptions(SplitOptions):
+    """What `validate` adds to the options of the method that it repeats."""
+
+    resamples: Annotated[int, Flag("N")] = Field(
+        200, ge=1, le=1_000_000, description="How many bootstrap resamples to draw. 200 by default."
+    )
+    method: Annotated[str, Flag("NAME")] = Field(
+        "fit", description="The command whose model is validated: fit, scorecard or riskscore."
+    )
+
+
+class ValidateOptions(ResampleOptions, StabilityOptions):
+    """The options of `validate` and `exactlogit validate`."""
+
+    firth: bool = Field(
+        True,
+        description="By default, a separated model gets Firth's finite coefficients. --firth "
+        "validates Firth's refit of any model, and --no-firth never refits.",
+    )
+
+
+class EvaluateOptions(FileOptions):
+    """The options of `evaluate` and `exactlogit evaluate`."""
+
+    weights: Annotated[Any, DataOptions.model_fields["weights"]] = None
+    sampling_weights: Annotated[Any, DataOptions.model_fields["sampling_weights"]] = None
+    offset: Annotated[Any, Flag(hidden=True)] = Field(
+        None, description="Each row's offset, for a model whose offset was an array."
+    )
+    event_rate: Annotated[float | None, Flag("SHARE")] = Field(
+        None, gt=0, lt=1, description="Weight the classes to this share of events."
+    )
+    missing: Annotated[Missing, Flag("impute|drop|error")] = Field(
+        "impute",
+        description="On missing values: score them as the model does, drop their rows, or stop.",
+    )
+    group: Group = None
+
+
+class FitOptions(SelectOptions):
     """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
 
     save: Annotated[str | Path | None, Flag("FILE")] = Field(
@@ -101,7 +184,3 @@ class FitOptions(Options):
         description="By default, a separated model gets Firth's finite coefficients. --firth also "
         "shows and saves Firth's refit of any model, and --no-firth never refits.",
     )
-
-    @property
-    def asks_for_refit(self) -> bool:
-        return self.firth and "firth" in self.model_fields_set

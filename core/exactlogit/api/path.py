@@ -18,11 +18,9 @@ from exactlogit.api.keywords import PathKeywords, spelled_out
 from exactlogit.api.options import LONGEST_PATH, PathOptions
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.select import state_problem
+from exactlogit.api.splits import split_table
 from exactlogit.arrays import logistic
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.held_out import held_out
-from exactlogit.data.prepare import prepare
-from exactlogit.errors import InputError
 from exactlogit.problem.problem import Problem
 from exactlogit.report.choosing import path_plot, path_text
 from exactlogit.runtime.interrupts import signals_held
@@ -56,23 +54,24 @@ class SizePath(Steps[Result]):
 
 
 @spelled_out(PathOptions)
-def path(X: Any, y: Any = None, *, test: Any = None, **options: Unpack[PathKeywords]) -> SizePath:
+def path(X: Any, y: Any = None, **options: Unpack[PathKeywords]) -> SizePath:
     """The best subset of every size from 0 to `k`, each with its proof.
 
     `X` and `y` are as for `select`. `test` is a table that holds the target too, or a pair (X, y).
     It is only scored: its rows play no part in any fit or choice.
     """
     with memory_errors_explained():
-        found = find_path(X, y, test, PathOptions.parse(options))
+        found = find_path(X, y, PathOptions.parse(options))
     warn_of(found.warnings)
     return found
 
 
-def find_path(X: Any, y: Any, test: Any, options: PathOptions) -> SizePath:
+def find_path(X: Any, y: Any, options: PathOptions) -> SizePath:
     deadline = Deadline.after(options.time_limit)
-    dataset = prepare(X, y, options)
-    # A test table that cannot be used should say so before the search.
-    test_rows = None if test is None else _test_rows(dataset, test, options)
+    split = split_table(X, y, options, options)
+    dataset = split.dataset()
+    test = split.test_sample(dataset)
+    test_rows = test.data if test else None
     if options.k is None:
         options = options.model_copy(update={"k": LONGEST_PATH})
     whole = state_problem(dataset, options)
@@ -131,17 +130,3 @@ def _notes(steps: list[Step[Result]], largest: int, test_rows: Dataset | None) -
 
 def _scored(result: Result, rows: Dataset) -> Metrics:
     return score(rows.y, logistic(log_odds(result, rows)), rows.weights)
-
-
-def _test_rows(dataset: Dataset, test: Any, options: PathOptions) -> Dataset:
-    X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    arrays = (
-        n for n in ("weights", "sampling_weights") if not isinstance(getattr(options, n), str)
-    )
-    try:
-        rows = held_out(dataset, X, y, options.model_copy(update=dict.fromkeys(arrays)))
-    except InputError as error:
-        raise InputError(f"The test table cannot be used. {error}") from None
-    if rows.y.all() or not rows.y.any():
-        raise InputError("The test table has only one class, and AUC needs both.")
-    return rows

@@ -42,18 +42,22 @@ class Result(FittedModel):
     def report(
         self, path: PathLike, *, firth: bool = False, options: dict[str, Any] | None = None
     ) -> None:
-        """Write one self-contained HTML page. It lists `options` beside those the result knows."""
+        """Write one self-contained HTML page. With `firth` it describes `result.firth`.
+
+        It lists `options` beside those that the result knows.
+        """
         from exactlogit.report.result_page import write_report
 
-        write_report(self, path, firth, options or {})
+        write_report(self.firth.fitted if firth else self, path, options or {})
 
     def _repr_html_(self) -> str:
         from exactlogit.report.result_page import notebook_fragment
 
         return notebook_fragment(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain JSON values."""
+    def to_dict(self, *, firth: bool = False) -> dict[str, Any]:
+        """The result as plain JSON values. With `firth`, the held-out rows judge that refit."""
+        tested, refit = (self.firth.fitted if firth else self).held_out, self.held_out_refit
         own = ("status", "selected", "intercept", "coef", "loglik", "objective", "bound", "gap")
         return {
             **{name: getattr(self, name) for name in own},
@@ -67,6 +71,9 @@ class Result(FittedModel):
             "presolve": self.presolve and asdict(self.presolve),
             **(self.ranking.to_dict() if self.ranking else {}),
             **({"worth": self.worth.to_dict()} if self.worth else {}),
+            **({"firth": self.firth.to_dict()} if firth else {}),
+            **({"held_out": tested.to_dict()} if tested else {}),
+            **({"held_out_refit": _estimates(refit)} if refit else {}),
             "notes": self.notes,
             "warnings": self.warnings,
         }
@@ -79,3 +86,8 @@ class Result(FittedModel):
             f"Result(status={self.status!r}, selected={self.selected}, "
             f"objective={self.objective:.4f}, bound={self.bound:.4f})"
         )
+
+
+def _estimates(fit: FittedModel) -> dict[str, Any]:
+    own = {name: getattr(fit, name) for name in ("intercept", "coef", "estimated_by")}
+    return own | fit.inference.to_dict()

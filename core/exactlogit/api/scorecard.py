@@ -8,7 +8,7 @@ from exactlogit.api.keywords import ScorecardKeywords, spelled_out
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.samples import sample_problem
 from exactlogit.api.scorecard_options import ScorecardOptions
-from exactlogit.api.select import best_model, state_problem
+from exactlogit.api.select import best_model, prepared_search, state_problem
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.prepare import prepare
 from exactlogit.deploy.card import Card, Scale, require_bins
@@ -17,7 +17,7 @@ from exactlogit.deploy.scoring import Scores
 from exactlogit.errors import InputError
 from exactlogit.problem.problem import Problem
 from exactlogit.report.card import card_section
-from exactlogit.report.summary import _section as section_text
+from exactlogit.report.layout import section_text
 from exactlogit.runtime.memory import memory_errors_explained
 
 
@@ -46,8 +46,11 @@ class Scorecard(Result):
         """The text that `exactlogit scorecard` prints."""
         return f"{super().summary(firth=firth)}\n\n{section_text(card_section(self.card))}"
 
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"scale": self.scale.model_dump(), "card": self.card.table()}
+    def to_dict(self, *, firth: bool = False) -> dict[str, Any]:
+        return super().to_dict(firth=firth) | {
+            "scale": self.scale.model_dump(),
+            "card": self.card.table(),
+        }
 
 
 @spelled_out(ScorecardOptions)
@@ -58,7 +61,8 @@ def scorecard(X: Any, y: Any = None, **options: Unpack[ScorecardKeywords]) -> Sc
     means a lower risk.
     """
     with memory_errors_explained():
-        result = learn(X, y, ScorecardOptions.parse(options))
+        parsed = ScorecardOptions.parse(options)
+        result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), best_card)()
     warn_of(result.warnings)
     return result
 

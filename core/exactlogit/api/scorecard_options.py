@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from exactlogit.api.options import FitOptions, Options
+from exactlogit.api.options import FitOptions, SelectOptions
 from exactlogit.data.options import Missing
 from exactlogit.deploy.card import Scale
 from exactlogit.runtime.optionset import Flag, OptionSet
@@ -27,7 +27,7 @@ class _CardOptions(OptionSet):
     )
 
 
-class ScorecardOptions(_CardOptions, Scale, Options):  # type: ignore[misc]
+class ScorecardOptions(_CardOptions, Scale, SelectOptions):  # type: ignore[misc]
     """All the options of `scorecard`."""
 
     @property

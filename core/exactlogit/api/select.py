@@ -1,13 +1,15 @@
 """The front door: a table in, the best subset out."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Unpack
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.keywords import SelectKeywords, spelled_out
-from exactlogit.api.options import Options
+from exactlogit.api.options import Options, SelectOptions
 from exactlogit.api.result import Result, warn_of
+from exactlogit.api.splits import split_table
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.prepare import prepare
 from exactlogit.problem.criteria import Criterion, require_observations
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import signals_held
@@ -15,7 +17,7 @@ from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.solve.pipeline import solve
 
 
-@spelled_out(Options)
+@spelled_out(SelectOptions)
 def select(X: Any, y: Any = None, **options: Unpack[SelectKeywords]) -> Result:
     """Find the best subset of X's columns for a logistic regression of y, and prove it.
 
@@ -23,12 +25,27 @@ def select(X: Any, y: Any = None, **options: Unpack[SelectKeywords]) -> Result:
     Give `k` for the likeliest model of at most k variables, `criterion="aic"` or `"bic"` for the
     best by that criterion, or both.
     """
-    parsed = Options.parse(options)
+    parsed = SelectOptions.parse(options)
     deadline = Deadline.after(parsed.time_limit)
     with memory_errors_explained():
-        result = best_model(state_problem(prepare(X, y, parsed), parsed), parsed, deadline)
+        result = prepared_search(X, y, parsed, deadline, best_model)()
     warn_of(result.warnings)
     return result
+
+
+def prepared_search(
+    X: Any,
+    y: Any,
+    options: SelectOptions,
+    deadline: Deadline,
+    search: Callable[[Problem, Any, Deadline], Result],
+) -> Callable[[], Result]:
+    """The search on the training rows, ready to run. Bad input has been refused by then."""
+    split = split_table(X, y, options, options)
+    dataset = split.dataset()
+    problem, test = state_problem(dataset, options), split.test_sample(dataset)
+    groups = split.training_groups(dataset)
+    return lambda: replace(search(problem, options, deadline), test=test, groups=groups)
 
 
 def best_model(problem: Problem, options: Options, deadline: Deadline) -> Result:

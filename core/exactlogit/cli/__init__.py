@@ -7,6 +7,7 @@ import sys
 import typer
 
 from exactlogit.cli.compare import compare
+from exactlogit.cli.evaluate import evaluate
 from exactlogit.cli.export import export
 from exactlogit.cli.fit import fit
 from exactlogit.cli.help import GroupedCommand
@@ -16,6 +17,7 @@ from exactlogit.cli.predict import predict, sql
 from exactlogit.cli.riskscore import riskscore
 from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
+from exactlogit.cli.validate import validate
 from exactlogit.errors import ExactLogitError
 from exactlogit.runtime.interrupts import treat_sigterm_as_ctrl_c
 from exactlogit.runtime.memory import memory_errors_explained
@@ -29,7 +31,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit, predict, sql, path, stability, riskscore, compare, simulate, export, plugins):
+COMMANDS = (fit, riskscore, validate, evaluate, predict, sql, path, stability)
+for command in (*COMMANDS, compare, simulate, export, plugins):
     app.command(cls=GroupedCommand)(command)
 
 

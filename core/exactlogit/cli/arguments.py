@@ -20,6 +20,9 @@ Target = Annotated[str | None, typer.Option(metavar="COL", help="The column of l
 Example = Annotated[
     str | None, typer.Option(metavar="NAME", help="Use a bundled table: breast-cancer.")
 ]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML page.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Write one JSON object to stdout.")]
 
 
@@ -32,14 +35,19 @@ def named_table(
 ) -> tuple[Any, str | None, Parsed]:
     """The table, its target and the validated options. A config file may name the target too."""
     options = kind.parse({name: value for name, value in given.items() if name != "target"})
-    target = target or given.get("target")
+    return *table_and_target(file, target or given.get("target"), example, options), options
+
+
+def table_and_target(
+    file: Path | None, target: str | None, example: str | None, options: Options
+) -> tuple[Any, str | None]:
     if (file is None) == (example is None):
         raise InputError("Name one table: a FILE, or --example breast-cancer.")
     if example is not None:
-        return load_example(example), target or "y", options
+        return load_example(example), target or "y"
     if target is None and options.formula is None:
         raise InputError("Name the column of labels with --target.")
-    return file, target, options
+    return file, target
 
 
 def load_dataset(
@@ -53,6 +61,13 @@ def load_dataset(
 
     table, target, options = named_table(file, target, example, given, kind)
     return prepare(table, target, options), options
+
+
+def show(answer: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(answer.to_dict())
+    else:
+        print(answer)
 
 
 def print_json(answer: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """`exactlogit fit`."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,40 +27,57 @@ def fit(
     config: Path | None = None,
 ) -> None:
     """Find the best subset of a table's columns, and prove it."""
+    run_fit(FitOptions, given, file, target, example, as_json, config)
+
+
+def run_fit(
+    kind: type[FitOptions],
+    given: dict[str, Any],
+    file: Path | None,
+    target: str | None,
+    example: str | None,
+    as_json: bool,
+    config: Path | None,
+    search: Callable[[Any, Any, Any], "Result"] | None = None,
+) -> "Result":
+    """For any command that is a fit. `search` stands in for `best_model`."""
     from exactlogit.analysis.deadline import Deadline
-    from exactlogit.api.select import best_model, state_problem
+    from exactlogit.api.select import best_model, prepared_search
     from exactlogit.api.worth import WorthTable
-    from exactlogit.data.prepare import prepare
     from exactlogit.report.figures import require_matplotlib
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
-    table, labels, options = named_table(file, target, example, given, FitOptions)
+    table, labels, options = named_table(file, target, example, given, kind)
     deadline = Deadline.after(options.time_limit)
-    require_writable([options.checkpoint, options.save, options.report], [file, config])
+    outputs = [options.checkpoint, options.save, options.report]
+    require_writable(outputs, [file, config, options.test])
     if options.report is not None:
         require_matplotlib()
-    problem = state_problem(prepare(table, labels, options), options)
+    begin = prepared_search(table, labels, options, deadline, search or best_model)
     with signals_held():
-        result = best_model(problem, options, deadline)
+        result = begin()
         run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)
         worth = WorthTable.of(result, deadline.limit(options)) if options.worth else None
         source = {"table": file.name if file else example, "target": target}
-        _deliver(replace(result, run=run, worth=worth), options, source | given, as_json)
+        result = replace(result, run=run, worth=worth)
+        _deliver(result, options, source | given, as_json)
+    return result
 
 
 def _deliver(result: "Result", options: FitOptions, stated: dict[str, Any], as_json: bool) -> None:
     """Write the model, then the report, then print. A failure in one does not lose the others."""
-    refit = None
+    firth = False
     try:
-        refit = result.firth if options.asks_for_refit else None
+        saved = result.firth.fitted if options.asks_for_refit else result
+        firth = options.asks_for_refit
         if options.save is not None:
-            (refit or result).model.save(options.save)
+            saved.model.save(options.save)
     finally:
         try:
             if options.report is not None:
-                result.report(options.report, firth=bool(refit), options=stated)
+                result.report(options.report, firth=firth, options=stated)
         finally:
             if as_json:
-                print_json(result.to_dict() | ({"firth": refit.to_dict()} if refit else {}))
+                print_json(result.to_dict(firth=firth))
             else:
-                print(*filter(None, [result.summary(firth=bool(refit)), result.worth]), sep="\n\n")
+                print(*filter(None, [result.summary(firth=firth), result.worth]), sep="\n\n")

@@ -1,7 +1,7 @@
 """Turns the fields of an option set into a command's flags, and merges them over a TOML file."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import wraps
 from pathlib import Path
 from types import UnionType
@@ -11,7 +11,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from exactlogit.api.config import read_config
-from exactlogit.api.options import Options
+from exactlogit.api.options import Options, SelectOptions
 from exactlogit.cli.help import heading_of
 from exactlogit.data.bin_options import BY_COLUMN
 from exactlogit.errors import InputError
@@ -20,6 +20,11 @@ from exactlogit.runtime.optionset import Flag, OptionSet
 
 # One more --exclude must not let in what a policy file bans.
 ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks", *BY_COLUMN}
+# One file serves fit, path, stability and validate, and each passes over the others' own keys.
+OF_ONE_COMMAND = {
+    *("save", "report", "worth", "top", "margin", "checkpoint", "plateau", "resamples", "method"),
+    *("base_score", "base_odds", "pdo", "card"),
+}
 
 Command = Callable[..., None]
 Config = Annotated[
@@ -30,12 +35,19 @@ Config = Annotated[
 ]
 
 
-def with_flags(options: type[OptionSet]) -> Callable[[Command], Command]:
+def with_flags(
+    *kinds: type[OptionSet], without: Container[str] = ()
+) -> Callable[[Command], Command]:
     """Replace a command's `given` parameter by `--config` and a flag for each field.
 
     `given` then receives the options that the user set, not yet validated.
     """
-    fields = {name: info for name, info in options.model_fields.items() if not _flag(info).hidden}
+    fields: dict[str, FieldInfo] = {}
+    for name, info in (field for kind in kinds for field in kind.model_fields.items()):
+        if not _flag(info).hidden and name not in without:
+            fields.setdefault(name, info)
+    shares_files = issubclass(kinds[0], SelectOptions)
+    foreign = OF_ONE_COMMAND - fields.keys() if shares_files else set()
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -43,7 +55,9 @@ def with_flags(options: type[OptionSet]) -> Callable[[Command], Command]:
             flags = {name: _value(info, values.pop(name)) for name, info in fields.items()}
             if "config" in own:  # so that no output replaces it
                 values["config"] = config
-            command(given=_merged(read_config(config) if config else {}, flags), **values)
+            filed = read_config(config) if config else {}
+            kept = {name: value for name, value in filed.items() if name not in foreign}
+            command(given=_merged(kept, flags), **values)
 
         own = inspect.signature(command).parameters
         parameters = [

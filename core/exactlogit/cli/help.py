@@ -4,6 +4,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from exactlogit.api.options import SplitOptions
 from exactlogit.data.bin_options import BinningOptions
 from exactlogit.data.options import DataOptions, FileOptions
 from exactlogit.problem.rules.options import RuleOptions
@@ -12,6 +13,7 @@ from exactlogit.solve.options import SolveOptions
 ARGUMENTS, COMMON = "Arguments", "Common options"
 OFTEN_USED = {"k", "criterion", "event", "drop", "missing", "time_limit", "top"}
 GROUPS = {
+    "Holding rows out": SplitOptions.model_fields.keys(),
     "Columns and rows": DataOptions.model_fields.keys()
     - {*FileOptions.model_fields, *BinningOptions.model_fields},
     "Bins": BinningOptions.model_fields.keys(),

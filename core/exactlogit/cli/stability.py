@@ -3,7 +3,7 @@
 from typing import Any
 
 from exactlogit.api.options import StabilityOptions
-from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, print_json
+from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, show
 from exactlogit.cli.flags import with_flags
 
 
@@ -18,8 +18,4 @@ def stability(
     """Count how often each variable is chosen over bootstrap resamples."""
     from exactlogit.api.stability import resample
 
-    found = resample(*named_table(file, target, example, given, StabilityOptions))
-    if as_json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(resample(*named_table(file, target, example, given, StabilityOptions)), as_json)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row, grouped
 from exactlogit.compare.tables import OUTCOME, grid, limits_of, remarks_on
-from exactlogit.report.summary import aligned
+from exactlogit.report.layout import aligned
 from exactlogit.runtime.outputs import printable
 from exactlogit.solve.verify import PROOF_TOLERANCE
 

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.drift import with_baseline
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
 from exactlogit.analysis.separation import certain_rows
@@ -114,7 +115,7 @@ class BestScore(Outcome):
         origin |= {name: getattr(self, name) for name in own}
         fit = self.selected, self.intercept, self.coef
         model = ScoringModel.from_fit(data.encoder, *fit, origin)
-        return replace(model, points=Points(0, dict(self.points)))
+        return with_baseline(replace(model, points=Points(0, dict(self.points))), data)
 
     @cached_property
     def _parts(self) -> Floats:

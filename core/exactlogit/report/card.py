@@ -6,7 +6,7 @@ from exactlogit.analysis.fitted import FittedModel
 from exactlogit.arrays import logistic
 from exactlogit.data.encoding.bins import FEWEST_ROWS
 from exactlogit.deploy.card import BASE, Card, Characteristic, Line
-from exactlogit.report.content import Grid, Section
+from exactlogit.report.layout import Grid, Section
 
 MOST_SCORES = 12  # in the table from score to risk
 LINE_HEADER = ["bin", "count", "event rate", "WoE", "points"]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.path import Step, Steps
 from exactlogit.analysis.stability import Votes
 from exactlogit.analysis.worth import Without, Worth
 from exactlogit.data.reading.table import counted
+from exactlogit.report.content import changes
 from exactlogit.report.figures import styled_axes
-from exactlogit.report.summary import aligned
+from exactlogit.report.layout import Grid, Section, aligned, section_text
 from exactlogit.runtime.outputs import printable
 
 if TYPE_CHECKING:
@@ -71,45 +72,66 @@ def path_plot(path: Steps[FittedModel], ax: Axes | None) -> Axes:
 
 
 def worth_text(worth: Worth) -> str:
-    tables = [
-        aligned([(kind, "objective", "change", "best model"), *map(_worth_cells, entries)], (0, 3))
-        for kind, entries in (("variable", worth.variables), ("rule", worth.rules))
-        if entries
+    sections = worth_sections(worth)
+    return "\n\n".join(map(section_text, sections)) or "There is no selected variable and no rule."
+
+
+def worth_sections(worth: Worth) -> list[Section]:
+    """How the best model without a variable or a rule differs from the best with it."""
+    kinds = {"variable": worth.variables, "rule": worth.rules}
+    return [
+        Section(
+            f"The best model without each {kind}",
+            Grid(
+                [kind, "objective", "change", "variables that enter or leave"],
+                [_worth_cells(entry, worth.selected) for entry in entries],
+                (0, 3),
+            ),
+            worth.notes,
+        )
+        for kind, entries in kinds.items()
+        if entries or (worth.notes and kind == "variable")
     ]
-    body = "\n\n".join(tables) or "  There is no selected variable and no rule."
-    return _framed([], ["The best model without each", body], worth.notes)
 
 
-def _worth_cells(entry: Without) -> tuple[str, ...]:
+def _worth_cells(entry: Without, best: list[str]) -> list[str]:
     if entry.selected is None:
-        return entry.name, "", "", "none: the rules need this variable"
-    model = _subset(entry.selected) + ("" if entry.proven else " (not proven)")
+        return [entry.name, "", "", "no model: the rules need this variable"]
+    others = [name for name in best if name != entry.name]
+    model = (changes(others, entry.selected) or "none") + ("" if entry.proven else " (not proven)")
     change = "unknown" if entry.change is None else f"{entry.change:+z.4f}"
-    return entry.name, f"{entry.objective:.4f}", change, model
+    return [entry.name, f"{entry.objective:.4f}", change, model]
 
 
 def stability_text(found: Votes[FittedModel]) -> str:
-    chosen, subsets, frequency = found.result.selected, found.subsets, found.frequency
+    chosen, subsets = found.result.selected, found.subsets
     if not found.choices:
         lines = [f"No resample was finished. The whole table's model: {printable(_subset(chosen))}"]
-        return _framed(found.result.warnings, lines, found.notes)
-    variables = [
-        (name, f"{share:.1%}", "yes" if name in chosen else "")
-        for name, share in frequency.items()
-        if share or name in chosen
-    ]
+        return _framed(found.warnings, lines, found.notes)
     commonest = [(f"{share:.1%}", _subset(subset)) for subset, share in subsets.items()]
-    never = len(frequency) - len(variables)
     lines = [
-        f"Chosen in {counted(len(found.choices), 'bootstrap resample')}, "
-        f"{found.proven:,} of them proven",
-        aligned([("variable", "chosen", "in the whole table's model"), *variables], (0, 2)),
-        *([f"  Never chosen: {counted(never, 'other variable')}."] if never else []),
+        section_text(frequency_section(found)),
         f"\nCommonest of {counted(len(subsets), 'subset')}",
         aligned(commonest[:SUBSETS_SHOWN], (1,)),
         f"  The whole table's model came up in {subsets.get(tuple(chosen), 0):.1%}.",
     ]
-    return _framed(found.result.warnings, lines, found.notes)
+    return _framed(found.warnings, lines, found.notes)
+
+
+def frequency_section(found: Votes[Any]) -> Section:
+    chosen, frequency = found.result.selected, found.frequency
+    rows = [
+        [name, f"{share:.1%}", "yes" if name in chosen else ""]
+        for name, share in frequency.items()
+        if share or name in chosen
+    ]
+    never = len(frequency) - len(rows)
+    return Section(
+        f"Chosen in {counted(len(found.choices), 'bootstrap resample')}, "
+        f"{found.proven:,} of them proven",
+        Grid(["variable", "chosen", "in the whole table's model"], rows, (0, 2)),
+        [f"Never chosen: {counted(never, 'other variable')}."] if never else [],
+    )
 
 
 def _subset(names: Iterable[str]) -> str:

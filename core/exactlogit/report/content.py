@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
+from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.inference import ChiSquare, Coefficient, Withheld
 from exactlogit.deploy.model import event_phrase
 from exactlogit.errors import listed
 from exactlogit.problem.criteria import label
+from exactlogit.report.evaluation import measures_section
+from exactlogit.report.layout import Grid, Section
 from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
@@ -29,6 +31,8 @@ REASONS = {
     Withheld.AT_BOUND: "No standard error for {}: a rule's bound holds the estimate. The other "
     "standard errors take it as fixed, and the likelihood-ratio test does not apply.",
     Withheld.RIDGE: "No standard errors or tests: the ridge biases the coefficients towards 0.",
+    Withheld.SHRUNK: "No standard errors or tests: the coefficients were shrunk on purpose.",
+    Withheld.ONE_GROUP: "No standard errors or tests: they need more groups than these rows have.",
     Withheld.NO_TIME: "No standard errors or tests: the run was stopped before them. In Python, "
     "result.inference computes them.",
 }
@@ -38,26 +42,19 @@ PURE_REFERENCE = (
     "common one with the option `reference`."
 )
 OFFER_FIRTH = "For finite estimates, refit with Firth's penalty: --firth, or result.firth."
-ROUGH = "Under separation, these Wald tests and intervals are rough."
+ROUGH = "Under separation, Wald tests and intervals are rough. --firth gives profile ones."
+PROFILED = "The slopes' p-values and intervals come from the profile of the penalised likelihood."
+ROBUST = "The standard errors are robust: they allow for {}."
+HONEST = (
+    "These rows had no part in choosing the variables, so these p-values and intervals hold after "
+    "selection. They are for reading: the model keeps its own coefficients."
+)
 ABOUT_FIRTH = (
-    "The proof and the measures of fit are those of the first fit, not of this refit. Under "
-    "separation, these Wald tests and intervals are rough. --firth --save writes these "
-    "coefficients."
+    "The proof and the measures of fit are those of the first fit, not of this refit. "
+    "--firth --save writes these coefficients."
 )
 
-
-class Grid(NamedTuple):
-    """A table of texts. The columns in `text` hold words, and the others numbers."""
-
-    header: list[str]
-    rows: list[list[str]]
-    text: tuple[int, ...] = (0,)
-
-
-class Section(NamedTuple):
-    title: str
-    grid: Grid
-    remarks: list[str]
+Steps = Mapping[str, float | None]  # by column, the change that its odds ratio is for
 
 
 def goal(result: FittedModel) -> str:
@@ -71,12 +68,16 @@ def goal(result: FittedModel) -> str:
     )
 
 
+def event_name(result: FittedModel) -> str:
+    return event_phrase(result.problem.dataset.encoder, result.event)
+
+
 def event(result: FittedModel) -> str:
     data = result.problem.dataset
     share = data.weights @ data.y / data.weights.sum()
     rows = "rows" if (data.weights == 1).all() else "weight"
     return (
-        f"The event is {event_phrase(data.encoder, data.event)} ({share:.1%} of the {rows}). "
+        f"The event is {event_name(result)} ({share:.1%} of the {rows}). "
         "The model gives its probability."
     )
 
@@ -101,33 +102,83 @@ def proof_facts(result: FittedModel) -> dict[str, str]:
     }
 
 
-def fit_facts(result: FittedModel) -> dict[str, str]:
+def likelihood_facts(result: FittedModel) -> dict[str, str]:
     inference = result.timely_inference
-    metrics, ratio = inference.metrics, inference.likelihood_ratio
+    ratio = inference.likelihood_ratio
     return {
         "logL": f"{result.loglik:.4f} (null model {inference.null_loglik:.4f})",
         **({"likelihood ratio": _test(ratio)} if ratio else {}),
         "criteria": f"AIC {inference.aic:.4f}, BIC {inference.bic:.4f}",
+    }
+
+
+def fit_facts(result: FittedModel) -> dict[str, str]:
+    metrics = result.timely_inference.metrics
+    return likelihood_facts(result) | {
         "ranking": f"AUC {metrics.auc:.4f}, Gini {metrics.gini:.4f}, KS {metrics.ks:.4f}",
         "errors": f"accuracy {metrics.accuracy:.2%} at 0.5, Brier score {metrics.brier:.4f}",
     }
 
 
-def coefficients(result: FittedModel) -> Section:
+def headline(result: FittedModel) -> str:
+    """The most honest AUC that is known."""
+    training = f"{result.on_training.auc:.3f} on the training rows"
+    corrected = result.validation and result.validation.corrected.auc
+    others = [] if corrected is None else [f"{corrected:.3f} once corrected for optimism"]
+    if held := result.held_out:
+        ends = " ({:.3f} to {:.3f})".format(*held.auc_interval) if held.auc_interval else ""
+        others.insert(0, f"{held.auc:.3f}{ends} on {held.rows:,} held-out rows")
+    if not others:
+        return f"The AUC is {training}, which flatter the model. No other rows have tested it."
+    return f"The AUC is {' and '.join(others)}, against {training}."
+
+
+def measured(result: FittedModel) -> dict[str, Measures]:
+    return {"training": result.on_training} | (
+        {"held out": result.held_out} if result.held_out else {}
+    )
+
+
+def held_out_measures(result: FittedModel) -> Section | None:
+    if result.test is None:
+        return None
+    return measures_section(measured(result), f"On the held-out rows, {result.test.source}")
+
+
+def held_out_notes(result: FittedModel) -> list[str]:
+    return [
+        f"In the held-out rows: {n}" for n in (result.held_out.notes if result.held_out else ())
+    ]
+
+
+def coefficients(result: FittedModel, steps: Steps | None = None) -> Section:
     entries, title = result.timely_inference.coefficients.values(), "Coefficients"
-    remarks = [*_references(result), *_caveats(entries)]
-    if result.estimated_by == "firth":
-        title += " (Firth's, since the classes are separated)"
-        remarks.append(ROUGH)
+    remarks = [*_references(result), *_caveats(result, OPTIMISTIC)]
+    if result.shrinkage is not None:
+        title += f" (shrunk by a factor of {result.shrinkage:.4f})"
+    elif result.estimated_by == "firth":
+        title += (
+            " (Firth's, since the classes are separated)" if result.separating else " (Firth's)"
+        )
     elif any(entry.withheld is Withheld.SEPARATED for entry in entries):
         remarks.append(OFFER_FIRTH)
-    return Section(title, _coefficient_grid(entries), remarks)
+    return Section(title, _coefficient_grid(entries, steps), remarks)
 
 
 def firth_refit(result: FittedModel) -> Section:
-    entries = result.firth.coefficients.values()
-    title = f"Firth refit of the same variables (logL {result.firth.loglik:.4f})"
-    return Section(title, _coefficient_grid(entries), [*_caveats(entries), ABOUT_FIRTH])
+    refit = result.firth
+    title = f"Firth refit of the same variables (logL {refit.loglik:.4f})"
+    remarks = [*_caveats(refit.fitted, OPTIMISTIC), ABOUT_FIRTH]
+    return Section(title, _coefficient_grid(refit.coefficients.values(), None), remarks)
+
+
+def held_out_refit(result: FittedModel, steps: Steps | None = None) -> Section | None:
+    if (refit := result.held_out_refit) is None:
+        return None
+    title = "The same variables, refitted on the held-out rows"
+    title += " with Firth's penalty" * (refit.estimated_by == "firth")
+    grid = _coefficient_grid(refit.inference.coefficients.values(), steps)
+    return Section(title, grid, _caveats(refit, HONEST))
 
 
 def joint_tests(result: FittedModel) -> Section | None:
@@ -146,7 +197,7 @@ def runners_up(result: FittedModel) -> Section | None:
             f"{model.objective:.4f}",
             f"{model.weight:.3f}",
             "yes" if model.proven else "no",
-            _changes(result.selected, model.selected),
+            changes(result.selected, model.selected),
         ]
         for place, model in enumerate(result.top[:MOST_RUNNERS_UP], 1)
     ]
@@ -158,22 +209,26 @@ def runners_up(result: FittedModel) -> Section | None:
     return Section("Runners-up", Grid(header, rows, text=(3, 4)), remarks)
 
 
-def _changes(best: list[str], other: list[str]) -> str:
+def changes(best: list[str], other: list[str]) -> str:
     added = [f"+{name}" for name in other if name not in best]
     return ", ".join([*added, *(f"-{name}" for name in best if name not in other)])
 
 
-def _coefficient_grid(entries: Iterable[Coefficient]) -> Grid:
+def _coefficient_grid(entries: Iterable[Coefficient], steps: Steps | None) -> Grid:
     """Columns in which everything is withheld are left out."""
-    rows = [_cells(entry, slope=place > 0) for place, entry in enumerate(entries)]
-    header = [name for name in rows[0] if any(row[name] for row in rows)]
+    intercept, *slopes = entries
+    rows = [_cells(intercept, None), *(_cells(e, steps[e.name] if steps else 1.0) for e in slopes)]
+    header = [
+        name for name in rows[0] if any(row[name] for row in rows) and (steps or name != "per")
+    ]
     return Grid(header, [[row[name] for name in header] for row in rows])
 
 
-def _cells(entry: Coefficient, slope: bool) -> Mapping[str, str]:
-    ratio, ends = entry.odds_ratio, entry.odds_ratio_interval
+def _cells(entry: Coefficient, step: float | None) -> Mapping[str, str]:
+    scaled = entry.per(step) if step else None
+    ratio, ends = scaled and scaled.odds_ratio, scaled and scaled.odds_ratio_interval
     # An odds ratio per dollar is close to 1, and needs more digits to show an effect.
-    effect = max(abs(entry.estimate), entry.std_error or 0) or 1
+    effect = max(abs(entry.estimate), entry.std_error or 0) * (step or 1) or 1
     digits = min(max(2 - math.floor(math.log10(effect)), 4), 12)
     return {
         "": entry.name,
@@ -181,8 +236,9 @@ def _cells(entry: Coefficient, slope: bool) -> Mapping[str, str]:
         "std. error": str(entry.withheld or f"{entry.std_error:.4g}"),
         "z": "" if entry.z is None else f"{entry.z:.2f}",
         "p": "" if entry.p_value is None else _p(entry.p_value),
-        "odds ratio": _ratio(ratio, digits) if slope and ratio is not None else "",
-        "95% interval": " to ".join(_ratio(end, digits) for end in ends) if slope and ends else "",
+        "odds ratio": "" if ratio is None else _ratio(ratio, digits),
+        "per": "" if ratio is None else f"{step:,.12g}",
+        "95% interval": " to ".join(_ratio(end, digits) for end in ends or ()),
         "VIF": "" if entry.vif is None else f"{entry.vif:{'.2f' if entry.vif < 1e4 else '.1e'}}",
     }
 
@@ -199,12 +255,20 @@ def _references(result: FittedModel) -> list[str]:
     return remarks + [PURE_REFERENCE.format(n) for n in pure if len(levels[n].columns) > 1]
 
 
-def _caveats(entries: Iterable[Coefficient]) -> list[str]:
+def _caveats(result: FittedModel, about_selection: str) -> list[str]:
     names: dict[Withheld | None, list[str]] = {}
+    entries = result.timely_inference.coefficients.values()
     for entry in entries:
         names.setdefault(entry.withheld, []).append(entry.name)
-    reasons = [REASONS[why].format(listed(names[why])) for why in REASONS if why in names]
-    return reasons if names.keys() & {Withheld.RIDGE, Withheld.NO_TIME} else [*reasons, OPTIMISTIC]
+    remarks = [REASONS[why].format(listed(names[why])) for why in REASONS if why in names]
+    if None not in names:
+        return remarks
+    sampled = result.problem.dataset.sampling is not None
+    design = ["the sampling weights"] * sampled + ["the groups"] * (result.groups is not None)
+    remarks += [about_selection, *([ROBUST.format(" and ".join(design))] if design else [])]
+    if result.profiled and not design:
+        return [*remarks, PROFILED]
+    return remarks + [ROUGH] * bool(result.estimated_by == "firth" and not design)
 
 
 def _test(test: ChiSquare) -> str:

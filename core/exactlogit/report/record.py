@@ -9,9 +9,12 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from exactlogit.data.reading.notation import is_number
 from exactlogit.errors import ExactLogitError
 from exactlogit.plugins.registry import registry
+from exactlogit.solve.fingerprint import data_fingerprint
 
 if TYPE_CHECKING:
     from exactlogit.analysis.fitted import FittedModel
@@ -23,10 +26,19 @@ _SWITCHES = ("on", "off", "true", "false")
 def data_facts(result: FittedModel) -> dict[str, str]:
     data = result.problem.dataset
     facts = {"rows": f"{len(data.y):,}, of which {data.y.sum():,} are events"}
-    if (data.weights != 1).any():
-        facts["weights"] = f"frequencies that sum to {data.weights.sum():,.10g}"
-    if data.offset.any():
-        facts["offset"] = f"from {data.offset.min():.6g} to {data.offset.max():.6g}"
+    facts["fingerprint"] = data_fingerprint(data)
+    if test := getattr(result, "test", None):
+        facts["held-out rows"] = f"{len(test.data.y):,}, {test.source}"
+        facts["their fingerprint"] = data_fingerprint(test.data)
+    if not np.allclose(data.counts, 1):
+        facts["weights"] = f"frequencies that sum to {data.observations:,.10g}"
+    if data.sampling is not None:
+        ratio = data.sampling.max() / data.sampling.min()
+        facts["sampling weights"] = f"the largest is {ratio:.4g} times the smallest"
+    if data.event_rate is not None:
+        facts["event rate"] = f"{data.event_rate:g} in the population"
+    if (offset := data.offset - data.rate_offset).any():
+        facts["offset"] = f"from {offset.min():.6g} to {offset.max():.6g}"
     facts["not selected"] = ", ".join(n for n in data.names if n not in result.selected)
     if data.encoder is not None:
         encoder = result.model.encoder

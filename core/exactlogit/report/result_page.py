@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from exactlogit.report import content, plots, record
-from exactlogit.report.choosing import worth_text
+from exactlogit.report.choosing import worth_sections
 from exactlogit.report.figures import page_axes
 from exactlogit.report.page import render
+from exactlogit.report.validation_page import performance_context
+from exactlogit.report.variables import curved_columns, sensible_steps, variables_section
 from exactlogit.runtime.outputs import PathLike, write_text
 
 if TYPE_CHECKING:
@@ -18,31 +20,46 @@ if TYPE_CHECKING:
 
 
 def write_report(
-    result: FittedModel, path: PathLike, firth: bool, options: Mapping[str, Any]
+    result: FittedModel,
+    path: PathLike,
+    options: Mapping[str, Any],
+    template: str = "report.html",
+    **more: Any,
 ) -> None:
-    page = render(
-        "report.html",
-        **_tables(result),
-        firth=content.firth_refit(result) if firth else None,
-        worth=worth_text(result.worth) if result.worth else None,
-        figures=_figures(result),
-        rules=[str(rule) for rule in result.problem.rules],
-        data=record.data_facts(result),
-        options=record.option_facts(result, options),
-        versions=record.versions(result),
-    )
-    write_text(path, page)
+    """A `template` that extends "report.html" gets the values in `more` too."""
+    validation = result.validation
+    context = _tables(result) | {
+        "title": f"Logistic model of {content.event_name(result)}",
+        "warnings": validation.warnings if validation else result.warnings,
+        "notes": [*(validation or result).notes, *content.held_out_notes(result)],
+        "headline": content.headline(result),
+        "coefficients": content.coefficients(result, sensible_steps(result)),
+        "refit": content.held_out_refit(result, sensible_steps(result)),
+        "variables": variables_section(result),
+        "worth": worth_sections(result.worth) if result.worth else [],
+        "figures": _figures(result),
+        "effects": {
+            c: plots.plot_effect(result, c, ax=page_axes()) for c in curved_columns(result)
+        },
+        "rules": [str(rule) for rule in result.problem.rules],
+        "data": record.data_facts(result),
+        "options": record.option_facts(result, options),
+        "versions": record.versions(result),
+    }
+    context |= performance_context(content.measured(result), validation)
+    write_text(path, render(template, **context | more))
 
 
 def notebook_fragment(result: FittedModel) -> str:
     """Tables only, so that it is quick and needs no matplotlib."""
-    return render("notebook.html", **_tables(result))
+    held_out = content.held_out_measures(result)
+    return render("notebook.html", **_tables(result), held_out=held_out)
 
 
 def _tables(result: FittedModel) -> dict[str, Any]:
     return {
         "result": result,
-        "title": content.goal(result),
+        "goal": content.goal(result),
         "event": content.event(result),
         "meaning": content.MEANINGS[result.status],
         "measure": content.measure(result),
@@ -50,17 +67,14 @@ def _tables(result: FittedModel) -> dict[str, Any]:
         "coefficients": content.coefficients(result),
         "joint_tests": content.joint_tests(result),
         "fit": content.fit_facts(result),
+        "likelihood": content.likelihood_facts(result),
         "runners_up": content.runners_up(result),
     }
 
 
 def _figures(result: FittedModel) -> dict[str, Axes]:
-    figures = {
-        "proof": plots.plot_proof(result, ax=page_axes()),
-        "roc": plots.plot_roc(result, ax=page_axes()),
-        "calibration": plots.plot_calibration(result, ax=page_axes()),
-    }
-    if result.coef:
+    figures = {"proof": plots.plot_proof(result, ax=page_axes())}
+    if plots.plotted_columns(result):
         axes = page_axes(plots.coefficients_size(result))
         figures["coefficients"] = plots.plot_coefficients(result, ax=axes)
     if result.ranking:

@@ -9,8 +9,7 @@ from exactlogit.analysis.submodel import log_odds
 from exactlogit.arrays import logistic
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.report import content
-from exactlogit.report.content import Grid, Section
-from exactlogit.report.summary import aligned, remarks
+from exactlogit.report.layout import Grid, Section, aligned, remarks
 from exactlogit.runtime.outputs import PathLike, printable, write_text
 
 WITH_OFFSET = "These risks are for an offset of 0. The rows that were observed had their own."

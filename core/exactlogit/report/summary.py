@@ -1,72 +1,33 @@
 """A result as plain text."""
 
-import textwrap
-import unicodedata
-from collections.abc import Container, Iterable, Sequence
-
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.report import content
-from exactlogit.report.content import Section
+from exactlogit.report.evaluation import detail_sections
+from exactlogit.report.layout import aligned, framed, section_text
 from exactlogit.runtime.outputs import printable
-
-WIDTH = 96
 
 
 def summarise(result: FittedModel, firth: bool = False) -> str:
+    """With `firth`, the held-out rows judge Firth's refit, for that is the model that is saved."""
+    saved = result.firth.fitted if firth else result
+    sections = [
+        content.firth_refit(result) if firth else None,
+        content.held_out_measures(saved),
+        *(detail_sections(saved.held_out) if saved.held_out else ()),
+        content.held_out_refit(result),
+        content.runners_up(result),
+    ]
     parts = [
-        remarks("Warning: ", result.warnings),
         f"{content.goal(result)}\n{printable(content.event(result))}",
         _facts(content.proof_facts(result)),
-        _section(content.coefficients(result)),
-        _section(content.joint_tests(result)),
+        section_text(content.coefficients(result)),
+        section_text(content.joint_tests(result)),
         "Fit on the training rows\n" + _facts(content.fit_facts(result)),
-        _section(content.firth_refit(result) if firth else None),
-        _section(content.runners_up(result)),
-        remarks("Note: ", result.notes),
+        *map(section_text, sections),
     ]
-    return "\n\n".join(part for part in parts if part)
-
-
-def remarks(lead: str, texts: Iterable[str]) -> str:
-    return "\n".join(_wrapped(text, lead) for text in texts)
-
-
-def aligned(rows: Sequence[Sequence[str]], text: Container[int] = (0,)) -> str:
-    """An indented table. The columns in `text` are set to the left, and the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-
-    def padded(column: int, cell: str) -> str:
-        room = " " * (widths[column] - _width(cell))
-        return "  " + (cell + room if column in text else room + cell)
-
-    return "\n".join("".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
-
-
-def _section(section: Section | None) -> str:
-    if section is None:
-        return ""
-    table = aligned([section.grid.header, *section.grid.rows], section.grid.text)
-    return "\n".join([section.title, table, *(_wrapped(text, "  ") for text in section.remarks)])
+    notes = [*result.notes, *content.held_out_notes(saved)]
+    return framed(result.warnings, "\n\n".join(filter(None, parts)), notes)
 
 
 def _facts(facts: dict[str, str]) -> str:
     return aligned(list(facts.items()), text=(0, 1))
-
-
-def _wrapped(text: str, lead: str) -> str:
-    return textwrap.fill(
-        printable(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_on_hyphens=False,
-    )
-
-
-def _width(text: str) -> int:
-    """Terminal cells, of which East Asian scripts take two a character."""
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )

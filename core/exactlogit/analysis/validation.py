@@ -1,0 +1,82 @@
+"""What the bootstrap says about a model: its corrected figures, and reasons to doubt them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from exactlogit.analysis.evaluation import Measures
+from exactlogit.analysis.optimism import Correction, Figures
+from exactlogit.analysis.parallel import FINISHED
+from exactlogit.analysis.sample import Sample
+from exactlogit.analysis.stability import Votes
+from exactlogit.deploy.model import ScoringModel
+
+MOST_LOST = 0.1  # of the resamples
+LARGEST_DISCORD = 0.05  # between the corrected AUC and the one out of bag
+
+
+@dataclass(frozen=True, repr=False)
+class Validated(Votes[Any]):
+    """The figures are those of the model before any shrinking."""
+
+    model: ScoringModel
+    correction: Correction
+    asked: int  # resamples
+    training: Sample
+    test: Sample | None = None
+    is_shrunk: bool = False
+
+    @property
+    def apparent(self) -> Figures:
+        return self.correction.apparent
+
+    @property
+    def corrected(self) -> Figures:
+        return self.correction.corrected
+
+    @property
+    def shrinkage(self) -> float | None:
+        return self.correction.shrinkage
+
+    @cached_property
+    def held_out(self) -> Measures | None:
+        return self.test and Measures.of(self.model, self.test)
+
+    @property
+    def warnings(self) -> list[str]:
+        of_test = self.held_out.warnings if self.held_out else []
+        return list(dict.fromkeys([*self.result.warnings, *of_test, *self.doubts()]))
+
+    def doubts(self) -> Iterator[str]:
+        if not self.choices:
+            yield "No resample was finished, so nothing is corrected. Allow more time, or lower k."
+            return
+        if self.result.status not in FINISHED:
+            yield (
+                "The search on the whole table was stopped, so its model is not one that the "
+                "resamples stand for. Allow more time, or lower k."
+            )
+        if len(self.choices) < (1 - MOST_LOST) * self.asked:
+            yield (
+                f"The correction rests on {len(self.choices):,} of {self.asked:,} resamples. Those "
+                "that were left out may differ from them."
+            )
+        corrected, unseen = self.corrected.auc, self.correction.out_of_bag.auc
+        if corrected is not None and unseen is not None and corrected - unseen > LARGEST_DISCORD:
+            yield (
+                f"The corrected AUC is {corrected:.3f}, but on the rows that a resample left out "
+                f"it is {unseen:.3f}. The bootstrap corrects too little when a model is heavily "
+                "overfitted, so expect less than the corrected figures."
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "rows": len(self.training.data.y),
+            **self.correction.to_dict(),
+            "shrunk": self.is_shrunk,
+            "intercept": self.model.intercept,
+            "coef": self.model.coef,
+            **({"held_out": self.held_out.to_dict()} if self.held_out else {}),
+            "warnings": self.warnings,
+        }

@@ -1,0 +1,120 @@
+"""The selected variables in the training rows: what they look like, and a sensible step of each."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from exactlogit.analysis.fitted import FittedModel
+from exactlogit.arrays import Bools, Floats
+from exactlogit.data.dataset import Dataset
+from exactlogit.data.encoding.variables import Variable
+from exactlogit.report.evaluation import share
+from exactlogit.report.layout import Grid, Section
+
+ABOUT_VARIABLES = (
+    "A number is shown by its median and quartiles, where it is not missing. A level, a flag or a "
+    "gap is shown by its count and its share of the column, and by the event rate of its rows."
+)
+
+
+def variables_section(result: FittedModel) -> Section | None:
+    data = result.problem.dataset
+    rows = [row for variable in _selected(result) for row in _described(data, variable)]
+    totals = [f"{round(data.counts @ rows, 2):,.10g}" for rows in _classes(data)]
+    header = [
+        f"{name} ({n})" for name, n in zip(("all", "events", "non-events"), totals, strict=True)
+    ]
+    grid = Grid(["", *header, "event rate"], rows)
+    return Section("The variables", grid, [ABOUT_VARIABLES]) if rows else None
+
+
+def sensible_steps(result: FittedModel) -> dict[str, float | None]:
+    """By column. It is None for a part of a curve, which cannot move without the others."""
+    data, steps = result.problem.dataset, dict[str, float | None]()
+    curves = [(name,) for name in curved_columns(result)]
+    for variable in _selected(result):
+        columns = _columns(data, variable)
+        curved = is_curve(data, variable) or (variable.numeric and variable.sources in curves)
+        for name, values in columns.items():
+            steps[name] = 1.0 if _is_flag(values) else None if curved else _step(data, values)
+    return steps
+
+
+def curved_columns(result: FittedModel) -> list[str]:
+    """The table's columns of which the model has a spline or a polynomial."""
+    curves = (v for v in _selected(result) if is_curve(result.problem.dataset, v))
+    return list(dict.fromkeys(variable.sources[0] for variable in curves))
+
+
+def is_curve(data: Dataset, variable: Variable) -> bool:
+    """Whether it is a spline or a polynomial of one column."""
+    numbers = sum(not _is_flag(values) for values in _columns(data, variable).values())
+    return len(variable.sources) == 1 and numbers > 0 and bool(numbers > 1 or variable.builds_on)
+
+
+def quantiles(values: Floats, weights: Floats, shares: list[float]) -> list[float]:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf").tolist()
+
+
+def _step(data: Dataset, values: Floats) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that fits between the quartiles."""
+    low, high = quantiles(values, data.weights, [0.25, 0.75])
+    if not (spread := high - low or float(values.std())):
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(spread))
+    step = next((n * power for n in (5, 2) if n * power <= spread), power)
+    return step if (values % 1).any() else max(step, 1.0)
+
+
+def _described(data: Dataset, variable: Variable) -> Iterator[list[str]]:
+    columns, gaps = _columns(data, variable), np.zeros(len(data.y), bool)
+    for source in variable.sources:
+        gaps = gaps | data.gaps.get(source, False)
+    flags = {name: values > 0 for name, values in columns.items() if _is_flag(values)}
+    if variable.reference is not None:
+        reference = ~np.any(list(flags.values()), axis=0)
+        flags = {f"{variable.name}[{variable.reference}]": reference} | flags
+    numbers = [name for name in columns if name not in flags]
+    for name in numbers[:1] if is_curve(data, variable) else numbers:
+        yield [name, *(_spread(data, columns[name], rows & ~gaps) for rows in _classes(data)), ""]
+    shown = {name: rows & ~gaps for name, rows in flags.items()} | {
+        f"{variable.name}, missing": gaps
+    }
+    for name, flagged in shown.items():
+        if flagged.any():
+            rate = np.average(data.y[flagged], weights=data.weights[flagged])
+            yield [name, *(_count(data, flagged, rows) for rows in _classes(data)), share(rate)]
+
+
+def _spread(data: Dataset, values: Floats, rows: Bools) -> str:
+    if not rows.any():
+        return ""
+    figures = quantiles(values[rows], data.weights[rows], [0.5, 0.25, 0.75])
+    return "{} ({} to {})".format(*map(rounded, figures))
+
+
+def _count(data: Dataset, flagged: Bools, rows: Bools) -> str:
+    part = data.weights @ (flagged & rows) / (data.weights @ rows)
+    return f"{round(data.counts @ (flagged & rows), 2):,.10g} ({share(part)})"
+
+
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _selected(result: FittedModel) -> list[Variable]:
+    return [v for v in result.problem.dataset.variables if v.name in result.selected]
+
+
+def _columns(data: Dataset, variable: Variable) -> dict[str, Floats]:
+    first = data.starts[data.position(variable.name)]
+    return {name: data.x[:, first + j] for j, name in enumerate(variable.columns)}
+
+
+def _classes(data: Dataset) -> list[Bools]:
+    return [np.ones(len(data.y), bool), data.y, ~data.y]
+
+
+def _is_flag(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
