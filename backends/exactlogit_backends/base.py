@@ -2,7 +2,7 @@
 
 from typing import ClassVar, cast
 
-from exactlogit.plugin import MilpBackend, Model, Settings, Solution
+from exactlogit.plugin import LazyCuts, MilpBackend, Model, Settings, Solution
 from exactlogit_backends.solvers import Driver
 
 LARGEST_IN_PROCESS = 50_000  # columns, rows and nonzeros, which the slowest library loads in 0.4 s
@@ -21,8 +21,9 @@ class DrivenBackend(MilpBackend):
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         size = model.n_columns + model.n_rows + model.n_nonzeros
-        # A worker may be unable to import somebody's subclass.
-        if size <= LARGEST_IN_PROCESS or not type(self).__module__.startswith(f"{__package__}."):
+        # A worker may be unable to import somebody's subclass, or to be sent a separation.
+        is_ours = type(self).__module__.startswith(f"{__package__}.")
+        if size <= LARGEST_IN_PROCESS or not is_ours or LazyCuts in model.constructs:
             return super().solve(model, settings)
         from exactlogit_backends.worker import solve_in_worker
 

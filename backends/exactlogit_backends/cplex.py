@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.plugin import Model, Settings, Solution, column_names, hookimpl, one_sided_rows
+from exactlogit.plugin import (
+    LazyCuts,
+    Model,
+    Settings,
+    Solution,
+    column_names,
+    hookimpl,
+    one_sided_rows,
+)
 from exactlogit_backends import constructs
 from exactlogit_backends.base import DrivenBackend
 from exactlogit_backends.solvers import CPLEX, cplex
@@ -14,12 +22,12 @@ _SENSES = {"<=": "L", "=": "E", ">=": "G"}
 
 
 class Cplex(DrivenBackend):
-    """CPLEX through its `cplex` package, with SOS and with links as indicator constraints."""
+    """CPLEX through its `cplex` package, with SOS, lazy cuts, and links as indicators."""
 
     name = "cplex"
     own_driver = CPLEX
     requires, install, capabilities = CPLEX.requires, CPLEX.install, CPLEX.capabilities
-    constructs = constructs.SETS_AND_LINKS
+    constructs = constructs.SETS_LINKS_AND_CUTS
 
     def prepare(self) -> None:
         import cplex  # noqa: F401
@@ -31,7 +39,8 @@ class Cplex(DrivenBackend):
         cplex.show_log(loaded, False)
         *bounds, cost, kinds = constructs.column_fields(model)
         lower, upper = np.clip(bounds, -INFINITY, INFINITY).tolist()
-        types = "".join(kinds) if model.integer.any() else ""  # any types make it a MIP
+        is_mip = model.integer.any() or LazyCuts in model.constructs  # an LP has no callback
+        types = "".join(kinds) if is_mip else ""  # any types make it a MIP
         loaded.variables.add(cost, lower, upper, types, column_names(model))
         loaded.objective.set_offset(model.constant)
         rows = list(one_sided_rows(model, columns))

@@ -9,12 +9,12 @@ from exactlogit_backends.solvers import GUROBI, gurobi
 
 
 class Gurobi(DrivenBackend):
-    """Gurobi through gurobipy, with SOS and with links as indicator constraints."""
+    """Gurobi through gurobipy, with SOS, lazy cuts, and links as indicator constraints."""
 
     name = "gurobi"
     own_driver = GUROBI
     requires, install, capabilities = GUROBI.requires, GUROBI.install, GUROBI.capabilities
-    constructs = constructs.SETS_AND_LINKS
+    constructs = constructs.SETS_LINKS_AND_CUTS
 
     def prepare(self) -> None:
         import gurobipy  # noqa: F401

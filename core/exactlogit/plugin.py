@@ -4,10 +4,13 @@ from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.builder import ModelBuilder
+from exactlogit.ir.cones import ExponentialCones, RotatedCones, cones_to_cuts
 from exactlogit.ir.constructs import SOS1, SOS2, Construct, Links, LogisticLoss
+from exactlogit.ir.cuts import Cuts, LazyCuts
 from exactlogit.ir.model import Model
 from exactlogit.ir.names import column_names
 from exactlogit.ir.rows import entries, one_sided_rows
+from exactlogit.ir.separator import Separator
 from exactlogit.plugins.backend import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
@@ -25,6 +28,8 @@ from exactlogit.plugins.formulation import (
     Formulation,
     exact_model,
     selection_model,
+    selection_start,
+    subset_model,
 )
 from exactlogit.plugins.hooks import API_VERSION, hookimpl, require_api
 from exactlogit.plugins.lowering import Loop, Rewrite
@@ -57,12 +62,15 @@ __all__ = [
     "Capability",
     "CoefficientBound",
     "Construct",
+    "Cuts",
     "Dataset",
+    "ExponentialCones",
     "Floats",
     "Formulated",
     "Formulation",
     "InputError",
     "Ints",
+    "LazyCuts",
     "Links",
     "LogisticLoss",
     "Loop",
@@ -75,8 +83,10 @@ __all__ = [
     "Problem",
     "Progress",
     "Rewrite",
+    "RotatedCones",
     "Row",
     "Rule",
+    "Separator",
     "Settings",
     "Solution",
     "Solver",
@@ -85,6 +95,7 @@ __all__ = [
     "Windows",
     "collector_paused",
     "column_names",
+    "cones_to_cuts",
     "curve",
     "entries",
     "exact_model",
@@ -99,9 +110,11 @@ __all__ = [
     "require_writable",
     "run_stoppably",
     "selection_model",
+    "selection_start",
     "signals_held",
     "split_commas",
     "stdout_to_stderr",
+    "subset_model",
     "subset_problem",
     "typed_options",
     "write_text",

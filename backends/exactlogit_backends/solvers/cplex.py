@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
+    LazyCuts,
     Model,
     PluginError,
     Progress,
@@ -19,6 +21,7 @@ from exactlogit.plugin import (
     run_stoppably,
     typed_options,
 )
+from exactlogit_backends.solvers.callbacks import Referee
 from exactlogit_backends.solvers.common import (
     INFINITY,
     gave_up,
@@ -56,18 +59,21 @@ def run(cplex: Any, columns: Sequence[int], model: Model, settings: Settings) ->
 
     _configure(cplex, settings)
     is_mip = cplex.get_problem_type() != cplex.problem_type.LP
+    stop = cplex.use_aborter(Aborter()).abort
+    referee = Referee(model, columns, stop) if LazyCuts in model.constructs else None
     if is_mip:
-        _report_progress(cplex, settings)
+        _Callback(list(columns), model, settings, referee).attach_to(cplex)
         if model.start is not None:
             start = [list(columns), model.start.tolist()]
             cplex.MIP_starts.add(start, cplex.MIP_starts.effort_level.auto)
     try:
-        run_stoppably(cplex.solve, cplex.use_aborter(Aborter()).abort)
+        run_stoppably(cplex.solve, stop)
     except CplexError as error:
         if _OVER_FREE_SIZE in error.args:
             raise too_large_for_the_licence("CPLEX", model, _FREE_SIZE) from None
         raise PluginError(f"CPLEX failed: {error}") from error
-    return _read(cplex.solution, list(columns), is_mip)
+    solution = _read(cplex.solution, list(columns), is_mip)
+    return referee.concluded(solution) if referee else solution
 
 
 def _read(answer: Any, columns: list[int], is_mip: bool) -> Solution:
@@ -100,13 +106,43 @@ def _configure(cplex: Any, settings: Settings) -> None:
     set_options("CPLEX", options, lambda name, to: attrgetter(name)(cplex.parameters).set(to))
 
 
-def _report_progress(cplex: Any, settings: Settings) -> None:
-    from cplex.callbacks import MIPInfoCallback
+@dataclass(frozen=True)
+class _Callback:
+    """Reports progress, and has the referee judge each point if there are lazy cuts."""
 
-    class Reporter(MIPInfoCallback):
-        def __call__(self) -> None:
-            objective = self.get_incumbent_objective_value() if self.has_incumbent() else np.inf
-            bound = unclipped(self.get_best_objective_value())
-            settings.report(Progress(objective, bound, self.get_num_nodes()))
+    columns: list[int]
+    model: Model
+    settings: Settings
+    referee: Referee | None
 
-    cplex.register_callback(Reporter)
+    def attach_to(self, cplex: Any) -> None:
+        from cplex.callbacks import Context
+
+        places = Context.id.global_progress
+        if self.referee:
+            places |= Context.id.candidate
+            # Dual reductions and reformulations take the rows in sight for the whole model.
+            presolve = cplex.parameters.preprocessing
+            presolve.reduce.set(presolve.reduce.values.primal)
+            presolve.reformulations.set(presolve.reformulations.values.none)
+            cplex.parameters.simplex.tolerances.feasibility.set(self.settings.tolerance)
+        cplex.set_callback(self, places)
+
+    def invoke(self, context: Any) -> None:
+        if context.in_global_progress():
+            info = context.info
+            objective = unclipped(context.get_double_info(info.best_solution))
+            bound = unclipped(context.get_double_info(info.best_bound))
+            self.settings.report(Progress(objective, bound, context.get_long_info(info.node_count)))
+        elif self.referee and context.is_candidate_point():
+            self._judge(context, self.referee)
+
+    def _judge(self, context: Any, referee: Referee) -> None:
+        x = context.get_candidate_point(self.columns)
+        if cuts := referee.against(x):
+            rows = list(referee.rows(cuts, again_at=x))
+            terms, lower = [list(row[:2]) for row in rows], [row[2] for row in rows]
+            context.reject_candidate(terms, "G" * len(rows), lower)
+        if (point := referee.better_point()) is not None:
+            values, check = [self.columns, point.tolist()], context.solution_strategy.check_feasible
+            context.post_heuristic_solution(values, self.model.objective(point), check)

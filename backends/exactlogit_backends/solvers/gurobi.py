@@ -11,6 +11,7 @@ import numpy as np
 from exactlogit.plugin import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
+    LazyCuts,
     Model,
     PluginError,
     Progress,
@@ -22,6 +23,7 @@ from exactlogit.plugin import (
     typed_options,
 )
 from exactlogit_backends.constructs import LEAK
+from exactlogit_backends.solvers.callbacks import Referee
 from exactlogit_backends.solvers.common import (
     gave_up,
     set_options,
@@ -66,8 +68,14 @@ def run(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -
         _configure(gurobi, settings)
     if model.start is not None:
         gurobi.setAttr("Start", columns, model.start.tolist())
+    referee = _referee(gurobi, columns, model, settings) if LazyCuts in model.constructs else None
+    watch = _watcher(settings, columns, referee)
     with errors_explained(model):
-        run_stoppably(lambda: gurobi.optimize(_watcher(settings)), gurobi.terminate)
+        run_stoppably(lambda: gurobi.optimize(watch), gurobi.terminate)
+    return referee.concluded(_read(gurobi, columns)) if referee else _read(gurobi, columns)
+
+
+def _read(gurobi: Any, columns: Sequence[Any]) -> Solution:
     if gurobi.Status not in _TERMINATIONS:
         return gave_up("Gurobi", f"the status {gurobi.Status}")
     termination = _TERMINATIONS[gurobi.Status]
@@ -99,7 +107,24 @@ def _configure(gurobi: Any, settings: Settings) -> None:
     gurobi.Params.OutputFlag = int(settings.log)
 
 
-def _watcher(settings: Settings) -> Any:
+def _referee(gurobi: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Referee:
+    with stdout_to_stderr():
+        gurobi.Params.LazyConstraints, gurobi.Params.FeasibilityTol = 1, settings.tolerance
+    if not gurobi.IsMIP:  # an LP has no callback for its points
+        gurobi.addVar(vtype="B")
+    return Referee(model, columns, gurobi.terminate)
+
+
+def _judge(running: Any, columns: Sequence[Any], referee: Referee) -> None:
+    from gurobipy import LinExpr
+
+    x = running.cbGetSolution(columns)
+    if cuts := referee.against(x):
+        for members, values, lower in referee.rows(cuts, again_at=x):
+            running.cbLazy(LinExpr(values, members), ">", lower)
+
+
+def _watcher(settings: Settings, columns: Sequence[Any], referee: Referee | None) -> Any:
     from gurobipy import GRB
 
     ask = GRB.Callback
@@ -112,5 +137,9 @@ def _watcher(settings: Settings) -> Any:
                 unclipped(running.cbGet(of)) for of in (ask.MIP_OBJBST, ask.MIP_OBJBND)
             )
             settings.report(Progress(objective, bound, int(running.cbGet(ask.MIP_NODCNT))))
+        elif referee and where == ask.MIPSOL:
+            _judge(running, columns, referee)
+        elif referee and where == ask.MIPNODE and (point := referee.better_point()) is not None:
+            running.cbSetSolution(columns, point.tolist())
 
     return watch

@@ -1,7 +1,7 @@
 """Runs a `pyscipopt.Model`."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ from exactlogit.plugin import (
     ABSOLUTE_GAP,
     DUAL_TOLERANCE,
     Floats,
+    LazyCuts,
     Model,
     Settings,
     Solution,
@@ -19,6 +20,7 @@ from exactlogit.plugin import (
     stdout_to_stderr,
     typed_options,
 )
+from exactlogit_backends.solvers.callbacks import Referee
 from exactlogit_backends.solvers.common import INFINITY, Standing, gave_up, set_options, unclipped
 
 _TERMINATIONS = {
@@ -41,9 +43,21 @@ def version() -> str:
 
 def run(scip: Any, columns: Sequence[Any], model: Model, settings: Settings) -> Solution:
     _configure(scip, settings)
+    stopped, solution_of = _watch(scip, columns, settings), _solution_maker(scip, columns, model)
     if model.start is not None:
-        _add_start(scip, columns, model, model.start)
-    stopped = _watch(scip, columns, settings)
+        scip.addSol(solution_of(model.start))
+    if LazyCuts not in model.constructs:
+        return _optimise(scip, columns, settings, stopped)
+    from exactlogit_backends.solvers.scip_lazy import LazyHandler
+
+    referee = Referee(model, columns, lambda: _interrupt(scip, stopped))
+    LazyHandler(referee, columns, solution_of).include_in(scip)
+    return referee.concluded(_optimise(scip, columns, settings, stopped))
+
+
+def _optimise(
+    scip: Any, columns: Sequence[Any], settings: Settings, stopped: threading.Event
+) -> Solution:
     with stdout_to_stderr() if settings.log else nullcontext():
         try:
             run_stoppably(scip.optimizeNogil, lambda: _interrupt(scip, stopped))
@@ -73,19 +87,25 @@ def _configure(scip: Any, settings: Settings) -> None:
     set_options("SCIP", options, scip.setParam)
 
 
-def _add_start(scip: Any, columns: Sequence[Any], model: Model, values: Floats) -> None:
-    start, objective = scip.createSol(), float(model.cost @ values)
-    known = {column.ptr(): value for column, value in zip(columns, values.tolist(), strict=True)}
-    indicators = [row for row in scip.getConss() if row.getConshdlrName() == "indicator"]
-    slacks = [scip.getSlackVarIndicator(row) for row in indicators]
-    known |= {slack.ptr(): 0.0 for slack in slacks}
-    for column in scip.getVars():  # Pyomo adds a column of its own, which stands for the objective
-        scip.setSolVal(start, column, known.get(column.ptr(), objective))
-    for row, slack in zip(map(scip.getLinearConsIndicator, indicators), slacks, strict=True):
-        terms = zip(scip.getConsVars(row), scip.getConsVals(row), strict=True)
-        activity = sum(known[column.ptr()] * value for column, value in terms)
-        scip.setSolVal(start, slack, max(activity - scip.getRhs(row), 0.0))
-    scip.addSol(start)
+def _solution_maker(scip: Any, columns: Sequence[Any], model: Model) -> Callable[[Floats], Any]:
+    """A function from a point to SCIP's solution, which also holds the columns that SCIP added."""
+    everything, slacks = scip.getVars(), []
+    for row in (row for row in scip.getConss() if row.getConshdlrName() == "indicator"):
+        linear = scip.getLinearConsIndicator(row)
+        terms = list(zip(scip.getConsVars(linear), scip.getConsVals(linear), strict=True))
+        slacks.append((scip.getSlackVarIndicator(row).ptr(), terms, scip.getRhs(linear)))
+
+    def solution_of(x: Floats) -> Any:
+        solution, objective = scip.createOrigSol(), float(model.cost @ x)
+        known = {column.ptr(): value for column, value in zip(columns, x.tolist(), strict=True)}
+        for slack, terms, limit in slacks:
+            activity = sum(known.get(column.ptr(), 0.0) * value for column, value in terms)
+            known[slack] = max(activity - limit, 0.0)
+        for column in everything:  # Pyomo adds a column of its own, which stands for the objective
+            scip.setSolVal(solution, column, known.get(column.ptr(), objective))
+        return solution
+
+    return solution_of
 
 
 def _best_point(scip: Any, columns: Sequence[Any]) -> Floats:

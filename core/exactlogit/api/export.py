@@ -13,6 +13,7 @@ from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError, listed
 from exactlogit.ir.constructs import Construct, Constructs
+from exactlogit.ir.cuts import LazyCuts
 from exactlogit.ir.files import lp_lines, mps_lines
 from exactlogit.ir.links import LEAK, largest_big_m
 from exactlogit.ir.model import Model
@@ -121,6 +122,11 @@ def _lowered(model: Model, takes: Constructs, taker: str) -> Model:
             "Choose the formulation 'venter' or 'sato'."
         )
     model = lower(model, takes).model
+    if LazyCuts in model.constructs:
+        raise InputError(
+            f"{taker} cannot hold this model, whose cuts are found only while it is solved. "
+            "Choose the formulation 'venter' or 'sato'."
+        )
     if model.links is not None and Construct.LINK not in takes:
         names = column_names(model)
         raise PluginError(

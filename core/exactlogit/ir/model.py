@@ -53,6 +53,8 @@ class Model:
     start: Floats | None = None  # a feasible point to start from
 
     def __post_init__(self) -> None:
+        if self.start is not None and len(self.start) != self.n_columns:
+            object.__setattr__(self, "start", None)  # it dates from before columns were added
         for value in (*vars(self).values(), *self.matrix):
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)

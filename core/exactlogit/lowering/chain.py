@@ -10,13 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.errors import PluginError
+from exactlogit.ir.cones import Cones
 from exactlogit.ir.constructs import Construct, Constructs
+from exactlogit.ir.cuts import CUT_TOLERANCE, LazyCuts
 from exactlogit.ir.model import Model
 from exactlogit.lowering.checked import solve_checked, with_checked_point
 from exactlogit.lowering.rules import solve_within_rules
-from exactlogit.plugins.backend import Backend, Settings, Solution
+from exactlogit.plugins.backend import Backend, Settings, Solution, Termination
 from exactlogit.plugins.lowering import Loop, Lowering, Rewrite
 from exactlogit.plugins.registry import registry, require_available
+
+UNBOUNDED_WITHOUT_CUTS = (
+    "The model is unbounded before its lazy cuts are added, so there is no point to separate. "
+    "Give each column in the objective a bound, such as lower=0 for a loss."
+)
 
 
 class Lowered(NamedTuple):
@@ -45,8 +52,6 @@ class Chain:
         chain, steps = self, []
         while isinstance(step := chain._next(model), Rewrite):
             before, model, chain = model, step.rewrite(model), chain._without(step)
-            if model.start is not None and len(model.start) != model.n_columns:
-                model = replace(model, start=None)
             if _count(model, step.construct) < _count(before, step.construct):
                 steps.append(step.name)
         return Lowered(model, tuple(steps), chain)
@@ -55,12 +60,14 @@ class Chain:
         began = time.perf_counter()
         lowered, steps, rest = self.rewritten(model)
         rewriting = time.perf_counter() - began
-        settings = settings.after(rewriting)
+        settings = with_tolerance_for(lowered, settings.after(rewriting))
         if isinstance(loop := rest._next(lowered), Loop):
             solution = loop.solve(lowered, settings, partial(rest._without(loop).solve, backend))
             steps += (loop.name,)
         else:
             solution = self._hand_over(backend, lowered, settings)
+        if solution.termination is Termination.UNBOUNDED and LazyCuts in lowered.constructs:
+            raise PluginError(UNBOUNDED_WITHOUT_CUTS)
         if lowered is not model:
             x = None if solution.x is None else solution.x[: model.n_columns]
             solution = with_checked_point(replace(solution, x=x), model, backend)
@@ -101,6 +108,12 @@ def solve_model(model: Model, backend: Backend, settings: Settings) -> Solution:
     solution = chain.solve(backend, model, settings)
     x = None if solution.x is None else np.where(model.integer, solution.x.round(), solution.x)
     return replace(solution, x=x, solve_seconds=time.perf_counter() - began - solution.load_seconds)
+
+
+def with_tolerance_for(model: Model, settings: Settings) -> Settings:
+    if not any(isinstance(part, LazyCuts | Cones) for part in model.parts):
+        return settings
+    return replace(settings, tolerance=min(settings.tolerance, CUT_TOLERANCE))
 
 
 def _count(model: Model, construct: type[Construct]) -> int:

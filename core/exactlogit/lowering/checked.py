@@ -11,7 +11,7 @@ from exactlogit.ir.check import if_feasible, violation
 from exactlogit.ir.constructs import Links, LogisticLoss
 from exactlogit.ir.links import LARGEST_BIG_M, LEAK, TIGHTEST_TOLERANCE, largest_big_m
 from exactlogit.ir.model import Model
-from exactlogit.plugins.backend import Backend, Settings, Solution, Termination
+from exactlogit.plugins.backend import Backend, Progress, Settings, Solution, Termination
 
 BOUND_SLACK = 1e-5  # how far rounding may lift a bound over a feasible point's objective
 HUGE = 1e6  # a value this large magnifies a solver's rounding beyond any tolerance
@@ -22,8 +22,17 @@ def solve_checked(backend: Backend, model: Model, settings: Settings) -> Solutio
     """Solve a model that the back end takes whole. The point is feasible, or there is none."""
     big_m = largest_big_m(model)
     tolerance = max(min(settings.tolerance, LEAK / max(big_m, 1.0)), TIGHTEST_TOLERANCE)
-    claim = _claim(backend, model, replace(settings, tolerance=tolerance))
+    at_root: list[float] = []
+
+    def report(progress: Progress) -> None:
+        if progress.nodes in (0, 1):
+            at_root[:] = [progress.bound]
+        settings.report(progress)
+
+    claim = _claim(backend, model, replace(settings, tolerance=tolerance, report=report))
     solution = with_checked_point(claim, model, backend)
+    root_bound = solution.bound if solution.nodes in (0, 1) else max([claim.root_bound, *at_root])
+    solution = replace(solution, root_bound=min(root_bound, solution.bound))
     if big_m > LARGEST_BIG_M:
         return without_bound(solution, f"a coefficient is forced {big_m:g} away from 0")
     return solution
@@ -77,7 +86,7 @@ def with_known_point(solution: Solution, model: Model, known: Floats | None) -> 
 
 def without_bound(solution: Solution, reason: str) -> Solution:
     note = f"The solver's bound was discarded: {reason}."
-    return replace(solution, bound=-np.inf, notes=(*solution.notes, note))
+    return replace(solution, bound=-np.inf, root_bound=-np.inf, notes=(*solution.notes, note))
 
 
 def _second_opinion(

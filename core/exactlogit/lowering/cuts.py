@@ -13,15 +13,15 @@ from exactlogit.plugins.backend import Progress, Settings, Solution, Termination
 from exactlogit.plugins.lowering import Solve
 from exactlogit.runtime.solver_calls import run_within
 
-CLOSED = 9e-5  # nearly all that a proof may leave, since one more round costs as much as the last
-
 
 class Master(ABC):
     """A relaxation that grows. `best` is the best point known of the model that it relaxes."""
 
     best: Floats | None = None
     objective = np.inf  # at `best`
+    cuts = 0  # how many it has added
     keeps_objective = True  # False if the relaxation also understates the objective
+    closed = 9e-5  # nearly all that a proof may leave, since each further round is dear
 
     @abstractmethod
     def relaxation(self) -> Model:
@@ -42,7 +42,7 @@ class CutLoop:
     def __init__(self, master: Master, settings: Settings, inner: Solve) -> None:
         self._master, self._settings, self._inner = master, settings, inner
         self._began, self._bound = time.perf_counter(), master.true_bound(-np.inf)
-        self._rounds: list[Solution] = []
+        self._root_bound, self._rounds = self._bound, list[Solution]()
 
     def solve(self) -> Solution:
         try:
@@ -52,7 +52,9 @@ class CutLoop:
             termination = Termination.INTERRUPTED
         except TimeoutError:
             termination = Termination.TIME_LIMIT
-        return summed(self._rounds, termination, self._master.best, self._bound)
+        master = self._master
+        total = summed(self._rounds, termination, master.best, self._bound)
+        return replace(total, cuts=total.cuts + master.cuts, root_bound=self._root_bound)
 
     def _round(self) -> Termination | None:
         master, settings = self._master, self._settings
@@ -60,12 +62,14 @@ class CutLoop:
             return Termination.TIME_LIMIT
         relaxation = run_within(self._left().time_limit, master.relaxation)
         solution = self._inner(relaxation, self._left())
-        self._rounds.append(solution)
+        if all((earlier.nodes or 0) <= 1 for earlier in self._rounds):
+            self._root_bound = max(self._root_bound, master.true_bound(solution.root_bound))
+        self._rounds.append(replace(solution, x=None))
         self._bound = max(self._bound, master.true_bound(solution.bound))
         tightened = solution.x is not None and master.learn(solution.x, solution.bound)
         self._report(Progress())
-        allowed = max(CLOSED, settings.gap * abs(master.objective))
-        if master.best is not None and master.objective - self._bound <= allowed:
+        allowed = max(master.closed, settings.gap * abs(master.objective))
+        if master.objective < np.inf and master.objective - self._bound <= allowed:
             return Termination.SOLVED
         if solution.termination is Termination.INFEASIBLE and master.best is not None:
             return Termination.SOLVED
@@ -98,6 +102,8 @@ def summed(
         x,
         bound,
         nodes=sum(each.nodes or 0 for each in rounds),
+        cuts=sum(each.cuts for each in rounds),
+        root_bound=min(rounds[0].root_bound, bound) if rounds else -np.inf,
         notes=tuple(dict.fromkeys(note for each in rounds for note in each.notes)),
         lowerings=tuple(dict.fromkeys(step for each in rounds for step in each.lowerings)),
         load_seconds=sum(each.load_seconds for each in rounds),

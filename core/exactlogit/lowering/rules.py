@@ -58,6 +58,7 @@ class _Covers(Master):
         broken = np.flatnonzero(self._rows.times(x.round()) > self._limit).tolist()
         for row in broken:
             self._add_cover(row, x > 0.5)
+        self.cuts += len(broken)
         if not broken and (objective := self._model.objective(x)) <= self.objective:
             self.best, self.objective = x, objective
         return bool(broken)

@@ -74,6 +74,7 @@ class _Tangents(Master):
         n, shared = loss.design.n_rows, curve.greedy_tangents(FIRST_TANGENTS)
         knots = np.full(n, len(shared) + len(touching))
         require_room(loss.design, knots, "incremental", "Use a sample of the rows.")
+        self.cuts = n * len(touching)
         own = (margins(loss.design, beta) for beta in touching)
         points = np.column_stack([np.tile(shared, (n, 1)), *own])
         function = Piecewise.of_tangents(points, loss.margin_lower, loss.margin_upper)

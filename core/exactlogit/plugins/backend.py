@@ -97,6 +97,8 @@ class Solution:
     bound: float = -np.inf  # on the model's objective, its constant included
     nodes: int | None = None
     fits: int | None = None
+    cuts: int = 0  # that separation added, in a callback or in a loop, but not the solver's own
+    root_bound: float = -np.inf  # what was proven before any branching
     runners_up: tuple[Floats, ...] = ()  # the next best points, when `Settings.top` asks for them
     outside_bound: float = -np.inf  # on every point but `x` and the runners-up
     notes: tuple[str, ...] = ()

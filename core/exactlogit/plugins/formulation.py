@@ -74,11 +74,8 @@ def selection_model(
     beta[0] is the intercept. The coefficients are those of the standardised `problem.design`, and
     `big_m` replaces their proven bounds. Without `select`, z is fixed at 1 and the model is an LP.
     """
-    data, builder = problem.dataset, ModelBuilder()
-    reduction, region, owner = problem.reduction, problem.region, problem.owner
-    lower, upper = big_m or proven_box(problem)
-    forced = reduction.forced if reduction else np.full(len(data.variables), not select)
-    allowed = reduction.allowed if reduction else np.ones(len(data.variables), bool)
+    data, builder, region, owner = problem.dataset, ModelBuilder(), problem.region, problem.owner
+    (lower, upper), (forced, allowed) = big_m or proven_box(problem), _decided(problem, select)
     linked = (allowed & ~forced)[owner]
     states = [forced[owner], linked]
     beta = builder.add_columns(
@@ -88,23 +85,47 @@ def selection_model(
         upper=np.append(region.beta_upper[0], np.select(states, [upper, np.maximum(upper, 0)])),
         labels=(INTERCEPT, *data.column_names),
     )
+    z = _add_subset(builder, problem, select)
+    if linked.any():
+        builder.add(Links(beta[1:], z[owner], lower, upper).only(linked))
+    return builder
+
+
+def subset_model(problem: Problem) -> ModelBuilder:
+    """The block `z` alone, with the penalty and the rules on z.
+
+    The rules on coefficients are left to the formulation: `problem.subsets.evaluate` obeys them.
+    """
+    builder = ModelBuilder()
+    _add_subset(builder, problem, select=True)
+    return builder
+
+
+def _decided(problem: Problem, select: bool) -> tuple[Bools, Bools]:
+    """The variables that are forced in, and those that are allowed."""
+    if reduction := problem.reduction:
+        return reduction.forced, reduction.allowed
+    count = len(problem.dataset.variables)
+    return np.full(count, not select), np.ones(count, bool)
+
+
+def _add_subset(builder: ModelBuilder, problem: Problem, select: bool) -> Ints:
+    (forced, allowed), reduction = _decided(problem, select), problem.reduction
     z = builder.add_columns(
         "z",
-        len(data.variables),
+        len(forced),
         lower=forced,
         upper=allowed,
         cost=problem.costs,
         integer=select,
-        labels=data.names,
+        labels=problem.dataset.names,
     )
     builder.constant = problem.constant
-    if linked.any():
-        builder.add(Links(beta[1:], z[owner], lower, upper).only(linked))
     _add_rules(builder, problem.restrictions, z)
     if reduction and reduction.covers.n_rows:
         covers = reduction.covers._replace(indices=z[reduction.covers.indices])
         builder.add_rows("covers", covers, lower=1)
-    return builder
+    return z
 
 
 def _add_rules(builder: ModelBuilder, limits: Restrictions, z: Ints) -> None:
@@ -145,6 +166,6 @@ def starting_at(model: Model, selected: Bools) -> Model:
     return replace(model, start=point)
 
 
-def subset_at(model: Model, x: Floats) -> tuple[Bools, Floats]:
-    """The subset and the coefficients that a point holds."""
-    return model.values("z", x) > 0.5, model.values("beta", x)
+def subset_at(model: Model, x: Floats) -> tuple[Bools, Floats | None]:
+    """The subset that a point holds, and its coefficients unless the model is in z alone."""
+    return model.values("z", x) > 0.5, model.values("beta", x) if "beta" in model.columns else None

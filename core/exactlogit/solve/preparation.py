@@ -133,6 +133,7 @@ def _for_a_solver(prepared: Prepared, problem: Problem, formulation: Formulation
 
     prepared = _built(prepared, problem, formulation)
     formulated = prepared.formulated
-    if formulated.excess < np.inf and is_beyond_solvers(problem):
+    has_coefficients = "beta" in formulated.model.columns
+    if formulated.excess < np.inf and has_coefficients and is_beyond_solvers(problem):
         formulated = replace(formulated, excess=np.inf, notes=(*formulated.notes, UNRESOLVED))
     return replace(prepared, formulated=formulated)

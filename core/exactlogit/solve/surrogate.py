@@ -10,7 +10,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats
 from exactlogit.errors import listed
 from exactlogit.plugins.backend import Solution
-from exactlogit.plugins.formulation import Formulated
+from exactlogit.plugins.formulation import Formulated, subset_at
 from exactlogit.plugins.piecewise.function import margins
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.verify import relative_gap
@@ -51,12 +51,12 @@ class Surrogate:
         bound = float(solution.bound) if np.isfinite(solution.bound) else None
         if solution.x is None:
             return cls(status, bound)
-        selected = model.values("z", solution.x) > 0.5
+        selected, beta = subset_at(model, solution.x)
         objective = model.objective(solution.x)
         subsets = problem.subsets
         same = (selected == best.selected).all()
         refit = best if same else subsets.evaluate(Fitter(problem.design), selected)
-        beta = model.values("beta", solution.x) * subsets.columns_of(selected)
+        beta = (refit.fit.beta if beta is None else beta) * subsets.columns_of(selected)
         intercept, coefficients = problem.scaling.to_user_units(beta)
         columns, shift = np.flatnonzero(selected[problem.owner]), (beta - refit.fit.beta)[1:]
         resting = _at_big_m(problem, formulated, beta[1:])

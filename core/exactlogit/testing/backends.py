@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -16,6 +17,7 @@ from exactlogit.plugins.backend import Backend, Capability, Progress, Solution, 
 from exactlogit.plugins.formulation import exact_model
 from exactlogit.plugins.registry import registry, why_unavailable
 from exactlogit.runtime.solver_calls import stdout_to
+from exactlogit.testing import convex_cases
 from exactlogit.testing import linear_cases as cases
 from exactlogit.testing.checks import PRECISION, Check, require, require_close
 from exactlogit.testing.linear_cases import Case
@@ -49,6 +51,20 @@ def backend_checks(backend: str | Backend, solver: str | None = None) -> list[Ch
 def _solves(case: Callable[[], Case], subject: Subject) -> None:
     subject.need_linear()
     require_optimal(subject, case())
+
+
+def _counts_cuts(subject: Subject) -> None:
+    subject.need_linear()
+    cuts = subject.solve(convex_cases.hidden_knapsack(integer=True).model).cuts
+    require(cuts, "it counts no cuts on a model that needs some: set `Solution.cuts`")
+
+
+def _passes_on_an_error(subject: Subject) -> None:
+    """A solver that swallows an error in its callback goes on as if the point were feasible."""
+    subject.need_linear()
+    with suppress(ZeroDivisionError):
+        ended = subject.solve(convex_cases.faulty_separation()).termination
+        raise AssertionError(f"`separate` raised an error, but the solve ended as {ended.name}")
 
 
 def _minimises_the_loss(subject: Subject) -> None:
@@ -186,10 +202,18 @@ _CASES: dict[str, Callable[[], Case]] = {
     "unbounded_links": partial(cases.sparse_regression, -np.inf, np.inf),
     "sos1": partial(cases.ordered_sets, 1),
     "sos2": partial(cases.ordered_sets, 2),
+    "lazy_cuts": partial(convex_cases.hidden_knapsack, integer=True),
+    "lazy_cuts_in_an_lp": partial(convex_cases.hidden_knapsack, integer=False),
+    "lazy_cuts_on_symmetric_columns": convex_cases.hidden_costs,
+    "exponential_cones": partial(convex_cases.exponentials, perspective=False),
+    "exponential_cones_with_a_scale": partial(convex_cases.exponentials, perspective=True),
+    "rotated_cones": convex_cases.squares,
 }
 
 _CHECKS: dict[str, Callable[[Subject], None]] = {
     **{name: partial(_solves, case) for name, case in _CASES.items()},
+    "cut_count": _counts_cuts,
+    "error_in_separation": _passes_on_an_error,
     "logistic_loss": _minimises_the_loss,
     "gap_0": _closes_the_gap,
     "gap": _stops_at_a_gap,

@@ -16,6 +16,13 @@ from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.pipeline import solve
 from exactlogit.testing.checks import PRECISION, require, require_close
 
+_TWISTS = {
+    "weights": "weights on the rows (`design.weight`)",
+    "offset": "an offset (`design.offset`)",
+    "separation": "a column that separates some rows, and so has no finite big-M",
+    "twins": "two columns so alike that their coefficients are in the hundreds",
+}
+
 
 class Table(NamedTuple):
     x: Floats
@@ -33,6 +40,12 @@ class Question(NamedTuple):
     twist: Literal["weights", "offset", "separation", "twins", None] = None
     shape: tuple[int, int] = (40, 4)
     seed: int = 0
+
+    def __str__(self) -> str:
+        asked = {"k": self.k, "criterion": self.criterion, "ridge": self.ridge}
+        words = [f"{name}={value}" for name, value in asked.items() if value]
+        twist = [_TWISTS[self.twist]] if self.twist else []
+        return ", ".join(["{} rows, {} columns".format(*self.shape), *words, *twist])
 
     def table(self) -> Table:
         random, (n, p) = np.random.default_rng(self.seed), self.shape

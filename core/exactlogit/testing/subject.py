@@ -13,7 +13,7 @@ import numpy as np
 from exactlogit.ir.check import violation
 from exactlogit.ir.constructs import Construct
 from exactlogit.ir.model import Model
-from exactlogit.lowering.chain import solve_model
+from exactlogit.lowering.chain import solve_model, with_tolerance_for
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
 from exactlogit.plugins.formulation import exact_model
 from exactlogit.testing import linear_cases as cases
@@ -45,7 +45,7 @@ class Subject:
 
     def solve(self, model: Model, **settings: Any) -> Solution:
         """Solve directly if the back end claims all that the model holds, else after lowering."""
-        chosen = Settings(solver=self.solver, **settings)
+        chosen = with_tolerance_for(model, Settings(solver=self.solver, **settings))
         if all(map(self.claims, model.constructs)):
             return self.backend.solve(model, chosen)
         return solve_model(model, self.backend, chosen)

@@ -8,6 +8,12 @@ from exactlogit.numerics.loss import miss, row_loss
 
 SEARCH_POINTS = 4001
 FURTHEST_TANGENT = 13.0  # a slope closer to its asymptote's is lost in a solver's tolerances
+FURTHEST_CUT = 16.0  # the same for a lazy cut, which a solver holds more closely
+
+
+def steepness(margin: Floats) -> Floats:
+    """The tangent's slope, negated, for use in a cut: far out it is that of the asymptote."""
+    return np.where(np.abs(margin) > FURTHEST_CUT, margin < 0, miss(margin))
 
 
 def chord_error(left: Floats, right: Floats) -> Floats:

@@ -1,0 +1,56 @@
+"""Asks a model's lazy cuts about one point after another, for a callback or the loop of cuts."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from exactlogit.arrays import Bools, Floats
+from exactlogit.ir.check import if_feasible
+from exactlogit.ir.cuts import Cuts, LazyCuts
+from exactlogit.ir.model import Model
+
+
+class Separator:
+    """It remembers the cuts that it has given out, and the best point that they came with."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._seen = model, set[bytes]()
+        self.best: Floats | None = None
+        self.objective = np.inf
+
+    @property
+    def count(self) -> int:
+        """How many different cuts have passed `mark_new`."""
+        return len(self._seen)
+
+    def cuts_at(self, x: Floats) -> Cuts:
+        """All that separation returns for a point, whether or not the point violates it."""
+        model = self._model
+        whole = np.clip(np.where(model.integer, x.round(), x), model.lower, model.upper)
+        parts = [part.cuts(whole) for part in model.all(LazyCuts)]
+        for part in parts:
+            self.offer(part.point)
+        return Cuts.joined(parts)
+
+    def against(self, x: Floats) -> Cuts | None:
+        """The cuts to add because of a solver's point, or None if the point is to be accepted."""
+        cuts = self.cuts_at(x)
+        return cuts if cuts.violated(x).any() else None
+
+    def mark_new(self, cuts: Cuts) -> Bools:
+        """Which of these it has not seen yet. From now on it has."""
+        (starts, columns, values), fresh = cuts.rows, np.zeros(cuts.size, bool)
+        for row, (start, stop) in enumerate(pairwise(starts.tolist())):
+            key = columns[start:stop].tobytes() + values[start:stop].tobytes()
+            key += cuts.lower[row].tobytes()
+            fresh[row] = key not in self._seen
+            self._seen.add(key)
+        return fresh
+
+    def offer(self, x: Floats | None) -> None:
+        """Keep a point if it is feasible, and the best so far."""
+        if x is None or np.shape(x) != self._model.cost.shape:
+            return
+        objective = self._model.objective(x)
+        if objective < self.objective and if_feasible(self._model, x) is not None:
+            self.best, self.objective = x, objective
