@@ -10,7 +10,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.constructs import TOLERANCE, Construct
-from exactlogit.ir.cuts import Cuts, LazyCuts
+from exactlogit.ir.cuts import CUT_TOLERANCE, Cuts, LazyCuts
 from exactlogit.ir.model import Model
 
 FURTHEST_EXPONENT = 15.0  # beyond it, a plane's slope is lost in a solver's tolerances
@@ -55,7 +55,10 @@ class Cones(Construct):
         return planes.only(planes.violated(x))
 
     def broken(self, x: Floats) -> Bools:
-        return self._planes_facing(x).broken(x) | (np.minimum(x[self.y], x[self.z]) < -TOLERANCE)
+        return self._planes_facing(x).broken(x) | self._is_negative(x)
+
+    def _is_negative(self, x: Floats) -> Bools:
+        return np.minimum(x[self.y], x[self.z]) < -TOLERANCE
 
     def _planes_facing(self, point: Floats) -> Cuts:
         return self.planes(self.facing(point[self.x], point[self.y], point[self.z]))
@@ -81,6 +84,11 @@ class RotatedCones(Cones):
 
     label = "rotated cone"
     first_directions = (-2.5, -1.5, 1.5, 2.5)
+
+    def broken(self, x: Floats) -> Bools:
+        """Near the cone's tip, a solver that measures the square allows more than a plane does."""
+        excess = x[self.x] ** 2 - x[self.y] * x[self.z]
+        return super().broken(x) & ((excess > 10 * CUT_TOLERANCE) | self._is_negative(x))
 
     def facing(self, x: Floats, y: Floats, z: Floats) -> Floats:
         return np.arctan2(2 * x, y - z)  # the cone is also |(2 x, y - z)| <= y + z

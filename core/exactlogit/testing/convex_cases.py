@@ -9,6 +9,7 @@ import numpy as np
 from exactlogit.arrays import Floats, Ints, SparseRows
 from exactlogit.ir.builder import ModelBuilder
 from exactlogit.ir.cones import ExponentialCones, RotatedCones
+from exactlogit.ir.constructs import Links
 from exactlogit.ir.cuts import Cuts, LazyCuts
 from exactlogit.ir.model import Model
 from exactlogit.testing.linear_cases import CONSTANT, Case
@@ -85,5 +86,6 @@ def squares() -> Case:
     (builder, z), a = _two_of(4), np.array([1.0, -3.0, 2.0, 0.5])
     x = builder.add_columns("x", 4, lower=-5, upper=5, cost=-a)
     square = builder.add_columns("square", 4, upper=25, cost=1)
+    builder.add(Links(x, z, np.full(4, -5.0), np.full(4, 5.0)))
     builder.add(RotatedCones(x, square, z))
     return Case(builder.build(), CONSTANT - (3**2 + 2**2) / 4)
