@@ -98,7 +98,8 @@ def _least_loss(table: Table, subset: tuple[int, ...], ridge: float) -> float:
     from scipy.special import expit
 
     x, sign, weights = table.x[:, subset], 2 * table.y - 1, table.weights
-    rows = np.c_[np.ones(len(x)), (x - x.mean(axis=0)) / x.std(axis=0)] * sign[:, None]
+    x = x - weights @ x / weights.sum()
+    rows = np.c_[np.ones(len(x)), x / np.sqrt(weights @ x**2 / weights.sum())] * sign[:, None]
     ridges = ridge * (np.arange(rows.shape[1]) > 0)
 
     def loss(beta: Floats) -> tuple[float, Floats]:
