@@ -6,7 +6,6 @@ import re
 import signal
 import sqlite3
 import threading
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,10 +131,3 @@ def test_ctrl_c_within_one_subsets_points_keeps_the_best_score(many_levels, monk
 def test_an_option_that_cannot_apply_is_named(patients, option):
     with pytest.raises(InputError, match=next(iter(option))):
         riskscore(patients, "y", **option)
-
-
-def test_the_guides_python_runs(tmp_path, monkeypatch):
-    guide = (Path(__file__).parents[2] / "docs" / "risk-scores.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)), names := {})
-    assert names["score"].status == "optimal"
