@@ -41,7 +41,7 @@ def snapped(design: Design, halt: Bools | None = None) -> Design:
         columns[pivot] -= errors[pivot]
         if charges.sum() > LARGEST_CHARGE or not len(members):
             return design
-        if not all(_is_limited(Fitter(sampled, halt), others, member) for member in members):
+        if not all(_is_limited(Fitter(sampled, halt), others, m) for m in members.tolist()):
             return design
     copy = Design.of(columns, design.weight, design.offset, design.ridge)
     copy.extent[SNAP_CHARGE] = charges
@@ -58,7 +58,9 @@ def _inexact_relations(design: Design) -> dict[int, Floats]:
         members = np.union1d(0, np.flatnonzero(np.abs(relation) > LEAST_FACTOR))
         own, pivots, swamped = dependence_of(design, members)
         if len(own) == 1 and not swamped.any():  # or what is snapped away could be a feature
-            found[int(members[pivots[0]])] = np.bincount(members, own[0], len(relation))
+            factors = np.zeros(len(relation))
+            factors[members] = own[0]
+            found[int(members[pivots[0]])] = factors
     uses = sum((relation[1:] != 0 for relation in found.values()), np.zeros(1))
     return found if uses.max() <= 1 else {}
 
