@@ -23,6 +23,7 @@ from exactlogit.simulate import simulate
 from exactlogit_backends.highs import Highs
 
 ROOT = Path(__file__).parents[2]
+STUDY_PAGE = ROOT / "docs/guide/compare.md"
 STUDIES = ROOT / "bench" / "studies"
 SMALL = {"simulate": {"n": 40, "p": 4, "support": 2}, "k": 2}
 
@@ -190,7 +191,7 @@ def test_the_papers_studies_can_be_planned(tables, path):
 
 
 def test_the_manuals_study_can_be_planned():
-    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/compare.md").read_text("utf-8"), re.S)
+    (text,) = re.findall(r"```toml\n(.*?)```", STUDY_PAGE.read_text("utf-8"), re.S)
     assert plan(tomllib.loads(text), {})[1]
 
 

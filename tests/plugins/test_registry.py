@@ -100,5 +100,5 @@ def test_our_lowerings_arrive_through_the_hook():
 
 
 def test_the_manual_names_all_that_is_exported():
-    manual = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/guide/plugins.md").read_text("utf-8")
     assert [name for name in plugin.__all__ if not re.search(rf"`{name}\b", manual)] == []
