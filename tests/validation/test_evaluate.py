@@ -152,3 +152,11 @@ def test_the_command_takes_any_saved_model(fitted, command):
         command("evaluate bad.json test.csv")
     with pytest.raises(InputError, match="uses that file"):
         command("evaluate model.json test.csv --report model.json")
+
+
+def test_a_baseline_table_stands_in_for_the_training_rows(fitted, credit):
+    result, test = fitted
+    found = evaluate(replace(result.model, origin={}), test, baseline=credit[:500])
+    assert found.psi == evaluate(result, test).psi
+    with pytest.raises(InputError, match="different indexes"):
+        evaluate(result, test, test.default.reset_index(drop=True))

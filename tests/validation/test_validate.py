@@ -139,3 +139,34 @@ def test_one_group_cannot_be_resampled():
     frame = pd.DataFrame({"x": np.arange(40) % 7, "y": np.arange(40) % 2, "site": "a"})
     with pytest.raises(InputError, match="one group"):
         validate(frame, "y", k=1, group="site", **QUIET)
+
+
+@pytest.mark.parametrize(
+    ("method", "own"), [("scorecard", "--pdo 40"), ("riskscore", "--max-points 3")]
+)
+def test_other_methods_are_repeated_whole(credit, command, method, own):
+    frame = credit[["term", "housing", "default"]].assign(
+        young=credit.age < 35, old=credit.age > 50
+    )
+    frame.to_csv("t.csv", index=False)
+    words = (
+        f"validate t.csv --target default -k 2 --method {method} {own} --resamples 4 --threads 1"
+    )
+    printed = json.loads(command(f"{words} --shrink --save m.json --json"))
+    assert printed["proven"] == 4
+    assert printed["corrected"]["auc"] != printed["apparent"]["auc"]
+    assert load_model("m.json").score(frame).points is not None
+    measured = json.loads(command("evaluate m.json t.csv --json"))
+    assert measured["auc"] == pytest.approx(printed["apparent"]["auc"])
+    assert measured["calibration_slope"] == pytest.approx(1 / printed["shrinkage"], rel=0.02)
+    with pytest.raises(InputError, match="option"):
+        command(f"validate t.csv --target default {own}")
+
+
+@pytest.mark.filterwarnings("ignore::exactlogit.ModelWarning")
+def test_bins_are_learned_again_in_each_resample():
+    """With one variable there is nothing to select, so only its bins can fit the noise."""
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(600, 1)), rng.random(600) < 0.5
+    found = validate(x, y, k=1, binning="woe", trend={"x0": "any"}, resamples=10, **QUIET)
+    assert found.correction.optimism.auc > 0.025

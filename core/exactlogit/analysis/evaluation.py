@@ -26,8 +26,8 @@ LARGE_PSI = 0.25
 ENOUGH_EVENTS = 100  # for a usefully narrow interval, by the usual rule of thumb
 
 NO_BASELINE = (
-    "There is no PSI, because the model does not record its training rows' distribution. Fit and "
-    "save it again."
+    "There is no PSI, because the model does not record its training rows' distribution. Give "
+    "those rows in the option `baseline`."
 )
 NO_SLOPE = (
     "There is no calibration slope, because the model gives every row the same risk, or a "

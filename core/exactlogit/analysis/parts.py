@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +21,7 @@ from exactlogit.data.encoding.variables import Variable
 from exactlogit.data.held_out import held_out
 from exactlogit.data.options import DataOptions
 from exactlogit.data.reading.cells import tidied
-from exactlogit.data.reading.frames import attach
+from exactlogit.data.reading.frames import attach, require_aligned
 from exactlogit.data.reading.table import (
     OFFSET,
     SAMPLING,
@@ -34,6 +36,7 @@ from exactlogit.errors import InputError
 
 Given = TypeVar("Given", bound=DataOptions)
 
+ROLES = ("weights", "sampling_weights", "offset")  # options that name a column, or are an array
 GROUP = "group"  # what a message calls an array of groups
 
 
@@ -66,6 +69,8 @@ class Part(Generic[Given]):
         """The rows, encoded as those of another dataset were."""
         assert like.encoder is not None
         encoder, options = like.encoder, self.options
+        roles = {name: getattr(options, name) for name in ROLES}
+        require_aligned(X=self.X, y=self.y, group=self.group, **roles)
         table = replace(encoder.read(self.X, options), positional=False)
         if options.offset is not None and not is_name(options.offset):
             table = attach(table, OFFSET, options.offset)
@@ -115,6 +120,14 @@ class Part(Generic[Given]):
             if given is not None:
                 used &= weights_of(*column_of(table, role, given, options)) > 0
         return used
+
+
+def other_table(given: Any, options: Given, group: Any = None) -> Part[Given]:
+    """A second table, or a pair (X, y). What came as an array belongs to the first alone."""
+    X, y = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+    arrays = dict.fromkeys(role for role in ROLES if not is_name(getattr(options, role)))
+    source = f"of {Path(X).name}" if isinstance(X, str | PathLike) else "of the test table"
+    return Part(X, y, options.model_copy(update=arrays), group if is_name(group) else None, source)
 
 
 def is_name(given: Any) -> bool:

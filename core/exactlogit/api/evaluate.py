@@ -4,11 +4,13 @@ import os
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from exactlogit.analysis.drift import with_baseline
 from exactlogit.analysis.evaluation import Measures
-from exactlogit.analysis.parts import Part, labelled_rows
+from exactlogit.analysis.parts import Part, labelled_rows, other_table
 from exactlogit.api.keywords import EvaluateKeywords, spelled_out
 from exactlogit.api.options import EvaluateOptions
 from exactlogit.api.result import Result, warn_of
+from exactlogit.data.dataset import Dataset
 from exactlogit.data.options import DataOptions
 from exactlogit.deploy.model import ScoringModel, load_model
 from exactlogit.errors import InputError
@@ -61,5 +63,16 @@ def scoring_model(given: Any) -> ScoringModel:
 
 
 def evaluation_of(model: ScoringModel, X: Any, y: Any, options: EvaluateOptions) -> Evaluation:
-    reading = DataOptions(**{name: value for name, value in options if name != "group"})
+    reading = DataOptions(
+        **{name: value for name, value in options if name not in ("group", "baseline")}
+    )
+    if options.baseline is not None:
+        model = with_baseline(model, _baseline_rows(model, options.baseline, reading))
     return Evaluation.of(model, labelled_rows(model, Part(X, y, reading, options.group)))
+
+
+def _baseline_rows(model: ScoringModel, table: Any, reading: DataOptions) -> Dataset:
+    try:
+        return labelled_rows(model, other_table(table, reading)).data
+    except InputError as error:
+        raise InputError(f"The baseline table cannot be used. {error}") from None

@@ -140,6 +140,7 @@ class EvaluateKeywords(TypedDict, total=False):
     event_rate: float | None
     missing: Literal["error", "drop", "impute", "indicator"]
     group: Any
+    baseline: Any
 
 
 def spelled_out(kind: type[OptionSet], immutable: bool = False) -> Callable[[Function], Function]:

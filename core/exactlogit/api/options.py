@@ -165,6 +165,9 @@ class EvaluateOptions(FileOptions):
         description="On missing values: score them as the model does, drop their rows, or stop.",
     )
     group: Group = None
+    baseline: Annotated[Any, Flag("FILE")] = Field(
+        None, description="Measure the PSI against this table, and not against the training rows."
+    )
 
 
 class FitOptions(SelectOptions):

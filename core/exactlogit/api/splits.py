@@ -1,14 +1,12 @@
 """Sets rows aside before anything is learned: another table, a random share, or by a column."""
 
-import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Generic
 
 import numpy as np
 
 from exactlogit.analysis.conditions import latest_rows, parse_condition, rows_where
-from exactlogit.analysis.parts import GROUP, Given, Part, column_of, is_name
+from exactlogit.analysis.parts import GROUP, ROLES, Given, Part, column_of, is_name, other_table
 from exactlogit.analysis.sample import Sample
 from exactlogit.api.options import SplitOptions
 from exactlogit.arrays import Floats, Ints
@@ -46,17 +44,23 @@ class Split(Generic[Given]):
         try:
             return self._with_known_columns(self.test, training).locate(training).sample
         except InputError as error:
-            rows = "held-out rows" if self.test.X is self.training.X else "test table"
+            rows = "held-out rows" if self.test.divided else "test table"
             raise InputError(f"The {rows} cannot be used. {error}") from None
 
     def _with_known_columns(self, test: Part[Given], training: Dataset) -> Part[Given]:
-        """A test table need not have groups, but it may not share one with the training table."""
-        if test.X is self.training.X or test.group is None:
+        """A test table may have been sampled plainly, and need have no groups."""
+        if test.divided:
             return test
         assert training.encoder is not None
         table = training.encoder.read(test.X, test.options)
-        if test.group not in table.columns:
-            return replace(test, X=table, group=None)
+        require_aligned(X=test.X, y=test.y)
+        test = replace(test, X=replace(table, positional=False))
+        if (name := test.options.sampling_weights) is not None and not _has(table, name):
+            plain = test.options.model_copy(update={"sampling_weights": None})
+            note = f"There is no column {name!r}, so the rows count as a plain random sample."
+            test = replace(test, X=test.X.noting(note), options=plain)
+        if test.group is None or not _has(table, test.group):
+            return replace(test, group=None)
         here, there = (
             merged_levels(*column_of(each, GROUP, test.group, test.options)).values
             for each in (self.training.X, table)
@@ -66,7 +70,11 @@ class Split(Generic[Given]):
                 f"It shares {counted(len(shared), 'group')} of {test.group!r} with the training "
                 f"table, such as {min(shared)!r}. Keep each group in one table."
             )
-        return replace(test, X=table)
+        return test
+
+
+def _has(table: Table, name: str) -> bool:
+    return name.casefold() in map(str.casefold, table.columns)
 
 
 def split_table(
@@ -75,7 +83,7 @@ def split_table(
     """With `read`, the training part's X is a Table even if no rows are set aside."""
     if not read and all(getattr(how, name) is None for name in SplitOptions.model_fields):
         return Split(Part(X, y, options))
-    roles = {name: getattr(options, name) for name in ("weights", "sampling_weights", "offset")}
+    roles = {name: getattr(options, name) for name in ROLES}
     require_aligned(X=X, y=y, group=how.group, **roles)
     table = as_table(X, options)
     if not len(table):
@@ -87,7 +95,7 @@ def split_table(
     options = options.model_copy(update=names | {"drop": (*options.drop, *unused)})
     whole = Part(table, table.find(y) if is_name(y) else y, options, group)
     if how.test is not None:
-        return Split(whole, _other_table(whole, how.test))
+        return Split(whole, other_table(how.test, options, group))
     if how.holdout is None and condition is None:
         return Split(whole)
     weights = np.nan_to_num(whole.frequencies(table))
@@ -109,16 +117,6 @@ def split_table(
             words += f", with {counted(moved, 'other row')} of their groups"
         chosen[weights > 0] = together
     return _divided(whole, weights * chosen, words)
-
-
-def _other_table(whole: Part[Given], test: Any) -> Part[Given]:
-    """What came as an array belongs to the training rows alone."""
-    X, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    roles = ("weights", "sampling_weights", "offset")
-    arrays = dict.fromkeys(role for role in roles if not is_name(getattr(whole.options, role)))
-    source = f"of {Path(X).name}" if isinstance(X, str | os.PathLike) else "of the test table"
-    group = whole.group if is_name(whole.group) else None
-    return Part(X, y, whole.options.model_copy(update=arrays), group, source)
 
 
 def _divided(whole: Part[Given], held: Floats, words: str) -> Split[Given]:

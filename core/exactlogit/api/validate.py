@@ -39,7 +39,7 @@ class Validation(Validated):
 
     def shrunk(self) -> "Validation":
         """The same, with the model's coefficients times `shrinkage` and its intercept refitted."""
-        if self.shrinkage is None and self.model.coef:
+        if self.shrinkage is None and (self.model.coef or not self.choices):
             raise InputError("No resample gave a shrinkage factor, so the model cannot be shrunk.")
         if self.is_shrunk or self.shrinkage is None:
             return self

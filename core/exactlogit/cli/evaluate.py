@@ -32,10 +32,11 @@ def evaluate(
     from exactlogit.api.evaluate import evaluation_of
     from exactlogit.report.figures import require_matplotlib
 
-    require_writable([report], [model, file, config])
+    options = EvaluateOptions.parse(given)
+    require_writable([report], [model, file, config, options.baseline])
     if report is not None:
         require_matplotlib()
-    found = evaluation_of(load_model(model), file, target, EvaluateOptions.parse(given))
+    found = evaluation_of(load_model(model), file, target, options)
     try:
         if report is not None:
             found.report(report)

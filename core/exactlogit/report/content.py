@@ -11,6 +11,7 @@ from exactlogit.errors import listed
 from exactlogit.problem.criteria import label
 from exactlogit.report.evaluation import measures_section
 from exactlogit.report.layout import Grid, Section
+from exactlogit.report.variables import unit_steps
 from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
@@ -49,6 +50,7 @@ HONEST = (
     "These rows had no part in choosing the variables, so these p-values and intervals hold after "
     "selection. They are for reading: the model keeps its own coefficients."
 )
+ABOUT_GVIF = "The VIF of each of these variables is the generalised one, GVIF^(1/df)."
 ABOUT_FIRTH = (
     "The proof and the measures of fit are those of the first fit, not of this refit. "
     "--firth --save writes these coefficients."
@@ -162,14 +164,16 @@ def coefficients(result: FittedModel, steps: Steps | None = None) -> Section:
         )
     elif any(entry.withheld is Withheld.SEPARATED for entry in entries):
         remarks.append(OFFER_FIRTH)
-    return Section(title, _coefficient_grid(entries, steps), remarks)
+    return Section(title, _coefficient_grid(entries, steps or unit_steps(result)), remarks)
 
 
 def firth_refit(result: FittedModel) -> Section:
     refit = result.firth
     title = f"Firth refit of the same variables (logL {refit.loglik:.4f})"
     remarks = [*_caveats(refit.fitted, OPTIMISTIC), ABOUT_FIRTH]
-    return Section(title, _coefficient_grid(refit.coefficients.values(), None), remarks)
+    return Section(
+        title, _coefficient_grid(refit.coefficients.values(), unit_steps(result)), remarks
+    )
 
 
 def held_out_refit(result: FittedModel, steps: Steps | None = None) -> Section | None:
@@ -177,7 +181,7 @@ def held_out_refit(result: FittedModel, steps: Steps | None = None) -> Section |
         return None
     title = "The same variables, refitted on the held-out rows"
     title += " with Firth's penalty" * (refit.estimated_by == "firth")
-    grid = _coefficient_grid(refit.inference.coefficients.values(), steps)
+    grid = _coefficient_grid(refit.inference.coefficients.values(), steps or unit_steps(result))
     return Section(title, grid, _caveats(refit, HONEST))
 
 
@@ -185,7 +189,7 @@ def joint_tests(result: FittedModel) -> Section | None:
     tests = result.timely_inference.wald_tests
     rows = [[name, f"{t.statistic:.2f}", str(t.df), _p(t.p_value)] for name, t in tests.items()]
     grid = Grid(["", "chi-square", "df", "p"], rows)
-    return Section("Wald tests of whole variables", grid, []) if rows else None
+    return Section("Wald tests of whole variables", grid, [ABOUT_GVIF]) if rows else None
 
 
 def runners_up(result: FittedModel) -> Section | None:
@@ -214,13 +218,13 @@ def changes(best: list[str], other: list[str]) -> str:
     return ", ".join([*added, *(f"-{name}" for name in best if name not in other)])
 
 
-def _coefficient_grid(entries: Iterable[Coefficient], steps: Steps | None) -> Grid:
+def _coefficient_grid(entries: Iterable[Coefficient], steps: Steps) -> Grid:
     """Columns in which everything is withheld are left out."""
     intercept, *slopes = entries
-    rows = [_cells(intercept, None), *(_cells(e, steps[e.name] if steps else 1.0) for e in slopes)]
-    header = [
-        name for name in rows[0] if any(row[name] for row in rows) and (steps or name != "per")
-    ]
+    rows = [_cells(intercept, None), *(_cells(e, steps[e.name]) for e in slopes)]
+    header = [name for name in rows[0] if any(row[name] for row in rows)]
+    if set(steps.values()) <= {1, None}:
+        header = [name for name in header if name != "per"]
     return Grid(header, [[row[name] for name in header] for row in rows])
 
 

@@ -17,6 +17,7 @@ NAMES = {
 }
 SHOWN_THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 NOTICEABLE_PSI = 0.1
+SHIFTS = ("small", "some", "large")
 
 ABOUT_MEASURES = (
     "In brackets are 95% intervals. A well calibrated model has an intercept of 0 and a slope of "
@@ -90,12 +91,10 @@ def drift_section(found: Measures) -> Section | None:
         return None
     indices = [("(score)", found.psi.score), *found.psi.variables.items()]
     rows = [
-        [name, figure(psi), "large" if psi > LARGE_PSI else "some" * (psi > NOTICEABLE_PSI)]
+        [name, figure(psi), SHIFTS[(psi > NOTICEABLE_PSI) + (psi > LARGE_PSI)]]
         for name, psi in indices
     ]
-    remark = (
-        f"By custom, a PSI under {NOTICEABLE_PSI} is no shift, and over {LARGE_PSI} a large one."
-    )
+    remark = f"By custom, a PSI under {NOTICEABLE_PSI} is small, and one over {LARGE_PSI} large."
     return Section("Shift since training", Grid(["", "PSI", "shift"], rows, (0, 2)), [remark])
 
 

@@ -22,7 +22,7 @@ from exactlogit.errors import InputError
 from exactlogit.report.content import MOST_RUNNERS_UP, measure
 from exactlogit.report.figures import BLUE, GREY, ORANGE, label, styled_axes
 from exactlogit.report.performance_plots import draw_calibration, draw_decision_curve, draw_roc
-from exactlogit.report.variables import quantiles, sensible_steps
+from exactlogit.report.variables import plain_columns, quantiles, unit_steps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,7 +93,7 @@ def plotted_columns(result: Drawn) -> list[Coefficient]:
     """The parts of a curve are left to `plot_effect`, as their sizes mean nothing alone."""
     if isinstance(result, ScoringModel):
         return [Coefficient(name, value, None, None) for name, value in result.coef.items()]
-    steps = sensible_steps(result)
+    steps = unit_steps(result)
     return [e for e in result.timely_inference.coefficients.values() if steps.get(e.name)]
 
 
@@ -199,11 +199,10 @@ def _measures(result: Drawn, table: Any, y: Any) -> Measures:
 def _usual_values(result: FittedModel, column: str) -> list[float] | None:
     """The first percentile, the median and the last, if the dataset holds the column as it is."""
     data = result.problem.dataset
-    recipes = data.encoder.recipes if data.encoder else ()
-    expressions = [expression for recipe in recipes for expression in recipe.expressions]
-    if ("column", column) not in expressions:
+    own = next((name for name, source in plain_columns(data) if source == column), None)
+    if own is None:
         return None
-    values = data.x[:, expressions.index(("column", column))]
+    values = data.x[:, data.column_names.index(own)]
     return quantiles(values, data.weights * ~data.gaps.get(column, np.False_), [0.01, 0.5, 0.99])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.dataset import Dataset
+from exactlogit.data.encoding.encoder import is_plain
 from exactlogit.data.encoding.variables import Variable
 from exactlogit.report.evaluation import share
 from exactlogit.report.layout import Grid, Section
@@ -29,15 +30,22 @@ def variables_section(result: FittedModel) -> Section | None:
     return Section("The variables", grid, [ABOUT_VARIABLES]) if rows else None
 
 
+def unit_steps(result: FittedModel) -> dict[str, float | None]:
+    """By column, 1. It is None for a part of a curve, which cannot move without the others."""
+    data, curves = result.problem.dataset, [(name,) for name in curved_columns(result)]
+    return {
+        name: None if variable.sources in curves and not _is_flag(values) else 1.0
+        for variable in _selected(result)
+        for name, values in _columns(data, variable).items()
+    }
+
+
 def sensible_steps(result: FittedModel) -> dict[str, float | None]:
-    """By column. It is None for a part of a curve, which cannot move without the others."""
-    data, steps = result.problem.dataset, dict[str, float | None]()
-    curves = [(name,) for name in curved_columns(result)]
+    """As `unit_steps`, but each is a change that is usual for its column."""
+    data, steps = result.problem.dataset, unit_steps(result)
     for variable in _selected(result):
-        columns = _columns(data, variable)
-        curved = is_curve(data, variable) or (variable.numeric and variable.sources in curves)
-        for name, values in columns.items():
-            steps[name] = 1.0 if _is_flag(values) else None if curved else _step(data, values)
+        for name, values in _columns(data, variable).items():
+            steps[name] = steps[name] and _step(data, values)
     return steps
 
 
@@ -49,8 +57,10 @@ def curved_columns(result: FittedModel) -> list[str]:
 
 def is_curve(data: Dataset, variable: Variable) -> bool:
     """Whether it is a spline or a polynomial of one column."""
+    if len(variable.sources) != 1 or variable.numeric or variable.reference is not None:
+        return bool(len(variable.sources) == 1 and variable.builds_on)
     numbers = sum(not _is_flag(values) for values in _columns(data, variable).values())
-    return len(variable.sources) == 1 and numbers > 0 and bool(numbers > 1 or variable.builds_on)
+    return numbers > 1 or bool(numbers and variable.builds_on)
 
 
 def quantiles(values: Floats, weights: Floats, shares: list[float]) -> list[float]:
@@ -76,15 +86,25 @@ def _described(data: Dataset, variable: Variable) -> Iterator[list[str]]:
         reference = ~np.any(list(flags.values()), axis=0)
         flags = {f"{variable.name}[{variable.reference}]": reference} | flags
     numbers = [name for name in columns if name not in flags]
-    for name in numbers[:1] if is_curve(data, variable) else numbers:
-        yield [name, *(_spread(data, columns[name], rows & ~gaps) for rows in _classes(data)), ""]
+    if is_curve(data, variable):  # its other columns only bend the first
+        numbers = [] if variable.builds_on else numbers[:1]
+    for name in numbers:
+        spreads = (_spread(data, columns[name], rows & ~gaps) for rows in _classes(data))
+        yield [dict(plain_columns(data)).get(name, name), *spreads, ""]
     shown = {name: rows & ~gaps for name, rows in flags.items()} | {
-        f"{variable.name}, missing": gaps
+        f"{' or '.join(variable.sources)}, missing": gaps
     }
     for name, flagged in shown.items():
         if flagged.any():
             rate = np.average(data.y[flagged], weights=data.weights[flagged])
             yield [name, *(_count(data, flagged, rows) for rows in _classes(data)), share(rate)]
+
+
+def plain_columns(data: Dataset) -> list[tuple[str, str]]:
+    """The dataset's columns that are a column of the table as it is, each with that one's name."""
+    recipes = data.encoder.recipes if data.encoder else ()
+    pairs = (pair for r in recipes for pair in zip(r.columns, r.expressions, strict=True))
+    return [(name, tree[1]) for name, tree in pairs if is_plain(tree)]
 
 
 def _spread(data: Dataset, values: Floats, rows: Bools) -> str:
