@@ -1,7 +1,7 @@
 """`scorecard`: the best subset of binned variables, as points."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Unpack
+from typing import Any, Self, Unpack, cast
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.keywords import ScorecardKeywords, spelled_out
@@ -19,6 +19,7 @@ from exactlogit.problem.problem import Problem
 from exactlogit.report.card import card_section
 from exactlogit.report.layout import section_text
 from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.runtime.outputs import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,14 +43,33 @@ class Scorecard(Result):
         """Each row's `points` and `probability`, and the `reasons()` for a low score."""
         return self.model.score(table, **reading)
 
+    def shipped(self, firth: bool) -> Self:
+        """This fit, or Firth's refit of it."""
+        return cast(Self, self.firth.fitted) if firth else self
+
     def summary(self, *, firth: bool = False) -> str:
         """The text that `exactlogit scorecard` prints."""
-        return f"{super().summary(firth=firth)}\n\n{section_text(card_section(self.card))}"
+        card = section_text(card_section(self.shipped(firth).card))
+        return f"{super().summary(firth=firth)}\n\n{card}"
+
+    def report(
+        self, path: PathLike, *, firth: bool = False, options: dict[str, Any] | None = None
+    ) -> None:
+        """Write one self-contained HTML page, which begins with the card."""
+        from exactlogit.report.card_page import write_card_report
+
+        shipped = self.shipped(firth)
+        write_card_report(shipped, shipped.card, path, options or {})
+
+    def _repr_html_(self) -> str:
+        from exactlogit.report.card_page import card_fragment
+
+        return super()._repr_html_() + card_fragment(self.card)
 
     def to_dict(self, *, firth: bool = False) -> dict[str, Any]:
         return super().to_dict(firth=firth) | {
             "scale": self.scale.model_dump(),
-            "card": self.card.table(),
+            "card": self.shipped(firth).card.table(),
         }
 
 
@@ -71,7 +91,8 @@ def learn(table: Any, y: Any, options: ScorecardOptions) -> Scorecard:
     """The bins and the subset, from the whole table or from a resample of it."""
     deadline = Deadline.after(options.time_limit)
     state = sample_problem if getattr(options, "resampled", False) else state_problem
-    return best_card(state(prepare(table, y, options), options), options, deadline)
+    problem = state(prepare(table, y, options), options)
+    return best_card(problem, options, deadline).shipped(options.asks_for_refit)
 
 
 def best_card(problem: Problem, options: ScorecardOptions, deadline: Deadline) -> Scorecard:

@@ -15,6 +15,7 @@ from exactlogit.cli.path import path
 from exactlogit.cli.plugins import plugins
 from exactlogit.cli.predict import predict, sql
 from exactlogit.cli.riskscore import riskscore
+from exactlogit.cli.scorecard import scorecard
 from exactlogit.cli.simulate import simulate
 from exactlogit.cli.stability import stability
 from exactlogit.cli.validate import validate
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = (fit, riskscore, validate, evaluate, predict, sql, path, stability)
+COMMANDS = (fit, scorecard, riskscore, validate, evaluate, predict, sql, path, stability)
 for command in (*COMMANDS, compare, simulate, export, plugins):
     app.command(cls=GroupedCommand)(command)
 

@@ -2,26 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.deploy.card import Card, Characteristic
-from exactlogit.report.card import candidates_grid, card_remarks, risk_grid, variable_grid
+from exactlogit.report.card import (
+    candidates_grid,
+    card_remarks,
+    card_section,
+    risk_grid,
+    variable_grid,
+)
+from exactlogit.report.content import event_name
 from exactlogit.report.figures import BLUE, GREY, SIZE, label, page_axes, styled_axes
+from exactlogit.report.page import render
+from exactlogit.report.result_page import write_report
+from exactlogit.runtime.outputs import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def card_context(result: FittedModel, card: Card) -> dict[str, Any]:
-    """The values that "scorecard.html" needs beside those of any report."""
-    return {
-        "card": card,
-        "card_remarks": card_remarks(card),
-        "card_variables": [(v, variable_grid(v), _event_rates(v)) for v in card.variables],
-        "card_risks": risk_grid(card),
-        "card_candidates": candidates_grid(result),
-    }
+def write_card_report(
+    result: FittedModel, card: Card, path: PathLike, options: Mapping[str, Any]
+) -> None:
+    write_report(
+        result,
+        path,
+        options,
+        template="scorecard.html",
+        title=f"Scorecard for {event_name(result)}",
+        card=card,
+        card_remarks=card_remarks(card),
+        card_variables=[(v, variable_grid(v), _event_rates(v)) for v in card.variables],
+        card_risks=risk_grid(card),
+        card_candidates=candidates_grid(result),
+    )
+
+
+def card_fragment(card: Card) -> str:
+    """For a notebook, after the fragment of any result."""
+    return render("scorecard_notebook.html", card=card_section(card))
 
 
 def _event_rates(variable: Characteristic) -> Axes:
