@@ -56,6 +56,10 @@ class Cplex(DrivenBackend):
             loaded.indicator_constraints.add([[column], [sign]], "L", limit, switch, int(not value))
         return loaded
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        found = loaded.solution.get_status() and loaded.solution.is_primal_feasible()
+        return list(loaded.solution.get_values()) if found else None
+
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         settings = constructs.tight_enough_for_links(settings, model)
         return CPLEX.run(loaded, range(model.n_columns), model, settings)

@@ -36,6 +36,9 @@ class Gurobi(DrivenBackend):
         loaded.update()
         return loaded
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        return list(loaded.X) if loaded.SolCount else None
+
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         settings = constructs.tight_enough_for_links(settings, model)
         return GUROBI.run(loaded, loaded.getVars(), model, settings)

@@ -8,7 +8,7 @@ from exactlogit.plugin import Model, PluginError, Settings, Solution, hookimpl
 from exactlogit_backends.base import DrivenBackend
 from exactlogit_backends.solvers import HIGHS, highs
 
-_ROWWISE, _MINIMISE = 2, 1
+_ROWWISE, _MINIMISE, _FEASIBLE = 2, 1, 2
 
 
 class Highs(DrivenBackend):
@@ -38,6 +38,10 @@ class Highs(DrivenBackend):
         if status.name == "kError":
             raise PluginError("HiGHS refused the model: a number in it is too large or not finite.")
         return loaded
+
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        found = loaded.getInfo().primal_solution_status == _FEASIBLE
+        return list(loaded.getSolution().col_value) if found else None
 
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         return highs.run(loaded, range(model.n_columns), model, settings)

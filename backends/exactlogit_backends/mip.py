@@ -36,6 +36,9 @@ class Mip(LibraryBackend):
             loaded.add_constr(terms, row.name)
         return loaded
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        return [column.x for column in loaded.vars] if loaded.num_solutions else None
+
     @contextmanager
     def hand_over(self, loaded: Any, model: Model, solver: str) -> Iterator[Handed]:
         if solver == "cbc":

@@ -15,10 +15,12 @@ from exactlogit.plugin import (
     one_sided_rows,
 )
 from exactlogit_backends import solvers
+from exactlogit_backends.components import components
 from exactlogit_backends.libraries import Handed, LibraryBackend, finite_or_none
 from exactlogit_backends.solvers import highs
 
 _SENSES = {"<=": -1, "=": 0, ">=": 1}
+_HAS_A_POINT = (1, 2)  # optimal, or feasible
 
 
 class Pulp(LibraryBackend):
@@ -46,12 +48,20 @@ class Pulp(LibraryBackend):
         kinds = ["Integer" if integer else "Continuous" for integer in model.integer.tolist()]
         bounds = finite_or_none(model.lower), finite_or_none(model.upper)
         columns = list(map(problem.add_variable, column_names(model), *bounds, kinds))
+        for name, positions in components(model, problem):
+            setattr(problem, name, {key: columns[j] for key, j in positions.items()})
         costs = zip(columns, model.cost.tolist(), strict=True)
         problem.setObjective(pulp.LpAffineExpression([term for term in costs if term[1]]))
         for row in one_sided_rows(model, columns):
             terms = pulp.LpAffineExpression(zip(row.columns, row.values, strict=True))
             problem.addConstraint(pulp.LpConstraint(terms, _SENSES[row.sense], row.name, row.limit))
         return problem
+
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        if loaded.sol_status not in _HAS_A_POINT:  # the values are then left over from an LP
+            return None
+        columns = loaded.variablesDict()
+        return [columns[name].varValue for name in column_names(model)]
 
     @contextmanager
     def hand_over(self, loaded: Any, model: Model, solver: str) -> Iterator[Handed]:

@@ -10,12 +10,12 @@ from exactlogit.plugin import (
     Model,
     Settings,
     Solution,
-    column_names,
     hookimpl,
     install_command,
     one_sided_rows,
 )
 from exactlogit_backends import solvers
+from exactlogit_backends.components import components
 from exactlogit_backends.constructs import SETS, ordered_sets
 from exactlogit_backends.libraries import Handed, LibraryBackend, finite_or_none
 from exactlogit_backends.library_internals import pyomo_handles, pyomo_solver_model
@@ -51,6 +51,9 @@ class Pyomo(LibraryBackend):
         _add_sets(loaded, model, columns)
         return loaded
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        return [column.value for column in loaded.columns]
+
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         alone = settings.log or self.solver(settings.solver).name == "gurobi"
         with _SHARED if alone else nullcontext():
@@ -62,15 +65,19 @@ class Pyomo(LibraryBackend):
             interface = _interface(loaded, solver)  # Gurobi's model is released with it
         yield (
             pyomo_solver_model(interface),
-            pyomo_handles(interface, list(loaded.x.values()), solver),
+            pyomo_handles(interface, loaded.columns, solver),
         )
 
 
 def _add_columns(loaded: Any, model: Model) -> list[Any]:
     import pyomo.environ as pyo
 
-    loaded.x = pyo.Var(column_names(model))
-    columns = list(loaded.x.values())
+    columns: list[Any] = [None] * model.n_columns
+    for name, positions in components(model, loaded):
+        loaded.add_component(name, block := pyo.Var(list(positions)))
+        for position, column in zip(positions.values(), block.values(), strict=True):
+            columns[position] = column
+    loaded.columns = columns
     bounds = finite_or_none(model.lower), finite_or_none(model.upper)
     for column, lower, upper, integer in zip(columns, *bounds, model.integer.tolist(), strict=True):
         column.lower, column.upper = lower, upper
@@ -121,7 +128,7 @@ def _interface(loaded: Any, solver: str) -> Any:
         interface = SolverFactory("highs")
         interface.set_instance(pyo.ConcreteModel())
         highs.make_ready(pyomo_solver_model(interface))
-        interface.add_variables(list(loaded.x.values()))
+        interface.add_variables(loaded.columns)
         interface.add_block(loaded)
         return interface
     interface = (pyo.SolverFactory if solver == "cplex" else SolverFactory)(f"{solver}_persistent")

@@ -55,6 +55,9 @@ class Scip(DrivenBackend):
         general = [cones for cones in model.all(ExponentialCones) if not fixed[cones.y].all()]
         return super().solve(cones_to_cuts(model, general) if general else model, settings)
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        return list(map(loaded.getVal, loaded.data)) if loaded.getNSols() else None
+
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         settings = constructs.tight_enough_for_links(settings, model)
         return SCIP.run(loaded, loaded.data, model, settings)

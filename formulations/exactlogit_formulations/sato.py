@@ -16,6 +16,7 @@ from exactlogit.plugin import (
     curve,
     hookimpl,
     require_room,
+    selection_start,
     split_commas,
 )
 
@@ -46,7 +47,7 @@ class Sato(PiecewiseFormulation):
     encoding: Literal["cuts", "incremental"] | None = Field(
         None,
         description="A row for each tangent as in the paper, or a column for each. The function "
-        "is the same. The default is incremental after presolve, and else cuts.",
+        "is the same. The default is incremental with a warm start, and else cuts.",
     )
 
     @field_validator("points", mode="before")
@@ -68,7 +69,7 @@ class Sato(PiecewiseFormulation):
         problem, points = self.admitting_big_m(problem), self.tangent_points()
         knots, values = curve.tangent_crossings(points[:-1], points[1:])
         windows = Windows.covering(knots, problem.region.margin_lower, problem.region.margin_upper)
-        encoding = self.encoding or ("incremental" if problem.reduction else "cuts")
+        encoding = self.encoding or ("cuts" if selection_start(problem) is None else "incremental")
         remedy = "Use fewer tangents, encoding=incremental, presolve, or a sample of the rows."
         require_room(problem.design, windows.sizes, encoding, remedy)
         return self.formulated(problem, Piecewise.cut_from(knots, values, windows), 0.0, encoding)

@@ -18,6 +18,7 @@ from exactlogit.plugin import (
     hookimpl,
     margins,
     require_room,
+    selection_start,
     split_commas,
 )
 from exactlogit_formulations.grids import knots_by_curvature, range_by_full_fit, range_by_size
@@ -75,7 +76,7 @@ class Venter(PiecewiseFormulation):
     encoding: Literal["lambda", "incremental"] | None = Field(
         None,
         description="Weights on the knots as in the thesis, or a column for each segment. The "
-        "function is the same. The default is incremental after presolve, and else lambda.",
+        "function is the same. The default is incremental with a warm start, and else lambda.",
     )
     sos2: bool = Field(False, description="Declare each row's weights a special ordered set.")
     selection: bool = Field(
@@ -124,7 +125,7 @@ class Venter(PiecewiseFormulation):
     def _encoding(self, problem: Problem) -> Literal["lambda", "sos2", "incremental"]:
         if self.sos2:
             return "sos2"
-        return self.encoding or ("incremental" if problem.reduction else "lambda")
+        return self.encoding or ("lambda" if selection_start(problem) is None else "incremental")
 
     def _grid(self, problem: Problem) -> Floats:
         if isinstance(self.knots, tuple):

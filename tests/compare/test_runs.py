@@ -16,7 +16,7 @@ import psutil
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from exactlogit.compare import compare
+from exactlogit.compare import compare, load_study
 from exactlogit.simulate import simulate
 from oracle import enumerate_subsets, least_loss
 
@@ -30,6 +30,7 @@ from exactlogit_backends.highs import Highs
 class Crash(Highs):
     name = "crash"
     def solve(self, model, settings):
+        print("last words")
         ctypes.string_at(0)
 
 class Hang(Backend):
@@ -143,6 +144,18 @@ def test_the_root_relaxation_lies_below_the_surrogate_and_the_full_fit(study, fr
     assert 0.9 * full < row.root_relaxation < min(full, row.surrogate_objective)
 
 
+def test_each_run_keeps_its_solvers_log_and_its_own_figures(study):
+    native, _, sato, *_ = study.rows
+    assert "Solving report" in (study.folder / sato.log).read_text()
+    assert (sato.solver_version[:6], sato.aids) == ("HiGHS ", ["proven_big_m"])
+    for row in (native, sato):
+        assert 0 < row.root_bound <= row.objective
+        assert (row.own_selected, row.history[-1][2]) == (row.selected, row.bound)
+        assert row.cpu_seconds > 0
+    assert load_study(study.folder).rows == study.rows
+    assert (study.folder / "for-paper" / "time-profile.pdf").exists()
+
+
 def test_an_unsupported_pair_is_a_row_with_its_reason(study):
     row = next(row for row in study.rows if row.formulation == "venter")
     assert (row.status, row.objective) == ("unsupported", None)
@@ -157,7 +170,13 @@ def test_users_text_stays_text(study):
     figures = [base64.b64decode(data).decode() for data in re.findall(r'base64,([^"]+)', page)]
     assert "<script" not in page + "".join(figures)
     assert any("&lt;script&gt;$x_1$" in figure for figure in figures)
-    for title in ("Gap over time", "as the grid grows", "profile of time", "with its chords"):
+    for title in (
+        "Gap over time",
+        "as the grid grows",
+        "profile of time",
+        "with its chords",
+        "Aids",
+    ):
         assert title in page
 
 
@@ -170,6 +189,7 @@ def test_a_segfault_and_a_hang_each_cost_one_row(start, tmp_path):
     assert process.returncode == 0
     assert (crash["status"], hang["status"]) == ("crashed", "killed")
     assert "SIGSEGV" in crash["reason"]
+    assert "last words" in (tmp_path / "study" / crash["log"]).read_text()
     assert "deadline of 2 s" in hang["reason"]
     assert healthy["objective"] > 0
     assert len(read_rows(tmp_path / "study")) == 3

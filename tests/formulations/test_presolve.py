@@ -23,7 +23,11 @@ def presolved(case, **aids):
     problem = case.problem()
     feasible = check_rules(problem)
     empty = np.zeros(len(problem.dataset.names), bool)
-    return presolve(problem, empty if feasible is None else feasible, Aids(big_m=True, **aids))
+    return presolve(
+        problem,
+        empty if feasible is None else feasible,
+        Aids(warm_start=True, proven_big_m=True, **aids),
+    )
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -1,6 +1,6 @@
 """Builds a model without solving it, for a file or for a library's own tools."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.options import Options
+from exactlogit.api.result import Result, warn_of
 from exactlogit.api.select import state_problem
+from exactlogit.arrays import Floats
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError, listed
 from exactlogit.ir.constructs import Construct, Constructs
@@ -24,7 +27,7 @@ from exactlogit.plugins.formulation import Formulated
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.outputs import write_text
 from exactlogit.runtime.solver_calls import collector_paused
-from exactlogit.solve.preparation import choose_plugins, formulate
+from exactlogit.solve.preparation import Prepared, choose_plugins, prepare_whole
 
 # The default of `select` is no MILP, and lookahead would leave a solver nothing to decide.
 DEFAULTS: dict[str, Any] = {"formulation": "sato", "lookahead": 0}
@@ -41,8 +44,12 @@ class BuiltModel:
     """
 
     problem: Problem
-    formulated: Formulated
+    prepared: Prepared
     options: Options
+
+    @property
+    def formulated(self) -> Formulated:
+        return self.prepared.formulated
 
     @property
     def model(self) -> Model:
@@ -62,6 +69,34 @@ class BuiltModel:
         with collector_paused():
             return backend.load(model, Settings(solver=solver))
 
+    def result(self, solved: Any, *, lookahead: float = 1.0) -> Result:
+        """Refit the subset in a solution that was found elsewhere, and hold it against a bound.
+
+        `solved` is `library_model()`'s object after its solve, or the values of an exported file's
+        columns by name. `lookahead` is the effort that the native search spends on the bound.
+        """
+        from exactlogit.solve.hand_back import verify_point
+
+        effort, x = Options.parse({"lookahead": lookahead}).lookahead, self._point_in(solved)
+        outcome = verify_point(self.problem, self.options, self.prepared, x, effort)
+        result = Result.of(outcome, self.options.firth, Deadline())
+        warn_of(result.warnings)
+        return result
+
+    def _point_in(self, solved: Any) -> Floats:
+        backend, names = choose_plugins(self.options)[1], column_names(self.model)
+        try:
+            if not isinstance(solved, Mapping):
+                values = backend.read(solved, self.model) or [None] * len(names)
+                return np.array(values, float)[np.arange(len(names))]
+            absent = np.nan if solved.keys().isdisjoint(names) else 0.0  # files leave out zeros
+            return np.array([solved.get(name, absent) for name in names], float)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError(
+                f"Hand back what library_model() gave for the back end {backend.name!r}, or a "
+                f"mapping from the columns' names to numbers. This one failed: {error}"
+            ) from error
+
     def _units(self) -> list[str]:
         names = column_names(self.model)[self.model.columns["beta"].span][1:]
         scaling = zip(names, *(part.tolist() for part in self.problem.scaling), strict=True)
@@ -78,7 +113,7 @@ def build_model(X: Any, y: Any = None, **options: Any) -> BuiltModel:
 
 
 def build_for(problem: Problem, options: Options) -> BuiltModel:
-    return BuiltModel(problem, formulate(problem, options), options)
+    return BuiltModel(problem, prepare_whole(problem, options), options)
 
 
 def write_model(model: Model, path: str | PathLike[str], comments: Sequence[str] = ()) -> Model:

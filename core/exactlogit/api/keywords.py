@@ -30,6 +30,10 @@ class SolveKeywords(TypedDict, total=False):
     scheduler: Any
     seed: int
     presolve: bool
+    warm_start: bool | None
+    proven_big_m: bool | None
+    fixing: bool | None
+    merged_rows: bool | None
     lookahead: float
     formulation_options: Mapping[str, Any]
     backend_options: Mapping[str, Any]

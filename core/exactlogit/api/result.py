@@ -66,7 +66,7 @@ class Result(FittedModel):
             "event": self.event if isinstance(self.event, int | float) else str(self.event),
             "separating": self.separating,
             "estimated_by": self.estimated_by,
-            **{name: value for name, value in vars(self.run).items() if name != "history"},
+            **{name: value for name, value in vars(self.run).items() if "history" not in name},
             "surrogate": self.surrogate and asdict(self.surrogate),
             "presolve": self.presolve and asdict(self.presolve),
             **(self.ranking.to_dict() if self.ranking else {}),

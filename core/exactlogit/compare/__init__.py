@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactlogit.compare.options import StudyOptions, read_study
+from exactlogit.compare.row import Clock
 from exactlogit.errors import InputError
 from exactlogit.runtime.memory import memory_errors_explained
 
 if TYPE_CHECKING:
     from exactlogit.compare.comparison import Comparison
 
-__all__ = ["StudyOptions", "compare", "run_files", "run_study"]
+__all__ = ["StudyOptions", "compare", "load_study", "run_files", "run_study"]
 
 
 def compare(X: Any = None, y: Any = None, **options: Any) -> "Comparison":
@@ -32,6 +33,18 @@ def compare(X: Any = None, y: Any = None, **options: Any) -> "Comparison":
 def run_study(path: str | os.PathLike[str], **options: Any) -> "Comparison":
     """Run a TOML study. The keywords replace its top-level keys."""
     return _run(read_study(Path(path)), options, [path])
+
+
+def load_study(folder: str | os.PathLike[str], clock: Clock = "wall") -> "Comparison":
+    """The latest study in a folder. Nothing is run or written, and no table is needed."""
+    from exactlogit.compare.comparison import Comparison, with_distances
+    from exactlogit.compare.folder import Folder
+
+    saved, clock = Folder(Path(folder)), StudyOptions.parse({"clock": clock}).clock
+    rows = with_distances(saved.rows())
+    if any(row.seconds is not None and row.seconds_on(clock) is None for row in rows):
+        raise InputError("This study has no CPU times. Use the wall clock, or run it again.")
+    return Comparison(rows, saved.path, len(rows), 0, clock)
 
 
 def run_files(files: Sequence[Path], options: dict[str, Any], config: Path | None) -> "Comparison":

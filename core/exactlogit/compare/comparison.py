@@ -7,8 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row, grouped
-from exactlogit.compare.tables import OUTCOME, grid, limits_of, remarks_on
+from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Clock, Row, grouped
+from exactlogit.compare.summary import Summary, by_method, by_problem
+from exactlogit.compare.tables import (
+    BY_METHOD,
+    OUTCOME,
+    aids_of,
+    clock_of,
+    grid,
+    limits_of,
+    remarks_on,
+)
 from exactlogit.report.layout import aligned
 from exactlogit.runtime.outputs import printable
 from exactlogit.solve.verify import PROOF_TOLERANCE
@@ -23,6 +32,19 @@ class Comparison:
     folder: Path
     reused: int  # rows that an earlier run had saved
     missing: int  # runs that Ctrl-C left undone
+    clock: Clock = "wall"
+
+    @property
+    def problems(self) -> dict[str, list[Row]]:
+        return grouped(self.rows, lambda row: row.problem)
+
+    def by_method(self) -> list[Summary]:
+        """Each method over all problems and seeds."""
+        return by_method(self.rows, self.clock)
+
+    def by_problem(self) -> list[Summary]:
+        """Each method on each problem, over its seeds."""
+        return by_problem(self.rows, self.clock)
 
     def to_dict(self) -> dict[str, Any]:
         rows = [{name: getattr(row, name) for name in COLUMNS} for row in self.rows]
@@ -36,15 +58,20 @@ class Comparison:
 
     def __repr__(self) -> str:
         parts = []
-        for problem, rows in grouped(self.rows, lambda row: row.problem).items():
+        for problem, rows in self.problems.items():
             header, cells, text = grid(rows, OUTCOME)
             remarks = map(printable, remarks_on(rows))
             lines = [printable(problem), aligned([header, *cells], text), *remarks]
             parts.append("\n".join(lines))
-        ending = [limits_of(self.rows[0])] if self.rows else []
+        if len(methods := self.by_method()) < len(self.rows):
+            header, cells, text = grid(methods, BY_METHOD)
+            parts.append(f"All runs\n{aligned([header, *cells], text)}\n{clock_of(self.clock)}")
+        ending = [limits_of(self.rows), printable(aids_of(self.rows))] if self.rows else []
         if self.missing:
             ending.append(f"Stopped with {self.missing:,} to go. Run it again to finish.")
-        ending.append(f"See results.csv and report.html in {printable(str(self.folder))}")
+        ending.append(
+            f"See results.csv, report.html and for-paper/ in {printable(str(self.folder))}"
+        )
         return "\n\n".join([*parts, "\n".join(ending)])
 
 

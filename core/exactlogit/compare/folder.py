@@ -1,11 +1,13 @@
 """A study's folder: a file for each finished run, and the table and report made from them."""
 
+import csv
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
+from typing import NoReturn
 
 from exactlogit.compare.identity import DIGEST_LENGTH
 from exactlogit.compare.row import COLUMNS, FORMAT_VERSION, Row
@@ -23,11 +25,12 @@ class Folder:
         self.path = path.expanduser()
         self.runs = self.path / "runs"
         self.table, self.report = self.path / "results.csv", self.path / "report.html"
+        self.paper = self.path / "for-paper"
 
     def open(self, inputs: Iterable[object]) -> None:
         """Create the folder, unless that would mean writing over files that are not a study's."""
         marker = self.runs / "FORMAT"
-        for file in (self.table, self.report):
+        for file in (self.table, self.report, self.paper):
             if file.exists() and not marker.exists():
                 raise InputError(
                     f"{str(file)!r} is not from a study, and would be replaced. "
@@ -40,14 +43,32 @@ class Folder:
         require_writable([self.table, self.report], inputs)
         if not marker.exists():
             write_text(marker, f"{FORMAT_VERSION}\n")
-        elif (found := marker.read_text(errors="replace").strip()) != str(FORMAT_VERSION):
+        self._require_format()
+
+    def rows(self) -> list[Row]:
+        """Those of the latest study, in the order of its table."""
+        if not (self.table.is_file() and (self.runs / "FORMAT").is_file()):
+            raise InputError(f"There is no study in {str(self.path)!r}.")
+        self._require_format()
+        with self.table.open(encoding="utf-8", errors="replace", newline="") as file:
+            keys = [line.get("key") or "" for line in csv.DictReader(file)]
+        return [self.load(key) or self._lost(key) for key in keys]
+
+    def _lost(self, key: str) -> NoReturn:
+        raise InputError(
+            f"{str(self.table)!r} shows the run {key!r}, which is not saved. Run the study again."
+        )
+
+    def _require_format(self) -> None:
+        found = (self.runs / "FORMAT").read_text(errors="replace").strip()
+        if found != str(FORMAT_VERSION):
             raise InputError(
                 f"The study in {str(self.path)!r} has format {found!r}, and this version of "
                 f"exactlogit reads {FORMAT_VERSION}. Choose another folder with --out."
             )
 
     def keep_earlier_study(self, keys: Iterable[str]) -> None:
-        """Move the table and report aside if they show runs that the new study will not."""
+        """Move a study's outputs aside if they show runs that the new study will not."""
         if not self.table.exists():
             return
         shown = set(re.findall(KEY_CELLS, self.table.read_text("utf-8", errors="replace")))
@@ -56,7 +77,7 @@ class Folder:
         places = (self.path / "earlier" / str(number) for number in count(1))
         place = next(place for place in places if not place.exists())
         place.mkdir(parents=True)
-        for file in (self.report, self.table):
+        for file in (self.paper, self.report, self.table):
             if file.exists():
                 file.rename(place / file.name)
 
@@ -73,6 +94,13 @@ class Folder:
 
     def save(self, row: Row) -> None:
         write_text(self._file(row.key), json.dumps(asdict(row)) + "\n")
+
+    def save_log(self, key: str, log: str) -> str | None:
+        """Its path within the folder, or None if the run printed nothing."""
+        if not log:
+            return None
+        write_text(self.runs / f"{key}.log", log)
+        return f"{self.runs.name}/{key}.log"
 
     def write_table(self, rows: Sequence[Row]) -> None:
         cells = ([_cell(getattr(row, name)) for name in COLUMNS] for row in rows)

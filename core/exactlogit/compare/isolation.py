@@ -10,6 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -26,20 +28,35 @@ POLL_SECONDS = 0.2
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 
-def run_isolated(job: Job, stop: threading.Event | None = None) -> Row:
-    """The job's row, however it ends. Setting `stop` kills it, and raises CancelledError."""
-    with _Process(job.row.threads, stop or threading.Event()) as process:
-        try:
-            process.call(warm_up, job.method, WARM_UP_SECONDS)
-            row = process.call(measure, job, job.row.deadline)
-        except CancelledError:
-            raise
-        except (Exception, SystemExit) as error:
-            return _failed(job.row, error)
-        if job.relaxation and row.surrogate_status:
-            with suppress(Exception):  # an extra: its failure must not cost the row
-                row = replace(row, root_relaxation=process.call(root_relaxation, job, row.deadline))
-        return row
+def run_isolated(job: Job, stop: threading.Event | None = None) -> tuple[Row, str]:
+    """The job's row and all that it printed, however it ends.
+
+    Setting `stop` kills it, and raises CancelledError.
+    """
+    with TemporaryDirectory(prefix="exactlogit-") as folder:
+        log = Path(folder, "log")
+        log.touch()
+        with _Process(job.row.threads, stop or threading.Event(), log) as process:
+            row = _row_of(job, process)
+        return row, log.read_text("utf-8", errors="replace")
+
+
+def _row_of(job: Job, process: "_Process") -> Row:
+    try:
+        process.call(warm_up, job.method, WARM_UP_SECONDS)
+        row = process.call(measure, job, job.row.deadline)
+    except CancelledError:
+        raise
+    except (Exception, SystemExit) as error:
+        return _failed(job.row, error)
+    if job.relaxation and row.surrogate_status:
+        with suppress(Exception):  # an extra: its failure must not cost the row
+            root = process.call(root_relaxation, job, row.deadline)
+            reported = row.root_bound is not None  # which takes a solver that shows its progress
+            row = replace(
+                row, root_relaxation=root, root_bound=row.root_bound if reported else root
+            )
+    return row
 
 
 class _Overdue(Exception):
@@ -49,10 +66,10 @@ class _Overdue(Exception):
 class _Process:
     """A fresh interpreter. Leaving the context kills it and all that it started."""
 
-    def __init__(self, threads: int, stop: threading.Event) -> None:
+    def __init__(self, threads: int, stop: threading.Event, log: Path) -> None:
         limits = {f"{library}_NUM_THREADS": str(threads) for library in THREAD_VARIABLES}
         self._executor = ProcessPoolExecutor(
-            1, initializer=_settle_in, initargs=(os.getpid(),), env=limits
+            1, initializer=_settle_in, initargs=(os.getpid(), log), env=limits
         )
         self._stop = stop
 
@@ -73,9 +90,12 @@ class _Process:
         return outcome
 
 
-def _settle_in(parent: int) -> None:
-    """Leave Ctrl-C and stdout to the study, and do not outlive it."""
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+def _settle_in(parent: int, log: Path) -> None:
+    """Print only to the log, leave Ctrl-C to the study, and do not outlive it."""
+    with log.open("ab") as file:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.fileno(), stream.fileno())
+    sys.stdout = sys.stderr  # which is written line by line, so a killed run loses nothing
     if sys.platform != "win32":
         os.setpgid(0, 0)
         threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

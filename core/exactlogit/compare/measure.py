@@ -2,10 +2,13 @@
 
 import math
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import psutil
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.fitted import FittedModel
@@ -17,11 +20,14 @@ from exactlogit.compare.plan import Job
 from exactlogit.compare.row import Row
 from exactlogit.data.prepare import prepare
 from exactlogit.errors import InputError, PluginError
+from exactlogit.ir.constructs import Links, OrderedSets
 from exactlogit.ir.links import links_to_big_m
 from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Settings, Termination
 from exactlogit.plugins.registry import registry
+from exactlogit.presolve.effort import halt_after
 from exactlogit.problem.problem import Problem
+from exactlogit.runtime.progress import Moment
 from exactlogit.simulate import simulate
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome
@@ -30,10 +36,12 @@ from exactlogit.solve.preparation import formulate
 from exactlogit.solve.startup import start_up
 
 RUN_FIELDS = (
-    *("rows", "columns", "nonzeros", "nodes"),
+    *("rows", "columns", "nonzeros", "nodes", "cuts", "root_bound"),
+    *("own_selected", "own_objective"),
     *("build_seconds", "load_seconds", "solve_seconds", "seconds"),
 )
 SURROGATE_FIELDS = ("status", "objective", "bound", "gap", "coef")
+ROOT_SECONDS = 5.0
 
 
 def warm_up(method: Pairing | Heuristic) -> None:
@@ -51,19 +59,44 @@ def warm_up(method: Pairing | Heuristic) -> None:
 def measure(job: Job) -> Row:
     if isinstance(job.method, Heuristic):
         return _run_heuristic(job, job.method)
+    began = _cpu_seconds()
     try:
         result = solve(job.problem, job.method.options)
     except (InputError, PluginError) as error:
         # Past the plan's checks, an InputError means a model that is too large or too narrow.
         refused = isinstance(error, InputError) or _is_mismatched(job.problem, job.method)
         return replace(job.row, status="unsupported" if refused else "error", reason=str(error))
-    return _with_scores(job, _described(job.row, result))
+    row = _described(replace(job.row, cpu_seconds=_cpu_seconds() - began), result)
+    if row.root_bound is None and job.method.backend.subsets_only:
+        row = replace(row, root_bound=_bound_of_the_full_fit(job.problem, result))
+    return _with_scores(job, row)
+
+
+def _cpu_seconds() -> float:
+    """Of this process and of the solvers that it started, whether or not they have ended."""
+    process = psutil.Process()
+    times = process.cpu_times()
+    total = time.process_time() + times.children_user + times.children_system
+    for child in process.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:4])  # its own, and its ended children's
+    return total
+
+
+def _bound_of_the_full_fit(problem: Problem, result: Outcome) -> float:
+    """What a search over subsets knows at its root."""
+    from exactlogit.numerics import Fitter
+
+    with halt_after(max(result.seconds, ROOT_SECONDS)) as halt:
+        fit = Fitter(problem.design, halt).fit(np.ones(len(problem.design.columns), bool))
+    return min(problem.constant + problem.multiplier * max(fit.bound, 0.0), result.bound)
 
 
 def root_relaxation(job: Job) -> float | None:
     """The surrogate's optimum with fractional selection, by HiGHS whatever the run's back end."""
     model = links_to_big_m(formulate(job.problem, job.method.options).model)
-    relaxed = replace(model, integer=np.zeros_like(model.integer), parts=(), start=None)
+    parts = tuple(part for part in model.parts if not isinstance(part, Links | OrderedSets))
+    relaxed = replace(model, integer=np.zeros_like(model.integer), parts=parts, start=None)
     settings = Settings(time_limit=job.row.time_limit, threads=job.row.threads)
     solution = solve_model(relaxed, registry().backends.create("highs", {}), settings)
     if solution.termination is not Termination.SOLVED or solution.x is None:
@@ -77,12 +110,13 @@ def _is_mismatched(problem: Problem, method: Pairing) -> bool:
 
 
 def _run_heuristic(job: Job, method: Heuristic) -> Row:
-    problem = job.problem
+    problem, began = job.problem, _cpu_seconds()
     task = Task(problem, job.row.time_limit, method.alpha, job.row.seed)
     selected = method.baseline.choose(task)
     best = None if selected is None else task.refit(selected)
     status = "time_limit" if task.stopped else "heuristic"
-    row = replace(job.row, status=status, seconds=time.perf_counter() - task.began)
+    seconds = time.perf_counter() - task.began
+    row = replace(job.row, status=status, seconds=seconds, cpu_seconds=_cpu_seconds() - began)
     if best is None:
         return replace(row, reason="Time ran out before the model was down to k variables.")
     intercept, beta = problem.scaling.to_user_units(best.fit.beta)
@@ -95,7 +129,7 @@ def _run_heuristic(job: Job, method: Heuristic) -> Row:
         intercept=intercept,
         coef={problem.dataset.column_names[j]: float(beta[j]) for j in columns},
     )
-    return _with_scores(job, row)
+    return _with_scores(job, replace(row, own_selected=row.selected, own_objective=row.objective))
 
 
 def _described(row: Row, result: Outcome) -> Row:
@@ -104,10 +138,14 @@ def _described(row: Row, result: Outcome) -> Row:
     fields |= {name: getattr(result.run, name) for name in RUN_FIELDS}
     if result.surrogate:
         fields |= {f"surrogate_{n}": getattr(result.surrogate, n) for n in SURROGATE_FIELDS}
-    history = [[_finite(value) for value in moment] for moment in result.run.history]
+    fields |= {n: _listed(getattr(result.run, n)) for n in ("history", "surrogate_history")}
     lowerings = list(result.run.lowerings)
     notes = FittedModel.of(result, firth=False, deadline=Deadline.after(0)).notes
-    return replace(row, **fields, lowerings=lowerings, notes=notes, history=history)
+    return replace(row, **fields, lowerings=lowerings, notes=notes)
+
+
+def _listed(history: Sequence[Moment]) -> list[list[float | None]]:
+    return [[_finite(value) for value in moment] for moment in history]
 
 
 def _with_scores(job: Job, row: Row) -> Row:

@@ -1,21 +1,29 @@
-"""Crosses formulations, their options, back ends, solvers, presolve and seeds."""
+"""Crosses formulations, back ends, solvers, their options, aids, limits and seeds."""
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from exactlogit.compare.baselines import BASELINES, baseline_named
 from exactlogit.compare.baselines.base import Baseline
-from exactlogit.compare.options import DEFAULT_FORMULATIONS, StudyOptions, alternatives, crossed
+from exactlogit.compare.options import (
+    DEFAULT_FORMULATIONS,
+    LIMITS,
+    StudyOptions,
+    alternatives,
+    crossed,
+    short,
+)
+from exactlogit.compare.row import AID_NAMES
 from exactlogit.errors import InputError, unknown_name
 from exactlogit.plugins.backend import Backend, Solver
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.plugins.registry import Catalogue, Plugin, registry
 from exactlogit.runtime.solver_calls import typed_options
-from exactlogit.solve.options import SolveOptions
-
-SHARED = ("time_limit", "node_limit", "gap", "threads", "lookahead", "log", "solver_options")
+from exactlogit.solve.options import SWITCHES, SolveOptions
+from exactlogit.solve.preparation import aids_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,9 @@ class Pairing:
     backend: Backend
     options: SolveOptions
     given: dict[str, Any]  # the two plugins' options, as the user wrote them
+    presolve: bool
+    deadline: float
+    varied: tuple[str, ...] = ()  # the limits that differ within the study
 
     @property
     def solver(self) -> str | None:
@@ -39,23 +50,41 @@ class Pairing:
         except InputError:
             return Solver(str(self.options.solver))
 
+    @cached_property
+    def solver_version(self) -> str | None:
+        return self.backend.version(self.options.solver)
+
+    @property
+    def aids(self) -> tuple[str, ...]:
+        return aids_for(self.options, self.formulation, self.backend).names
+
     @property
     def settings(self) -> dict[str, Any]:
         """The options that the user set, as plain JSON values."""
         own = typed_options(self.given | self.options.solver_options)
-        default = SolveOptions.model_fields["lookahead"].default
-        if self.options.presolve and self.options.lookahead != default:
+        own |= {name: getattr(self.options, name) for name in self.varied}
+        if self._takes_aids and self.options.lookahead != float(self.presolve):
             own["lookahead"] = self.options.lookahead
         return json.loads(json.dumps(own, sort_keys=True, default=_plain), parse_constant=str)
 
     @property
     def name(self) -> str:
-        settings = ", ".join(f"{key}={_short(value)}" for key, value in self.settings.items())
-        parts = [
-            self.formulation.name + (f"({settings})" if settings else ""),
-            f"on {self.backend.name}" + (f"/{self.solver}" if self.solver else ""),
-        ]
-        return " ".join(parts + ["with presolve"] * self.options.presolve)
+        backend = self.backend.name + (f"/{self.solver}" if self.solver else "")
+        label = _labelled(self.formulation.name, self.settings)
+        return f"{label} on {backend} {', '.join(self._departures)}".rstrip()
+
+    @property
+    def _takes_aids(self) -> bool:
+        return self.formulation.selects and not self.backend.subsets_only
+
+    @property
+    def _departures(self) -> Iterator[str]:
+        """How its aids differ from a study's default."""
+        if self.presolve:
+            yield "with presolve"
+        for name in SWITCHES if self._takes_aids else ():
+            if (name in self.aids) != (self.presolve or name == "proven_big_m"):
+                yield f"{'with' if name in self.aids else 'without'} {AID_NAMES[name]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,34 +92,53 @@ class Heuristic:
     baseline: Baseline
     options: SolveOptions
     alpha: float
+    deadline: float
+    varied: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return self.baseline.name
+        shown = {name: value for name, value in self.settings.items() if name in self.varied}
+        return _labelled(self.baseline.name, shown)
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"alpha": self.alpha} if self.name.endswith("-p") else {}
+        own = {name: getattr(self.options, name) for name in self.varied if name in LIMITS}
+        return own | ({"alpha": self.alpha} if self.baseline.name.endswith("-p") else {})
 
 
 Method = Pairing | Heuristic
 
 
-def methods_of(study: StudyOptions, entries: Sequence[StudyOptions]) -> list[Method]:
-    """Beside baselines, the exact search always runs: it gives the optimum to measure them by."""
+def methods_of(studies: Sequence[StudyOptions], entries: Sequence[StudyOptions]) -> list[Method]:
+    """Beside baselines, the exact search always runs: it gives the optimum to measure them by.
+
+    `studies` holds the top-level options, once for each combination of their values.
+    """
     pairings = [pairing for entry in entries for pairing in _pairings(entry)]
     has_exact = any((p.formulation.name, p.backend.name) == ("exact", "native") for p in pairings)
-    if study.baseline and not has_exact:
-        limits = {name: getattr(study, name) for name in ("time_limit", "node_limit", "threads")}
-        given = {"formulation": "exact", "gap": study.gap, "seed": study.seed[:1], **limits}
-        pairings = [*_pairings(StudyOptions.parse(given)), *pairings]
-    names = BASELINES if "all" in study.baseline else study.baseline
-    heuristics = [
-        Heuristic(baseline_named(name), _solve_options(study, **seed), study.alpha)
-        for name in names
-        for seed in crossed({"seed": study.seed})
+    if studies[0].baseline and not has_exact:
+        pairings = [*(pairing for study in studies for pairing in _exact(study)), *pairings]
+    heuristics = [heuristic for study in studies for heuristic in _heuristics(study)]
+
+    def varied(*names: str) -> tuple[str, ...]:
+        return tuple(name for name in names if len({getattr(s, name) for s in studies}) > 1)
+
+    return [
+        *(replace(pairing, varied=varied(*LIMITS)) for pairing in pairings),
+        *(replace(heuristic, varied=varied(*LIMITS, "alpha")) for heuristic in heuristics),
     ]
-    return [*pairings, *heuristics]
+
+
+def _exact(study: StudyOptions) -> Iterator[Pairing]:
+    limits = {name: getattr(study, name) for name in (*LIMITS, "deadline")}
+    return _pairings(StudyOptions.parse({"formulation": "exact", "seed": study.seed[:1], **limits}))
+
+
+def _heuristics(study: StudyOptions) -> Iterator[Heuristic]:
+    for name in BASELINES if "all" in study.baseline else study.baseline:
+        for seed in crossed({"seed": study.seed}):
+            options = _solve_options(study, **seed)
+            yield Heuristic(baseline_named(name), options, study.alpha, study.hard_deadline)
 
 
 def option_names(catalogue: Catalogue[Plugin], choices: Sequence[Any]) -> list[str]:
@@ -114,12 +162,13 @@ def _pairings(entry: StudyOptions) -> Iterator[Pairing]:
         for backend, more in _variants(plugins.backends, choice, entry.backend_options)
     ]
     _require_solvers(entry.solver, [backend for _, backend, _ in pairs])
+    raw = {name: alternatives(given, "|") for name, given in entry.solver_options.items()}
     for formulation, backend, given in pairs:
         solvers = entry.solver if backend.solvers else (None,)
-        axes = {"solver": solvers, "presolve": alternatives(entry.presolve), "seed": entry.seed}
+        axes = {"solver": solvers, "solver_options": tuple(crossed(raw)), "seed": entry.seed}
         for choice in crossed(axes):
             options = _solve_options(entry, formulation=formulation, backend=backend, **choice)
-            yield Pairing(formulation, backend, options, given)
+            yield Pairing(formulation, backend, options, given, entry.presolve, entry.hard_deadline)
 
 
 def _variants(
@@ -152,15 +201,21 @@ def _require_solvers(solvers: Sequence[Any], backends: Sequence[Backend]) -> Non
 
 
 def _solve_options(entry: StudyOptions, **choice: Any) -> SolveOptions:
-    shared = {name: getattr(entry, name) for name in SHARED}
-    return SolveOptions.parse(shared | {"progress": False} | choice)
+    """Every aid is spelled out, so that no formulation can ask for more than the others get.
+
+    An effort of lookahead that is given counts by itself, unless presolve is said to be off.
+    """
+    given = entry.model_fields_set
+    looks_ahead = entry.presolve or ("lookahead" in given and "presolve" not in given)
+    aids = vars(entry.aids) | {"presolve": True, "lookahead": entry.lookahead if looks_ahead else 0}
+    limits = {name: getattr(entry, name) for name in LIMITS}
+    return SolveOptions.parse(limits | aids | {"progress": False, "log": True} | choice)
+
+
+def _labelled(name: str, settings: dict[str, Any]) -> str:
+    shown = ", ".join(f"{key}={short(value)}" for key, value in settings.items())
+    return f"{name}({shown})" if shown else name
 
 
 def _plain(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-
-def _short(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_short, value))}]"
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -3,19 +3,29 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from exactlogit.api.config import read_config
 from exactlogit.api.options import GoalOptions, RepeatedOptions
+from exactlogit.compare.row import Clock
 from exactlogit.data.options import DataOptions
 from exactlogit.errors import InputError
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.runtime.optionset import Flag, OptionSet
+from exactlogit.solve.options import SWITCHES
 
 DEFAULT_FORMULATIONS = ("exact", "venter", "sato")
 OVERRUN, GRACE_SECONDS = 1.5, 10.0
+
+# Options of one value, which `variants` crosses before they are parsed.
+LIMITS = ("time_limit", "node_limit", "gap", "threads")
+METHOD_AXES = ("presolve", *SWITCHES, "lookahead", "alpha", *LIMITS)
+DATA_AXES = (
+    *("ridge", "penalty", "ebic_gamma", "holdout", "missing", "hierarchy", "event_rate"),
+    *("max_correlation", "max_vif", "max_p", "min_size", "budget"),
+)
 
 
 def alternatives(given: Any, separator: str = ",") -> tuple[Any, ...]:
@@ -79,8 +89,14 @@ class StudyOptions(SourceOptions, RepeatedOptions):
     seed: Annotated[Axis, Flag("N,N")] = Field(  # type: ignore[assignment]
         (0,), description="The seeds for the solvers' random choices."
     )
-    presolve: bool | tuple[bool, ...] = Field(  # type: ignore[assignment]
-        False, description="Off by default: it can solve a problem before a formulation sees it."
+    presolve: bool = Field(
+        False, description="Give every aid. It can solve a problem before a formulation sees it."
+    )
+    proven_big_m: bool = Field(
+        True, description="Prove ranges for the coefficients and margins. The one aid by default."
+    )
+    lookahead: Annotated[float, Flag("EFFORT")] = Field(
+        1.0, ge=0, description="Work for presolve's own search: none, or 1 with --presolve."
     )
     formulation_options: Annotated[dict[str, Any], Flag(short="-F", name="formulation-option")] = (
         Field({}, description="For the formulations that have it. Cross values as 'knots=41|81'.")
@@ -108,6 +124,12 @@ class StudyOptions(SourceOptions, RepeatedOptions):
     relaxation: bool = Field(
         True, description="Solve each surrogate's root relaxation too, outside the clock."
     )
+    clock: Annotated[Clock, Flag("wall|cpu")] = Field(
+        "wall", description="The seconds that summaries and profiles compare. Limits are wall time."
+    )
+    figures: Annotated[Literal["pdf", "svg", "png", "none"], Flag("pdf|svg|png|none")] = Field(
+        "pdf", description="The format of the figures' files. PDF by default."
+    )
     retry: bool = Field(False, description="Redo the saved runs that crashed, hung or failed.")
     out: Annotated[Path, Flag("FOLDER")] = Field(
         Path("study"), description="Where the rows and the report go. 'study' by default."
@@ -123,6 +145,10 @@ class StudyOptions(SourceOptions, RepeatedOptions):
     data: Entries = ()
     method: Entries = ()
 
+    @model_validator(mode="after")
+    def _one_criterion(self) -> Self:
+        return self  # each goal is checked when it is crossed
+
     @property
     def hard_deadline(self) -> float:
         return self.deadline or OVERRUN * self.time_limit + GRACE_SECONDS
@@ -131,9 +157,27 @@ class StudyOptions(SourceOptions, RepeatedOptions):
 PROBLEM_KEYS = {*GoalOptions.model_fields, *DataOptions.model_fields, *RuleOptions.model_fields}
 DATA_KEYS = PROBLEM_KEYS | set(SourceOptions.model_fields)
 METHOD_KEYS = {
-    *("formulation", "backend", "solver", "presolve", "lookahead", "seed"),
+    *("formulation", "backend", "solver", "presolve", *SWITCHES, "lookahead", "seed"),
     *("formulation_options", "backend_options", "solver_options"),
 }
+
+
+def variants(
+    given: Mapping[str, Any], axes: tuple[str, ...] = ()
+) -> Iterator[tuple[StudyOptions, dict[str, Any]]]:
+    """The options for each combination along `axes`, with the values that tell it from the rest."""
+    values = {n: alternatives(given[n]) for n in (*METHOD_AXES, *DATA_AXES) if n in given}
+    values = {name: each if name in axes else each[:1] for name, each in values.items()}
+    for choice in crossed(values):
+        options = StudyOptions.parse({**given, **choice})
+        yield options, {name: getattr(options, name) for name in choice if len(values[name]) > 1}
+
+
+def short(value: object) -> str:
+    """A value as a name shows it."""
+    if isinstance(value, list):
+        return f"[{','.join(map(short, value))}]"
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def read_study(path: Path) -> dict[str, Any]:

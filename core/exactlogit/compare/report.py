@@ -1,54 +1,49 @@
 """A comparison as one self-contained HTML page."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from importlib.util import find_spec
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from exactlogit.compare import plots
+from exactlogit.compare import tables
 from exactlogit.compare.comparison import Comparison
-from exactlogit.compare.row import Row, grouped
-from exactlogit.compare.tables import EFFORT, OUTCOME, SURROGATE, grid, limits_of, remarks_on
+from exactlogit.compare.figures import Drawn, Figures
+from exactlogit.compare.row import Row
+from exactlogit.compare.tables import grid
 from exactlogit.report.page import render
 from exactlogit.runtime.outputs import write_text
 
 
-def write_report(path: Path, title: str, comparison: Comparison) -> None:
-    """Without matplotlib the page still holds every table."""
-    rows, can_plot = comparison.rows, find_spec("matplotlib") is not None
-
-    def draw(plot: Callable[..., Any], *arguments: Any) -> Any:
-        return plot(*arguments) if can_plot else None
-
-    problems = grouped(rows, lambda row: row.problem)
-    formulations = {row.formulation for row in rows}
+def write_report(path: Path, title: str, comparison: Comparison, figures: Figures | None) -> None:
+    """Without matplotlib there are no figures, and the page still holds every table."""
+    seeds = comparison.by_problem()
     page = render(
         "comparison.html",
         title=title,
-        can_plot=can_plot,
+        can_plot=figures is not None,
         facts=_facts(comparison),
-        problems=[_section(name, runs, draw) for name, runs in problems.items()],
-        time_profile=draw(plots.time_profile, rows),
-        quality_profile=draw(plots.quality_profile, rows),
-        tangents=draw(plots.loss_with_tangents) if formulations & {"sato", "venter"} else None,
-        chords=draw(plots.loss_with_chords) if formulations & {"sato", "venter"} else None,
+        by_method=grid(comparison.by_method(), tables.BY_METHOD),
+        by_problem=grid(seeds if len(seeds) < len(comparison.rows) else [], tables.BY_PROBLEM),
+        clock=tables.clock_of(comparison.clock),
+        problems=[
+            _section(name, rows, figures.of_problem[name] if figures else {})
+            for name, rows in comparison.problems.items()
+        ],
+        figures=figures.of_study if figures else {},
     )
     write_text(path, page)
 
 
-def _section(name: str, rows: Sequence[Row], draw: Callable[..., Any]) -> dict[str, Any]:
+def _section(name: str, rows: Sequence[Row], figures: Drawn) -> dict[str, Any]:
     return {
         "name": name,
         "optimum": rows[0].optimum,
-        "outcome": grid(rows, OUTCOME),
-        "surrogate": grid([row for row in rows if row.surrogate_status], SURROGATE),
-        "effort": grid([row for row in rows if row.rows is not None], EFFORT),
-        "remarks": remarks_on(rows),
+        "outcome": grid(rows, tables.OUTCOME),
+        "surrogate": grid([row for row in rows if row.surrogate_status], tables.SURROGATE),
+        "effort": grid([row for row in rows if row.rows is not None], tables.EFFORT),
+        "remarks": tables.remarks_on(rows),
         "notes": _notes(rows),
-        "gaps": draw(plots.gap_over_time, rows),
-        "accuracy": draw(plots.accuracy_against_time, rows),
-        "features": draw(plots.chosen_features, rows),
+        "figures": figures,
     }
 
 
@@ -68,10 +63,12 @@ def _facts(comparison: Comparison) -> dict[str, str]:
     if not rows:
         return {"Runs": ", ".join(counts)}
     versions = dict.fromkeys(f"{name} {v}" for row in rows for name, v in row.versions.items())
+    versions |= dict.fromkeys(row.solver_version for row in rows if row.solver_version)
     deadline = max(row.deadline for row in rows)
     return {
         "Runs": ", ".join(counts),
-        "Fairness": f"{limits_of(rows[0])} A run is killed after {deadline:g} s. "
+        "Fairness": f"{tables.limits_of(rows)} A run is killed after {deadline:g} s. "
         "Imports and compiling are outside the clock.",
+        "Aids": tables.aids_of(rows),
         "Versions": ", ".join(versions),
     }

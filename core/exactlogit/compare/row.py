@@ -3,15 +3,28 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from typing import Literal
 
 FORMAT_VERSION = 1
 
 FAILURES = ("crashed", "killed", "error")
+AID_NAMES = {
+    "warm_start": "warm start",
+    "proven_big_m": "proven big-M",
+    "fixing": "fixing",
+    "lookahead": "lookahead",
+    "merged_rows": "merged rows",
+}
+
+Clock = Literal["wall", "cpu"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A value that a run did not yield is None. docs/compare.md describes each field."""
+    """A value that a run did not yield is None. docs/compare.md describes each field.
+
+    A new field needs a default, and goes last: older rows and their readers then keep working.
+    """
 
     data: str
     k: int | None
@@ -65,6 +78,15 @@ class Row:
     key: str = ""
     format_version: int = FORMAT_VERSION
     history: list[list[float | None]] = field(default_factory=list)  # seconds, incumbent, bound
+    surrogate_history: list[list[float | None]] = field(default_factory=list)
+    aids: list[str] | None = None
+    own_selected: list[str] | None = None
+    own_objective: float | None = None
+    root_bound: float | None = None
+    cuts: int | None = None
+    cpu_seconds: float | None = None
+    solver_version: str | None = None
+    log: str | None = None
 
     @property
     def problem(self) -> str:
@@ -75,11 +97,27 @@ class Row:
     @property
     def finished(self) -> bool:
         """Whether a solver ended by itself, with its own model solved to the gap asked for."""
-        ended = self.status in ("optimal", "gap_reached", "approximate")
-        return ended and self.surrogate_status != "failed"
+        approximated = (self.status, self.surrogate_status) == ("approximate", "solved")
+        return approximated or self.status in ("optimal", "gap_reached")
+
+    @property
+    def chosen(self) -> list[str] | None:
+        """The subset that the method is credited with: never presolve's, where that is recorded."""
+        return self.selected if self.aids is None else self.own_selected
+
+    @property
+    def chosen_behind_best(self) -> float | None:
+        """How far that subset's true objective is above the best that any run found."""
+        own = self.objective if self.aids is None else self.own_objective
+        if own is None or self.objective is None or self.behind_best is None:
+            return None
+        return own - self.objective + self.behind_best
+
+    def seconds_on(self, clock: Clock) -> float | None:
+        return self.cpu_seconds if clock == "cpu" else self.seconds
 
 
-COLUMNS = tuple(field.name for field in fields(Row) if field.name != "history")
+COLUMNS = tuple(field.name for field in fields(Row) if "history" not in field.name)
 
 
 def grouped(rows: Iterable[Row], name: Callable[[Row], str]) -> dict[str, list[Row]]:

@@ -5,13 +5,17 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from exactlogit.compare.comparison import Comparison, with_distances
+from exactlogit.compare.figures import Figures
 from exactlogit.compare.folder import Folder
 from exactlogit.compare.isolation import run_isolated
 from exactlogit.compare.options import StudyOptions
+from exactlogit.compare.paper import write_for_paper
 from exactlogit.compare.plan import Job, plan
 from exactlogit.compare.report import write_report
 from exactlogit.compare.row import FAILURES, Row
@@ -20,6 +24,8 @@ from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.outputs import printable
 
 TABLE_UPDATES = 50  # at most, while a study runs: each one writes every row again
+
+Logged = tuple[Row, str]
 
 
 def run(
@@ -39,16 +45,21 @@ def run(
 
     waiting = [job for job in jobs if job.row.key not in done]
     with suppress(KeyboardInterrupt), closing(_outcomes(waiting, study)) as outcomes:
-        for row in outcomes:
+        for row, log in outcomes:
+            row = replace(row, log=folder.save_log(row.key, log))
             folder.save(row)
             done[row.key] = row
             if len(done) % (1 + len(jobs) // TABLE_UPDATES) == 0:
                 folder.write_table(rows())
+            if study.log:
+                print(log, end="", file=sys.stderr)
             if study.progress:
                 _announce(row, len(done), len(jobs))
-    comparison = Comparison(rows(), folder.path, reused, missing=len(jobs) - len(done))
+    comparison = Comparison(rows(), folder.path, reused, len(jobs) - len(done), study.clock)
     folder.write_table(comparison.rows)
-    write_report(folder.report, study.title, comparison)
+    figures = Figures.of(comparison) if find_spec("matplotlib") else None
+    write_report(folder.report, study.title, comparison, figures)
+    write_for_paper(folder.paper, comparison, figures, study.figures)
     return comparison
 
 
@@ -57,15 +68,16 @@ def _saved(folder: Folder, jobs: Sequence[Job], retry: bool) -> dict[str, Row]:
     return {row.key: row for row in rows if row and not (retry and row.status in FAILURES)}
 
 
-def _outcomes(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
-    yield from (job.row for job in jobs if job.row.status == "unsupported")
+def _outcomes(jobs: Sequence[Job], study: StudyOptions) -> Generator[Logged]:
+    yield from ((job.row, "") for job in jobs if job.row.status == "unsupported")
     yield from _execute([job for job in jobs if job.row.status != "unsupported"], study)
 
 
-def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
+def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Logged]:
     """The one place where jobs meet an executor. Each thread only watches its job's process."""
     run_job, stop, cores = _place(study)
-    executor = ThreadPoolExecutor(study.workers or max(cores // study.threads, 1))
+    threads = max((job.row.threads for job in jobs), default=1)
+    executor = ThreadPoolExecutor(study.workers or max(cores // threads, 1))
     try:
         futures = [executor.submit(run_job, job, stop) for job in jobs]
         yield from (future.result() for future in as_completed(futures))
@@ -75,7 +87,7 @@ def _execute(jobs: Sequence[Job], study: StudyOptions) -> Generator[Row]:
         executor.shutdown()
 
 
-def _place(study: StudyOptions) -> tuple[Callable[[Job, Any], Row], Any, int]:
+def _place(study: StudyOptions) -> tuple[Callable[[Job, Any], Logged], Any, int]:
     """How to run a job, the event that stops it, and the cores: here or on a cluster."""
     if study.scheduler is None:
         return run_isolated, threading.Event(), usable_cores()

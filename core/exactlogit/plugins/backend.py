@@ -152,6 +152,10 @@ class Backend(OptionSet):
         """The model as the library's own object, not yet solved."""
         raise PluginError(f"The back end {self.name!r} has no model object of its own.")
 
+    def read(self, loaded: Any, model: Model) -> list[float | None] | None:
+        """The columns' values in what `load` gave, after a user's own solve, or else None."""
+        raise PluginError(f"The back end {self.name!r} cannot read a solution from its own object.")
+
     def prepare(self) -> None:
         """Import libraries and compile kernels. It runs before the clock starts."""
 

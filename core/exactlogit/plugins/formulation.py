@@ -140,9 +140,11 @@ def _add_rules(builder: ModelBuilder, limits: Restrictions, z: Ints) -> None:
 
 
 def selection_start(problem: Problem) -> Floats | None:
-    """Presolve's best model as values for the columns of `selection_model`."""
+    """Presolve's best model as values for the columns of `selection_model`, if it may be used."""
     reduction = problem.reduction
-    return np.append(reduction.start_beta, reduction.start_selected) if reduction else None
+    if reduction is None or not reduction.warm_start:
+        return None
+    return np.append(reduction.start_beta, reduction.start_selected)
 
 
 def loss_term(problem: Problem) -> LogisticLoss:

@@ -56,7 +56,7 @@ def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.
                     covers = find_covers(prober, Effort(STEP_EFFORT, ends))
                 if aids.merged_rows and time.perf_counter() < ends:
                     design = merged_rows(design, subsets.columns_of(prober.case.allowed))
-                if aids.big_m:
+                if aids.proven_big_m:
                     region = proven_region(prober, design, Effort(STEP_EFFORT, ends))
         except KeyboardInterrupt:
             interrupted = halt[0] = True
@@ -71,6 +71,7 @@ def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.
         region=region or Region.everywhere(design),
         start_selected=prober.best.selected,
         start_beta=prober.best.fit.beta,
+        warm_start=aids.warm_start,
     )
     reduced = replace(problem, reduction=reduction)
     report = _report(

@@ -62,6 +62,7 @@ class Reduction:
     region: Region
     start_selected: Bools  # the best model known
     start_beta: Floats
+    warm_start: bool = True  # whether a solver may be given that model
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ def plot_proof(result: FittedModel, *, ax: Axes | None = None) -> Axes:
     """The incumbent and the bound as the search reported them, and as they were verified."""
     _require_search(result)
     ax = styled_axes(ax)
-    history = np.array(result.run.history).reshape(-1, 3)
+    history = np.array(result.run.surrogate_history or result.run.history).reshape(-1, 3)
     history = np.vstack([history, history[-1:]])
     history[-1:, 0] = result.seconds
     seconds, incumbent, bound = np.where(np.isfinite(history), history, np.nan).T

@@ -22,7 +22,10 @@ def printable(text: str) -> str:
 
 def write_text(path: PathLike, text: str) -> None:
     """Replace a file by UTF-8 text in one step. On a failure, the old file stays as it was."""
-    content = text.encode(errors="backslashreplace")
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
     with _explained(path):
         if _is_stream(path):
             _append(path, content)

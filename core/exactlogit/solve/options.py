@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field
 
 from exactlogit.plugins.backend import Backend
 from exactlogit.plugins.formulation import Formulation
+from exactlogit.presolve.aids import Aids
 from exactlogit.runtime.optionset import Flag, OptionSet
 
 MOST_WITHIN_MARGIN = 1000  # under separation, countless subsets tie
+SWITCHES = ("warm_start", "proven_big_m", "fixing", "merged_rows")
 
 
 def _address_or_client(value: Any) -> Any:
@@ -57,8 +59,20 @@ class SolveOptions(OptionSet):
         0, ge=0, lt=2**31, description="The seed for a solver's random choices."
     )
     presolve: bool = Field(
-        True, description="Shrink the problem before a MILP back end sees it. The optimum stays."
+        True,
+        description="Shrink the problem before a MILP back end sees it. The optimum stays. "
+        "It is the default of the four switches that follow.",
     )
+    warm_start: bool | None = Field(
+        None, description="Start the solver from the model that local search finds."
+    )
+    proven_big_m: bool | None = Field(
+        None, description="Prove ranges for the coefficients and the rows' margins."
+    )
+    fixing: bool | None = Field(
+        None, description="Force in or remove the variables that probing decides, and add covers."
+    )
+    merged_rows: bool | None = Field(None, description="Join equal rows into one.")
     lookahead: Annotated[float, Flag("EFFORT")] = Field(
         1.0,
         ge=0,
@@ -80,6 +94,13 @@ class SolveOptions(OptionSet):
     @property
     def seconds_allowed(self) -> float:
         return math.inf if self.time_limit is None else self.time_limit
+
+    @property
+    def aids(self) -> Aids:
+        """A switch that is not set follows `presolve`, without which there is no lookahead."""
+        given = {name: getattr(self, name) for name in SWITCHES}
+        switches = {name: self.presolve if on is None else on for name, on in given.items()}
+        return Aids(lookahead=self.lookahead if self.presolve else 0.0, **switches)
 
     @property
     def ranks(self) -> bool:

@@ -38,8 +38,15 @@ class Run:
     load_seconds: float = 0.0  # lowering it, and handing it to the library
     solve_seconds: float = 0.0
     lowerings: tuple[str, ...] = ()
-    history: tuple[Moment, ...] = ()
+    history: tuple[Moment, ...] = ()  # of the true problem; it ends at the result
+    surrogate_history: tuple[Moment, ...] = ()
     workers: int | None = None  # on a cluster
+    solver_version: str | None = None
+    aids: tuple[str, ...] = ()  # those that presolve gave the formulation
+    own_selected: list[str] | None = None  # the solver's subset, unless it only kept its start
+    own_objective: float | None = None  # that subset's true objective
+    root_bound: float | None = None  # on the model's own objective, before any branching
+    cuts: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)

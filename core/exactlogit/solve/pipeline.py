@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError, PluginError
 from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
-from exactlogit.plugins.formulation import Formulation
+from exactlogit.plugins.formulation import Formulated, Formulation, subset_at
 from exactlogit.presolve.effort import halt_after
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.cores import share_of_cores
 from exactlogit.runtime.interrupts import interruptible, signals_held
 from exactlogit.runtime.memory import memory_errors_explained
-from exactlogit.runtime.progress import Progress, ProgressDisplay
+from exactlogit.runtime.progress import Moment, Progress, ProgressDisplay
+from exactlogit.solve.history import ending_at
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome, Run, outcome_of
 from exactlogit.solve.preparation import Prepared, aids_for, choose_plugins, prepare_model
 from exactlogit.solve.settings import cluster_for, settings_for
 from exactlogit.solve.startup import start_up
 from exactlogit.solve.surrogate import Surrogate
-from exactlogit.solve.verify import verify
+from exactlogit.solve.verify import Verdict, verify
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Fitter
@@ -46,7 +49,9 @@ def solve(
     began = time.perf_counter()
     formulation, backend = choose_plugins(options)
     _require_suitable(problem, options, formulation)
-    start_up(backend, options.progress, aids_for(options, formulation, backend))
+    aids = aids_for(options, formulation, backend)
+    start_up(backend, options.progress, aids)
+    version = backend.version(options.solver)
     cluster = cluster_for(options, backend)
     started = time.perf_counter()
     with (
@@ -57,10 +62,20 @@ def solve(
         settings = settings_for(problem, options, formulation, cluster, threads, display.update)
         pipeline = _Pipeline(options, formulation, backend, settings, display, started)
         outcome = pipeline.solve(problem, start)
-    run = replace(
-        outcome.run, seconds=time.perf_counter() - started, startup_seconds=started - began
-    )
+    run = _finished(outcome, time.perf_counter() - started)
+    run = replace(run, startup_seconds=started - began, solver_version=version, aids=aids.names)
     return replace(outcome, run=run)
+
+
+def _finished(outcome: Outcome, seconds: float) -> Run:
+    run, surrogate = outcome.run, outcome.surrogate
+    history = ending_at(run.history, Moment(seconds, outcome.objective, outcome.bound))
+    own: tuple[Moment, ...] = ()
+    if surrogate:
+        objective = math.inf if surrogate.objective is None else surrogate.objective
+        bound = -math.inf if surrogate.bound is None else surrogate.bound
+        own = ending_at(run.surrogate_history, Moment(seconds, objective, bound))
+    return replace(run, seconds=seconds, history=history, surrogate_history=own)
 
 
 def _require_suitable(problem: Problem, options: SolveOptions, formulation: Formulation) -> None:
@@ -99,12 +114,15 @@ class _Pipeline:
     def run(self, problem: Problem, start: Bools | None = None) -> Outcome:
         options, backend = self.options, self.backend
         prepared = prepare_model(problem, options, self.formulation, backend, start, self.deadline)
+        if prepared.report:
+            self.settings.report(Progress(prepared.incumbent, prepared.report.bound))
+        earlier = len(self.display.history)
         formulated, solution = prepared.formulated, self._solve(prepared)
         if options.scheduler is not None and self.settings.cluster is None:
             solution = replace(solution, notes=(*solution.notes, NOT_SPREAD.format(backend.name)))
         tidy = self.formulation.selects and not backend.subsets_only
         with self.refitting(problem) as fitter:
-            known, ranking = prepared.known, None
+            known, ranking = prepared.known_beside(solution), None
             verdict = verify(problem, formulated, solution, options.gap, known, fitter, tidy)
             if options.ranks and self._keeps_a_list and verdict.best.objective < float("inf"):
                 from exactlogit.solve.ranking import rank_solution
@@ -115,10 +133,10 @@ class _Pipeline:
         surrogate = (
             None if formulated.exact else Surrogate.of(problem, formulated, solution, verdict.best)
         )
-        report = prepared.report if options.presolve else None
-        return outcome_of(
-            problem, verdict, self._record(prepared, solution), surrogate, report, ranking
-        )
+        run = _with_history(self._record(prepared, solution), prepared, self.display, earlier)
+        run = _with_own_choice(run, problem, formulated, solution, verdict)
+        report = prepared.report if options.presolve or options.aids else None
+        return outcome_of(problem, verdict, run, surrogate, report, ranking)
 
     @contextmanager
     def refitting(self, problem: Problem) -> Iterator[Fitter]:
@@ -138,8 +156,6 @@ class _Pipeline:
     def _solve(self, prepared: Prepared) -> Solution:
         if prepared.stopped:
             return Solution(prepared.stopped)
-        if prepared.report:
-            self.settings.report(Progress(prepared.report.incumbent, prepared.report.bound))
         settings = self.settings.after(time.perf_counter() - self.started)
         if not self._keeps_a_list:
             settings = replace(settings, top=1, margin=float("inf"))
@@ -164,6 +180,30 @@ class _Pipeline:
             load_seconds=solution.load_seconds,
             solve_seconds=solution.solve_seconds,
             lowerings=prepared.formulated.lowerings + solution.lowerings,
-            history=tuple(self.display.history),
             workers=solution.workers,
+            root_bound=solution.root_bound if math.isfinite(solution.root_bound) else None,
+            cuts=solution.cuts,
         )
+
+
+def _with_history(run: Run, prepared: Prepared, display: ProgressDisplay, earlier: int) -> Run:
+    """A surrogate's reports, which follow the `earlier` ones, say less about the true problem."""
+    if prepared.formulated.exact:
+        return replace(run, history=tuple(display.history))
+    before, own = display.history[:earlier], tuple(display.history[earlier:])
+    true = (Moment(now.seconds, math.inf, now.bound - prepared.formulated.excess) for now in own)
+    return replace(run, history=(*before, *true), surrogate_history=own)
+
+
+def _with_own_choice(
+    run: Run, problem: Problem, formulated: Formulated, solution: Solution, verdict: Verdict
+) -> Run:
+    """A solver that is stopped while it still holds its warm start has chosen nothing."""
+    own, model = verdict.own, formulated.model
+    if own is None or solution.x is None:
+        return run
+    start = None if solution.termination is Termination.SOLVED else model.start
+    if start is not None and (subset_at(model, start)[0] == subset_at(model, solution.x)[0]).all():
+        return run
+    names = list(compress(problem.dataset.names, own.selected))
+    return replace(run, own_selected=names, own_objective=own.objective)

@@ -11,7 +11,7 @@ import numpy as np
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.builder import ModelBuilder
-from exactlogit.plugins.backend import Backend, Capability, Termination
+from exactlogit.plugins.backend import Backend, Capability, Solution, Termination
 from exactlogit.plugins.formulation import Formulated, Formulation, starting_at
 from exactlogit.plugins.registry import registry, require_available
 from exactlogit.presolve.aids import Aids
@@ -21,6 +21,7 @@ from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import run_within
 from exactlogit.solve.options import SolveOptions
+from exactlogit.solve.verify import PROOF_TOLERANCE
 
 LEAST_BUILD_SECONDS = 0.5  # a small model is built even with no time left
 
@@ -44,13 +45,13 @@ def choose_plugins(options: SolveOptions) -> tuple[Formulation, Backend]:
     return formulation, backend
 
 
-def aids_for(options: SolveOptions, formulation: Formulation, backend: Backend) -> Aids | None:
-    """What presolve is to do, or None if it is not to run."""
+def aids_for(options: SolveOptions, formulation: Formulation, backend: Backend) -> Aids:
+    """What presolve is to do. With no aid, it does not run."""
     if backend.subsets_only or not formulation.selects:
-        return None
-    if options.presolve:
-        return Aids(big_m=True, fixing=True, lookahead=options.lookahead, merged_rows=True)
-    return Aids(big_m=True) if formulation.needs_big_m else None
+        return Aids()
+    if formulation.needs_big_m and options.proven_big_m is None:
+        return replace(options.aids, proven_big_m=True)
+    return options.aids
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +60,35 @@ class Prepared:
 
     known: Known
     report: PresolveReport | None = None
+    withheld: Known | None = None  # presolve's subset, if no aid that was asked for reveals it
     formulated: Formulated = _NOT_BUILT
     build_seconds: float = 0.0
     stopped: Termination | None = None  # why there is no model
 
+    @property
+    def incumbent(self) -> float:
+        return self.report.incumbent if self.report and not self.withheld else np.inf
+
+    def known_beside(self, solution: Solution) -> Known:
+        """A withheld subset leaves a limit or a surrogate to show what the formulation can do.
+
+        It still stands in when a solver fails or is interrupted, and refutes a false bound.
+        """
+        if self.withheld is None or self.report is None:
+            return self.known
+        ended, formulated = solution.termination, self.formulated
+        refuted = solution.bound - formulated.excess > self.report.incumbent + PROOF_TOLERANCE
+        limited = ended in (Termination.TIME_LIMIT, Termination.NODE_LIMIT)
+        approximated = ended is Termination.SOLVED and not formulated.exact
+        return self.known if (limited or approximated) and not refuted else self.withheld
+
 
 def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulated:
+    return prepare_whole(problem, options or SolveOptions.parse({})).formulated
+
+
+def prepare_whole(problem: Problem, options: SolveOptions) -> Prepared:
     """Presolve and build the model that `solve` would start from, without solving it."""
-    options = options or SolveOptions.parse({})
     if not problem.fits_one_model:
         raise InputError(
             "No single model can state AICc, EBIC, `max_vif` or `max_p`, which take several "
@@ -75,7 +97,7 @@ def formulate(problem: Problem, options: SolveOptions | None = None) -> Formulat
     prepared = prepare_model(problem, options, *choose_plugins(options))
     if prepared.stopped:
         raise KeyboardInterrupt
-    return prepared.formulated
+    return prepared
 
 
 def prepare_model(
@@ -96,7 +118,11 @@ def prepare_model(
 
         seconds = min(options.seconds_allowed, deadline - time.perf_counter())
         presolved = presolve(problem, feasible, aids, seconds)
-        problem, prepared = presolved.problem, Prepared(presolved.known, presolved.report)
+        problem, found = presolved.problem, presolved.known
+        if aids.reveal_a_subset:
+            prepared = Prepared(found, presolved.report)
+        else:
+            prepared = Prepared(prepared.known._replace(bound=found.bound), presolved.report, found)
         if presolved.interrupted:
             return replace(prepared, stopped=Termination.INTERRUPTED)
     try:

@@ -45,6 +45,7 @@ class Verdict:
     bound: float
     status: Status
     notes: tuple[str, ...] = ()
+    own: Candidate | None = None  # the solver's subset, even where a known one is better
 
 
 def verify(
@@ -60,7 +61,8 @@ def verify(
     if solution.termination is Termination.INFEASIBLE:
         raise _why_infeasible(formulated)
     subsets = problem.subsets
-    best = _best_subset(subsets, fitter, formulated, solution, known, tidy)
+    first = _first_subset(subsets, fitter, formulated, solution, known, tidy)
+    best = _better_of(first, known, subsets, fitter)
     claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
     doubt = best.objective - best.bound  # more than a trace only if the refit could not settle
     cut_short = doubt > PROOF_TOLERANCE and bool(fitter.halt[0])
@@ -79,10 +81,10 @@ def verify(
     status = status_of(best.objective, bound, gap, solution.termination)
     if cut_short and status != "optimal":
         status, notes = "time_limit" if status == "approximate" else status, (*notes, CUT_SHORT)
-    return Verdict(best, bound, status, notes)
+    return Verdict(best, bound, status, notes, None if solution.x is None else first)
 
 
-def _best_subset(
+def _first_subset(
     subsets: SubsetProblem,
     fitter: Fitter,
     formulated: Formulated,
@@ -90,6 +92,7 @@ def _best_subset(
     known: Known,
     tidy: bool,
 ) -> Candidate:
+    """The solver's, or the known one if the solver has none."""
     from exactlogit.presolve.incumbent import refitted, without_idle_variables
 
     selected, beta = known.selected, known.beta
@@ -100,6 +103,12 @@ def _best_subset(
     best = refitted(subsets, fitter, selected, beta)
     if tidy and (fewer := without_idle_variables(subsets, fitter, best)) is not best:
         best = refitted(subsets, fitter, fewer.selected, fewer.fit.beta)
+    return best
+
+
+def _better_of(best: Candidate, known: Known, subsets: SubsetProblem, fitter: Fitter) -> Candidate:
+    from exactlogit.presolve.incumbent import refitted
+
     if known.searched and (fitter.halt[0] or (known.selected != best.selected).any()):
         rival = refitted(subsets, fitter, known.selected, known.beta)
         return rival if rival.beats(best) else best

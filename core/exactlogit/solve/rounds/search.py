@@ -191,8 +191,16 @@ class Rounds:
         status = status_of(best.objective, bound, options.gap, self._stop)
         own = self._run_of(best)
         told = own or self._runs[0]
-        counts = {name: self._total(name) for name in ("nodes", "fits", "solve_seconds")}
+        counts = {name: self._total(name) for name in ("nodes", "fits", "cuts", "solve_seconds")}
         run = replace(told.run, history=self._runs[-1].run.history, **counts)
+        if not problem.fits_one_model:  # each run chose by a relaxation's objective
+            chose = own is not None and own.run.own_selected == own.selected
+            run = replace(
+                run,
+                own_selected=run.own_selected if chose else None,
+                own_objective=best.objective if chose else None,
+                root_bound=None,
+            )
         verdict = Verdict(best, bound, status, self._notes(told))
         surrogate = own.surrogate if own else None
         return outcome_of(problem, verdict, run, surrogate, told.presolve, ranking)
