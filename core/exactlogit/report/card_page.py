@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.deploy.card import Card, Characteristic
 from exactlogit.report.card import (
@@ -58,7 +60,12 @@ def _event_rates(variable: Characteristic) -> Axes:
         tick_label=[label(line.bin) for line in lines],
     )
     ax.axvline(sum(bins.events) / bins.rows.sum(), color=GREY, linestyle="--")
+    if bins.estimated.any():  # the rate of a few rows must not set the scale
+        ax.set_xlim(
+            0, 1.05 * max(np.array(bins.events)[bins.estimated] / bins.rows[bins.estimated])
+        )
     ax.invert_yaxis()
+    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     ax.grid(visible=False, axis="y")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax

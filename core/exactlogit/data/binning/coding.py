@@ -32,8 +32,8 @@ def binned(
         if name is None or name in reader.bins:
             yield variable, recipe
         elif options.binning != "thresholds":
-            bins = learner.learn(name, categorical)
-            yield (_by_evidence if options.binning == "woe" else _by_bin)(variable, bins)
+            code = _by_evidence if options.binning == "woe" else _by_bin
+            yield code(replace(variable, binning=options.binning), learner.learn(name, categorical))
         elif categorical or _is_yes_or_no(reader, name):
             yield variable, recipe
         else:
@@ -60,7 +60,7 @@ def _is_yes_or_no(reader: ColumnReader, name: str) -> bool:
 def _by_evidence(variable: Variable, bins: Bins) -> Encoded:
     """One column, which pays for all the event rates that were fitted to make it."""
     degrees = max(int(bins.estimated.sum()) - 1, 1)
-    variable = replace(variable, numeric=True, reference=None, degrees=degrees, is_evidence=True)
+    variable = replace(variable, numeric=True, reference=None, degrees=degrees)
     return _with_columns(variable, bins, {variable.name: bins.woe})
 
 

@@ -20,7 +20,7 @@ class Variable:
     builds_on: tuple[str, ...] = field(default=(), repr=False)  # those that have its lower powers
     gap_columns: tuple[str, ...] = field(default=(), repr=False)  # those that mark missing values
     degrees: int | None = field(default=None, repr=False)  # of freedom, if not one for each column
-    is_evidence: bool = field(default=False, repr=False)  # its column is a weight of evidence
+    binning: str | None = field(default=None, repr=False)  # "woe" or "bins", if it is binned
 
 
 @dataclass(frozen=True)

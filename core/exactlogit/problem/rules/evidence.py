@@ -42,4 +42,4 @@ def _is_about_direction(rule: Bounds) -> bool:
 
 def _evidence_columns(dataset: Dataset) -> list[int]:
     owned = zip(dataset.variables, dataset.starts.tolist(), strict=False)
-    return [start for variable, start in owned if variable.is_evidence]
+    return [start for variable, start in owned if variable.binning == "woe"]

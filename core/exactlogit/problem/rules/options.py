@@ -71,7 +71,7 @@ class RuleOptions(OptionSet):
     def rules_for(self, dataset: Dataset) -> tuple[Rule, ...]:
         """Every rule that these options state, and those that the dataset's terms imply."""
         implied = any(
-            v.requires or v.builds_on or v.replaces or v.is_evidence for v in dataset.variables
+            v.requires or v.builds_on or v.replaces or v.binning for v in dataset.variables
         )
         if not (self._states_rules() or implied):
             return ()  # which spares most runs the imports below
