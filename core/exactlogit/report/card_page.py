@@ -56,14 +56,12 @@ def _event_rates(variable: Characteristic) -> Axes:
     ax.barh(
         range(len(lines)),
         [line.event_rate or 0 for line in lines],
-        color=[BLUE if own else GREY for own in bins.estimated[: len(lines)]],
+        color=[BLUE if counts else GREY for counts in bins.estimated[: len(lines)]],
         tick_label=[label(line.bin) for line in lines],
     )
     ax.axvline(sum(bins.events) / bins.rows.sum(), color=GREY, linestyle="--")
-    if bins.estimated.any():  # the rate of a few rows must not set the scale
-        ax.set_xlim(
-            0, 1.05 * max(np.array(bins.events)[bins.estimated] / bins.rows[bins.estimated])
-        )
+    if (own := bins.estimated).any():  # the rate of a few rows must not set the scale
+        ax.set_xlim(0, 1.05 * max(np.array(bins.events)[own] / bins.rows[own]))
     ax.invert_yaxis()
     ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     ax.grid(visible=False, axis="y")
