@@ -1,18 +1,22 @@
 """Bertsimas, Pauphilet and Van Parys's cuts in z alone, from the dual of the ridge fit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exactlogit.plugin import Formulation, InputError, Problem, curve, hookimpl, margins
-from exactlogit_formulations.z_alone import Planes, ZAlone
-
-if TYPE_CHECKING:
-    from exactlogit.numerics import Candidate, Fitter
+from exactlogit.plugin import (
+    Bools,
+    Cuts,
+    Floats,
+    Formulation,
+    InputError,
+    Model,
+    Problem,
+    curve,
+    hookimpl,
+    margins,
+)
+from exactlogit_formulations.z_alone import ZAlone, plane, settling
 
 
 class DualCuts(ZAlone):
@@ -32,22 +36,30 @@ class DualCuts(ZAlone):
                 "Without one, use 'union-cuts' or 'outer'."
             )
 
-    def cutter(self, problem: Problem, fitter: Fitter) -> Callable[[Candidate], Planes]:
-        return partial(_dual_plane, problem)
+    def separation(self, problem: Problem, model: Model) -> Callable[[Bools], Cuts]:
+        from exactlogit.numerics import Fitter
+
+        fitter = Fitter(problem.design)
+
+        def cuts_at(selected: Bools) -> Cuts:
+            found = problem.subsets.evaluate(fitter, selected)
+            return settling(found, _dual_plane(problem, found.fit.beta))
+
+        return cuts_at
 
 
-def _dual_plane(problem: Problem, found: Candidate) -> Planes:
+def _dual_plane(problem: Problem, beta: Floats) -> Cuts:
     design, limits, n = problem.design, problem.restrictions, problem.design.n_rows
     weight, positive = design.weight[:n], design.columns[0, :n] > 0
-    dual = curve.miss(margins(design, found.fit.beta))
+    dual = curve.miss(margins(design, beta))
     # The intercept has no ridge, so the two classes must pull on it equally, to the last digit.
     pulls = np.bincount(positive, weight * dual, 2).clip(min=1e-300)
     dual *= (pulls.min() / pulls)[positive.astype(int)]
     height = weight @ (curve.tangent_height(dual) - dual * design.offset[:n])
     pull = design.columns[1:, :n] @ (weight * dual)
     best = np.clip(pull / (2 * problem.ridge), limits.beta_lower, limits.beta_upper)
-    slopes = np.bincount(problem.owner, best * (problem.ridge * best - pull), len(found.selected))
-    return np.array([height]), slopes[None]
+    gains = best * (problem.ridge * best - pull)
+    return plane(height, np.bincount(problem.owner, gains, problem.subsets.n_variables))
 
 
 @hookimpl
