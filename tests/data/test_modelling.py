@@ -226,3 +226,12 @@ def test_resamples_and_folds_take_every_option(gappy):
     assert [set(choice.selected) for choice in votes.choices] == [signal] * 3
     chosen = BestSubsetLogitCV(4, cv=3, **options).fit(frame.drop(columns="y"), frame.y)
     assert set(chosen.selected_) == signal
+
+
+def test_the_largest_numbers_get_their_notes_too():
+    x = np.random.default_rng(5).normal(size=(22, 3))
+    x[:2, 1] = 1e308, 1e308
+    x[:, 2] = 2 * x[:, 0]
+    far, dependent = prepare(x, np.arange(22) % 2).notes
+    assert "1e+308 in 2 rows of 'x1'" in far
+    assert dependent.endswith("'x2'.")

@@ -14,6 +14,8 @@ MOST_WORK = 2e10  # multiplications: a note is not worth more than a few seconds
 
 
 def redundancy_notes(x: Floats, names: Sequence[str]) -> list[str]:
+    if max(x.max(initial=0), -x.min(initial=0)) > 1e290:  # sums of such values would overflow
+        x = x * 2.0**-64
     spread = x.max(axis=0) - x.min(axis=0)
     twins = _duplicates(x, np.flatnonzero(spread))
     distinct = np.array([j for j in np.flatnonzero(spread) if j not in twins], np.int64)
