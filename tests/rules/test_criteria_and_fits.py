@@ -265,3 +265,18 @@ def test_a_level_with_one_outcome_adds_nothing_to_a_joint_test(weights):
     options = {"columns": "side", "k": 1, "sampling_weights": weights, **QUIET}
     assert select(frame, "y", max_p=1.001 * p, **options).selected == ["side"]
     assert select(frame, "y", max_p=0.999 * p, **options).selected == []
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_the_rules_limit_the_numbers_that_the_table_shows(weights):
+    forced = {"include": ["a", "d", "group"], "k": 3, "sampling_weights": weights}
+    shown = solved(0, forced).inference
+    a, d = (shown.coefficients[name].p_value for name in "ad")
+    largest = {
+        "max_p": max(a, d, shown.wald_tests["group"].p_value),
+        "max_vif": max(entry.vif or 0 for entry in shown.coefficients.values()),
+    }
+    for name, value in largest.items():
+        assert solved(0, forced | {name: value * 1.0001}).status == "optimal"
+        with pytest.raises(RuleConflict):
+            solved(0, forced | {name: value * 0.9999})

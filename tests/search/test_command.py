@@ -73,7 +73,7 @@ def test_a_flag_overrides_the_config_file(run, tmp_path):
         ("a,y\n1,1\n2,0\n", ["-k", "1.5"], "'k'"),
         ("a,label\n1,1\n2,0\n", [], "'y'"),
         ("a,y\n1,1\n2,0\n", ["--backend", "nativ"], "Did you mean 'native'"),
-        ("a,y\n1,1\n2,0\n", ["--criterion", "cp"], "'aic' or 'bic'"),
+        ("a,y\n1,1\n2,0\n", ["--criterion", "cp"], "'aic', 'aicc', 'bic'"),
         ("a,y\n1,1\n2,0\n", ["-B", "ordr=depth"], "Did you mean 'order'"),
         ("a,y\n1,1\n2,0\n", ["--config", "absent.toml"], "absent.toml"),
     ],

@@ -269,6 +269,6 @@ def _matrix(reader: ColumnReader, recipes: tuple[Recipe, ...]) -> Floats:
         own = [f"x{j}" for j in range(given.shape[1])]
         same = [recipe.expressions for recipe in recipes] == [(("column", n),) for n in own]
         views = same and all(np.may_share_memory(given, np.asarray(columns[n])) for n in own)
-        if views and not np.isnan(given.sum()):
+        if views and not np.isnan(given.max()):
             return given
     return reader.matrix(recipes)
