@@ -109,6 +109,7 @@ def start(tmp_path):
     (tmp_path / "guest.py").write_text(GUEST)
     (tmp_path / "study.toml").write_text(
         'k = 1\nformulation = "sato"\nworkers = 1\nsimulate = { n = 30, p = 3, support = 1 }'
+        '\nfigures = "none"'
     )
     started = []
 

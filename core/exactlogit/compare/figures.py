@@ -22,7 +22,7 @@ class Figures:
     @classmethod
     def of(cls, comparison: Comparison) -> Figures:
         rows = comparison.rows
-        piecewise = any(row.formulation in ("sato", "venter") for row in rows)
+        piecewise = any(row.formulation in ("sato", "venter") and row.selected for row in rows)
         of_study = _named(
             time_profile=plots.time_profile(rows, comparison.clock),
             quality_profile=plots.quality_profile(rows),
