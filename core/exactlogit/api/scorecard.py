@@ -84,7 +84,7 @@ def scorecard(X: Any, y: Any = None, **options: Unpack[ScorecardKeywords]) -> Sc
         parsed = ScorecardOptions.parse(options)
         result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), best_card)()
     warn_of(result.warnings)
-    return result
+    return cast(Scorecard, result)
 
 
 def learn(table: Any, y: Any, options: ScorecardOptions) -> Scorecard:
