@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from typer.testing import CliRunner
 
-from exactlogit import InputError, load_model, riskscore
+from exactlogit import InputError, load_model, riskscore, validate
 from exactlogit.cli import app
 from exactlogit.data.loans import simulate_loans
 from exactlogit.integer_scores import best
@@ -84,6 +84,13 @@ def test_thresholds_are_saved_and_sql_gives_the_same_points(tmp_path):
     assert_array_equal(queried["points"], scores.points)
     assert_allclose(queried["probability"], expit(result.intercept + result.scale * scores.points))
     assert result.lists_every_total
+
+
+def test_validation_repeats_the_choice_and_shrinks_only_the_scale(patients):
+    found = validate(patients, "y", method="riskscore", k=3, max_points=3, resamples=3, threads=1)
+    model = found.shrunk().model
+    assert model.points.per_column == {"fever": 3, "<b>young": -2, "cough": 1}
+    assert model.coef["fever"] == pytest.approx(3 * found.shrinkage * found.result.scale)
 
 
 def test_totals_that_separate_the_classes_get_a_finite_scale():

@@ -69,15 +69,20 @@ class BestScore(Outcome):
         if scorer.gave_up and outcome.status == "approximate":
             outcome = _stopped_short(outcome, options)
         points = dict(zip(outcome.coef, score.points.tolist(), strict=True))
-        parts = vars(outcome) | {"problem": problem, "points": points, "scale": score.scale}
-        best = cls(**parts, max_points=max_points, scale_is_fixed=scale is not None)
+        best = cls(
+            **vars(replace(outcome, problem=problem)),
+            points=points,
+            scale=score.scale,
+            max_points=max_points,
+            scale_is_fixed=scale is not None,
+        )
         return best._calibrated(score.intercept, score.scale)
 
     def checked_for_separation(self, firth: bool, deadline: Deadline) -> Self:
         """The total is refitted as `fit` would refit a variable."""
         if self.scale_is_fixed or not any(self.points.values()) or not certain_rows(self).any():
             return self
-        options = SolveOptions(threads=1, progress=False)
+        options = SolveOptions.parse({"threads": 1, "progress": False})
         refit = FittedModel.of(solve(self._on_total(), options), firth, deadline)
         best = replace(self, refit_warnings=refit.refit_warnings)
         if refit.estimated_by == "firth" and refit.coef[TOTAL] > 0:

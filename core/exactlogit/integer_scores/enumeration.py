@@ -19,6 +19,9 @@ from exactlogit.numerics import TIE
 TINY = 1e-300
 OVERSHOOT = 4.0  # in the distance at which a column's points should just reach the cutoff
 
+# Columns in extreme units can overflow the covariance, which only steers.
+quietly = np.errstate(over="ignore", invalid="ignore")
+
 
 class Found(NamedTuple):
     """The best score that was found, if any, and a bound on every score of the lattice."""
@@ -37,6 +40,7 @@ class Enumeration:
         self._best, self._cutoff = known, min(cutoff, known.loss - TIE)
         self._closed = np.inf  # a bound on the scores that have been dealt with
 
+    @quietly
     def run(self, most_fits: float) -> Found:
         """`most_fits` applies once there is a cutoff, so a first call does find a score."""
         if (self._lattice.fewest > self._lattice.most).any():
@@ -56,6 +60,7 @@ class Enumeration:
                 path.append(self._children(node))
         return self._best._replace(bound=max(self._closed, root.bound), finished=True)
 
+    @quietly
     def ruled_out_signs(self, stopped: Callable[[], bool]) -> Bools:
         """For a fixed scale: the columns that no score under the cutoff gives positive points,
         and those that none gives negative points."""
@@ -185,8 +190,7 @@ class Enumeration:
 
 def _real_points(node: Node) -> Floats:
     """At a scale of 0, a coefficient lies beyond all points of its sign."""
-    with np.errstate(over="ignore"):
-        return node.vector[:SCALE] / max(node.vector[SCALE], TINY)
+    return node.vector[:SCALE] / max(node.vector[SCALE], TINY)
 
 
 def _predicted(vector: Floats, covariance: Floats, position: int, value: float) -> Floats:

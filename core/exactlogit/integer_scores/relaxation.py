@@ -43,7 +43,7 @@ class Relaxation:
         self._x = (rows.x - self._origin[:, None]) * rows.sign
         self._sizes = np.abs(rows.x) + np.abs(self._origin)[:, None]
         columns = np.vstack([self._x, rows.sign])  # the last makes room for the total
-        self._unit = np.array([self._typical_size(values) for values in columns])
+        self._unit = self._typical_size(columns)
         columns /= self._unit[:, None]
         design = Design.of(columns, rows.weight, rows.sign * rows.offset, np.zeros(len(columns)))
         self._design, self._fitter = design, Fitter(design, halt)
@@ -72,7 +72,8 @@ class Relaxation:
     def covariance(self, node: Node) -> Floats:
         """Of the node's vector, by the loss's curvature. It only steers."""
         is_free = np.append(~node.fixed, self._lattice.scale is None)
-        self._load_total(node.points)
+        if is_free[SCALE]:
+            self._load_total(node.points)
         columns = self._design.columns[is_free]
         hessian = (columns * (self._design.weight * curvature(node.margin))) @ columns.T
         hessian += np.diag(1e-9 * hessian.diagonal() + 1e-12 * self._design.total_weight)
@@ -102,7 +103,8 @@ class Relaxation:
         design.extent[ORDINARY_SIZE, SCALE] = ordinary_size(np.abs(total) / unit, 1.0)
         return bool(total.any())
 
-    def _typical_size(self, values: Floats) -> float:
-        """The root mean square, or 1 for zeros. Dividing first keeps squares from overflowing."""
-        largest, weight = np.abs(values).max(), self._lattice.rows.weight
-        return largest * np.sqrt(weight @ (values / largest) ** 2 / weight.sum()) if largest else 1
+    def _typical_size(self, values: Floats) -> Floats:
+        """Each column's root mean square, or 1 for zeros. Dividing first avoids overflow."""
+        largest, weight = np.abs(values).max(axis=-1), self._lattice.rows.weight
+        squares = (values.T / np.where(largest, largest, 1.0)).T ** 2
+        return np.where(largest, largest * np.sqrt(squares @ weight / weight.sum()), 1.0)

@@ -9,6 +9,7 @@ from exactlogit.arrays import Bools
 from exactlogit.integer_scores.enumeration import Enumeration, Found
 from exactlogit.integer_scores.lattice import Lattice, Score
 from exactlogit.numerics import Fit
+from exactlogit.numerics.loss import row_loss
 from exactlogit.problem.problem import Problem
 
 QUICK_FITS = 20  # for each column, when a heuristic asks
@@ -68,5 +69,6 @@ class Scorer:
         coefficients[columns[1:]] = score.scale * score.points
         centred = score.intercept + coefficients @ scaling.centre
         beta = np.append(centred, coefficients * scaling.scale)
-        loss = design.loss_at(beta)
-        return Fit(beta, loss, min(bound, loss), design.margins(beta))
+        margin = design.margins(beta)
+        loss = float(design.weight @ row_loss(margin))
+        return Fit(beta, loss, min(bound, loss), margin)

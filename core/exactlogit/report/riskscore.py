@@ -9,7 +9,7 @@ from exactlogit.analysis.submodel import log_odds
 from exactlogit.arrays import logistic
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.report import content
-from exactlogit.report.layout import Grid, Section, aligned, remarks
+from exactlogit.report.layout import Grid, Section, aligned, framed, section_text
 from exactlogit.runtime.outputs import PathLike, printable, write_text
 
 WITH_OFFSET = "These risks are for an offset of 0. The rows that were observed had their own."
@@ -20,15 +20,13 @@ HINT = "To turn numbers into yes/no questions first, set the option `binning` to
 def summarise_score(result: BestScore) -> str:
     fitted = _as_fitted(result)
     parts = [
-        remarks("Warning: ", result.warnings),
         f"{_goal(result)}\n{printable(content.event(fitted))}",
         aligned(list(content.proof_facts(fitted).items()), text=(0, 1)),
-        _as_text(_card(result)),
-        _as_text(_risks(result)),
+        section_text(_card(result)),
+        section_text(_risks(result)),
         "Fit on the training rows\n" + aligned(list(_fit_facts(result).items()), text=(0, 1)),
-        remarks("Note: ", result.notes),
     ]
-    return "\n\n".join(part for part in parts if part)
+    return framed(result.warnings, "\n\n".join(parts), result.notes)
 
 
 def write_score_report(result: BestScore, path: PathLike, stated: Mapping[str, Any]) -> None:
@@ -59,11 +57,6 @@ def write_score_report(result: BestScore, path: PathLike, stated: Mapping[str, A
 def _as_fitted(result: BestScore) -> FittedModel:
     """A score has all that the shared parts of a report read. It only lacks standard errors."""
     return cast(FittedModel, result)
-
-
-def _as_text(section: Section) -> str:
-    table = aligned([section.grid.header, *section.grid.rows], section.grid.text)
-    return "\n".join([section.title, table, remarks("  ", section.remarks)]).rstrip()
 
 
 def _goal(result: BestScore) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from exactlogit.plugins.backend import Backend
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.lookahead import search_backend
+from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import collector_paused
 
@@ -45,3 +46,4 @@ def _load(backend: Backend, announce: bool) -> None:
         if not backend.subsets_only:  # presolve will run
             load_propagation()
         backend.prepare()
+    usable_cores()  # it imports joblib
