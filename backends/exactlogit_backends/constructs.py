@@ -9,7 +9,7 @@ import numpy as np
 from exactlogit.plugin import Construct, Floats, LazyCuts, Model, Settings, entries
 
 SETS = frozenset({Construct.SOS1, Construct.SOS2})
-SETS_LINKS_AND_CUTS = SETS | {Construct.LINK, LazyCuts}
+SETS_LINKS_AND_CUTS = frozenset[type[Construct]]({*SETS, Construct.LINK, LazyCuts})
 
 LARGEST_BIG_M = 1e4
 LEAK = 1e-5  # the most that a switch which passes for 0 may leave to its column

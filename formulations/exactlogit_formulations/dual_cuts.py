@@ -59,7 +59,8 @@ def _dual_plane(problem: Problem, beta: Floats) -> Cuts:
     pull = design.columns[1:, :n] @ (weight * dual)
     best = np.clip(pull / (2 * problem.ridge), limits.beta_lower, limits.beta_upper)
     gains = best * (problem.ridge * best - pull)
-    return plane(height, np.bincount(problem.owner, gains, problem.subsets.n_variables))
+    slopes = np.bincount(problem.owner, gains, problem.subsets.n_variables)
+    return plane(float(height), slopes.astype(float))
 
 
 @hookimpl

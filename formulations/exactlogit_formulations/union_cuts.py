@@ -100,9 +100,9 @@ class _Unions:
         union, loss = self._grown(selected, found.fit.beta, level)
         self._members, self._losses = np.r_[self._members, [union]], np.r_[self._losses, loss]
         if loss > self._loss_to_beat(np.zeros_like(selected)):  # too high even with no penalty
-            cuts = Cuts(SparseRows.rectangular(np.arange(len(union)), ~union), np.ones(1))
+            cuts = Cuts(SparseRows.rectangular(np.arange(len(union)), ~union), lower=1)
         else:
-            cuts = plane(loss, min(self._losses[0] - loss, 0.0) * ~union)
+            cuts = plane(loss, np.where(union, 0.0, min(self._losses[0] - loss, 0.0)))
         cuts = self._own[selected.tobytes()] = cuts if loss > level else settling(found, cuts)
         return cuts
 
@@ -140,7 +140,7 @@ class _Unions:
         miss, columns = curve.miss(design.margins(beta)), design.columns[1:]
         pull, curvature = design.weight * miss, design.weight * miss * (1 - miss)
         scores = (columns @ pull) ** 2 / (columns**2 @ curvature + 2 * design.ridge[1:] + 1e-9)
-        return np.bincount(self._subsets.owner[1:], scores, self._subsets.n_variables)
+        return np.bincount(self._subsets.owner[1:], scores, self._subsets.n_variables).astype(float)
 
     def _loss_to_beat(self, selected: Bools) -> float:
         paid = self._model.objective(np.r_[selected, 0.0])

@@ -40,6 +40,7 @@ _TERMINATIONS = {
 }
 _LARGEST_SEED = 2_100_000_000
 _FREE_SIZE, _OVER_FREE_SIZE = 1000, 1016  # and the code of that error
+_UNSOLVED_NODE = 3019
 
 
 def version() -> str:
@@ -71,8 +72,11 @@ def run(cplex: Any, columns: Sequence[int], model: Model, settings: Settings) ->
     except CplexError as error:
         if _OVER_FREE_SIZE in error.args:
             raise too_large_for_the_licence("CPLEX", model, _FREE_SIZE) from None
-        raise PluginError(f"CPLEX failed: {error}") from error
-    solution = _read(cplex.solution, list(columns), is_mip)
+        if _UNSOLVED_NODE not in error.args:
+            raise PluginError(f"CPLEX failed: {error}") from error
+        solution = gave_up("CPLEX", "numerical trouble")
+    else:
+        solution = _read(cplex.solution, list(columns), is_mip)
     return referee.concluded(solution) if referee else solution
 
 

@@ -47,7 +47,8 @@ class LazyHandler(Conshdlr):
         # If it had every cut already, its own rows have just accepted the point.
         return {"result": SCIP_RESULT.CONSADDED if added else SCIP_RESULT.FEASIBLE}
 
-    consenfops = consenfolp
+    def consenfops(self, *_: Any) -> dict[str, Any]:
+        return self.consenfolp()
 
     def conslock(self, constraint: Any, locktype: Any, positive: int, negative: int) -> None:
         """A cut may hold any column back in either direction."""

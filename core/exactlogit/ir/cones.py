@@ -48,7 +48,7 @@ class Cones(Construct):
 
     def planes(self, direction: Floats) -> Cuts:
         normals = self.normals(direction.round(DECIMALS))
-        return Cuts(SparseRows.rectangular(np.c_[self.x, self.y, self.z], normals), np.zeros(1))
+        return Cuts(SparseRows.rectangular(np.c_[self.x, self.y, self.z], normals), lower=0)
 
     def separate(self, x: Floats) -> Cuts:
         planes = self._planes_facing(x)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, SparseRows
 from exactlogit.errors import PluginError
@@ -15,21 +16,16 @@ CUT_TOLERANCE = 1e-8
 """A solver must hold cuts this closely, since a loss adds up the slack of one for each data row."""
 
 
-@dataclass(frozen=True, eq=False)
 class Cuts:
     """The inequalities rows.x >= lower, and perhaps a feasible point that was met on the way."""
 
-    rows: SparseRows
-    lower: Floats
-    point: Floats | None = None
-
-    def __post_init__(self) -> None:
-        lower = np.asarray(self.lower, float).ravel()
+    def __init__(self, rows: SparseRows, lower: ArrayLike, point: Floats | None = None) -> None:
+        self.rows, self.point, lower = rows, point, np.asarray(lower, float).ravel()
         if len(lower) not in (1, self.size):
             raise PluginError(f"There are {self.size} cuts, but {len(lower)} values of `lower`.")
         if not (np.isfinite(lower).all() and np.isfinite(self.rows.data).all()):
             raise PluginError("A cut holds a number that is not finite.")
-        object.__setattr__(self, "lower", np.broadcast_to(lower, self.size))
+        self.lower: Floats = np.broadcast_to(lower, self.size)
 
     @classmethod
     def joined(cls, parts: Sequence[Cuts]) -> Cuts:
@@ -70,6 +66,8 @@ class LazyCuts(Construct):
         found = self.separate(x.copy())
         if not isinstance(found, Cuts | None):
             raise PluginError(f"`separate` must return Cuts or None, not {type(found).__name__}.")
+        if found and (last := found.rows.indices.max(initial=0)) >= len(x):
+            raise PluginError(f"A cut names column {last}, but the model has {len(x)} columns.")
         return found or Cuts.joined([])
 
     def broken(self, x: Floats) -> Bools:

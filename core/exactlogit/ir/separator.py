@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, SparseRows, starts_of
 from exactlogit.ir.check import if_feasible
 from exactlogit.ir.cuts import Cuts, LazyCuts
 from exactlogit.ir.model import Model
+
+DUST = 1e-9
 
 
 class Separator:
@@ -30,7 +32,7 @@ class Separator:
         parts = [part.cuts(whole) for part in model.all(LazyCuts)]
         for part in parts:
             self.offer(part.point)
-        return Cuts.joined(parts)
+        return _without_dust(Cuts.joined(parts), model)
 
     def against(self, x: Floats) -> Cuts | None:
         """The cuts to add because of a solver's point, or None if the point is to be accepted."""
@@ -54,3 +56,18 @@ class Separator:
         objective = self._model.objective(x)
         if objective < self.objective and if_feasible(self._model, x) is not None:
             self.best, self.objective = x, objective
+
+
+def _without_dust(cuts: Cuts, model: Model) -> Cuts:
+    """Drop entries such as the gradient that rounding leaves at a fit, which mislead presolvers.
+
+    The cut gives way by the most that they can add. On a column with no bound, only an entry that
+    a solver takes for zero anyway is dropped.
+    """
+    (_, column, values), row = cuts.rows, cuts.rows.row_of_entries()
+    end = np.where(values > 0, model.upper[column], model.lower[column])
+    most = values * np.where(np.isfinite(end), end, 0.0)
+    dust = abs(values) < DUST * np.minimum(cuts.rows.largest(), 1)[row]
+    starts = starts_of(np.bincount(row[~dust], minlength=cuts.size))
+    lower = cuts.lower - np.bincount(row[dust], most[dust], cuts.size)
+    return Cuts(SparseRows(starts, column[~dust], values[~dust]), lower, cuts.point)

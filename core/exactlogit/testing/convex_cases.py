@@ -33,7 +33,7 @@ def hidden_knapsack(integer: bool) -> Case:
     x = builder.add_columns("x", 8, lower=0, upper=1, cost=-values, integer=integer)
 
     def separate(point: Floats) -> Cuts:
-        return Cuts(SparseRows.rectangular(x, -weights[(weights @ point[x]).argmax()]), -np.ones(1))
+        return Cuts(SparseRows.rectangular(x, -weights[(weights @ point[x]).argmax()]), lower=-1)
 
     builder.add(LazyCuts(separate))
     points = np.array(list(product((0, 1), repeat=8)))
@@ -85,7 +85,7 @@ def squares() -> Case:
     """Two of four columns may leave 0, and x^2 - a x then falls to -a^2 / 4."""
     (builder, z), a = _two_of(4), np.array([1.0, -3.0, 2.0, 0.5])
     x = builder.add_columns("x", 4, lower=-5, upper=5, cost=-a)
-    square = builder.add_columns("square", 4, upper=25, cost=1)
+    square = builder.add_columns("square", 4, lower=0, upper=25, cost=1)
     builder.add(Links(x, z, np.full(4, -5.0), np.full(4, 5.0)))
     builder.add(RotatedCones(x, square, z))
     return Case(builder.build(), CONSTANT - (3**2 + 2**2) / 4)

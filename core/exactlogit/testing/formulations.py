@@ -104,8 +104,9 @@ def _states_its_error(trial: _Trial, question: Question) -> None:
 def _doubles_the_loss(trial: _Trial, question: Question) -> None:
     """Half the loss is still a bound, so only a comparison of two models can show the slip."""
     variables, losses = question.shape[1], []
-    for criterion, penalty in ((None, 0), ("aic", 2 * (1 + variables))):
-        model = trial.build(question._replace(k=variables, criterion=criterion)).model
+    every = question._replace(k=variables)
+    for asked, penalty in ((every, 0), (every._replace(criterion="aic"), 2 * (1 + variables))):
+        model = trial.build(asked).model
         lower = model.lower.copy()
         model.values("z", lower)[:] = 1
         losses.append(model.objective(trial.optimum(replace(model, lower=lower))) - penalty)
