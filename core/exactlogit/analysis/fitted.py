@@ -147,6 +147,7 @@ class FittedModel(Outcome):
 
     @cached_property
     def on_training(self) -> Measures:
+        """The measures of `held_out` on the training rows, which flatter the model."""
         return Measures.of(self.model, Sample(self.problem.dataset, self.groups))
 
     @cached_property

@@ -29,18 +29,32 @@ class Validated(Votes[Any]):
 
     @property
     def apparent(self) -> Figures:
+        """The figures of the whole table's model, on that table."""
         return self.correction.apparent
 
     @property
+    def optimism(self) -> Figures:
+        """How much better a resample's model does on its resample than on the table."""
+        return self.correction.optimism
+
+    @property
+    def out_of_bag(self) -> Figures:
+        """The figures of the resamples' models on the rows that they left out."""
+        return self.correction.out_of_bag
+
+    @property
     def corrected(self) -> Figures:
+        """What to expect on new rows: the apparent figures less the optimism."""
         return self.correction.corrected
 
     @property
     def shrinkage(self) -> float | None:
+        """The factor for the coefficients that keeps the risks from being too extreme."""
         return self.correction.shrinkage
 
     @cached_property
     def held_out(self) -> Measures | None:
+        """How well the model predicts the rows that were held out, if any were."""
         return self.test and Measures.of(self.model, self.test)
 
     @property
@@ -62,7 +76,7 @@ class Validated(Votes[Any]):
                 f"The correction rests on {len(self.choices):,} of {self.asked:,} resamples. Those "
                 "that were left out may differ from them."
             )
-        corrected, unseen = self.corrected.auc, self.correction.out_of_bag.auc
+        corrected, unseen = self.corrected.auc, self.out_of_bag.auc
         if corrected is not None and unseen is not None and corrected - unseen > LARGEST_DISCORD:
             yield (
                 f"The corrected AUC is {corrected:.3f}, but on the rows that a resample left out "

@@ -60,7 +60,7 @@ def draw_decision_curve(found: Measures, ax: Axes | None) -> Axes:
     end = np.clip(1.5 * found.deciles[-1].predicted, 0.02, 1)
     ax.set(xlim=(0, end), ylim=(-0.15 * found.observed, 1.05 * found.observed))
     ax.set(xlabel="risk from which to act", ylabel="net benefit")
-    ax.legend(frameon=False, loc="upper right")
+    ax.legend(frameon=False)
     return ax
 
 

@@ -26,7 +26,7 @@ def variables_section(result: FittedModel) -> Section | None:
     header = [
         f"{name} ({n})" for name, n in zip(("all", "events", "non-events"), totals, strict=True)
     ]
-    grid = Grid(["", *header, "event rate"], rows)
+    grid = Grid(["", *header, "event rate" if any(row[-1] for row in rows) else ""], rows)
     return Section("The variables", grid, [ABOUT_VARIABLES]) if rows else None
 
 
