@@ -13,7 +13,7 @@ from exactlogit.analysis.stability import Votes
 from exactlogit.deploy.model import ScoringModel
 
 MOST_LOST = 0.1  # of the resamples
-LARGEST_DISCORD = 0.05  # between the corrected AUC and the one out of bag
+SLIGHT_DISCORD, LARGE_DISCORD = 0.02, 0.05  # between the corrected AUC and the one out of bag
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +77,7 @@ class Validated(Votes[Any]):
                 "that were left out may differ from them."
             )
         corrected, unseen = self.corrected.auc, self.out_of_bag.auc
-        if corrected is not None and unseen is not None and corrected - unseen > LARGEST_DISCORD:
+        if corrected is not None and unseen is not None and _disagree(corrected, unseen):
             yield (
                 f"The corrected AUC is {corrected:.3f}, but on the rows that a resample left out "
                 f"it is {unseen:.3f}. The bootstrap corrects too little when a model is heavily "
@@ -94,3 +94,8 @@ class Validated(Votes[Any]):
             **({"held_out": self.held_out.to_dict()} if self.held_out else {}),
             "warnings": self.warnings,
         }
+
+
+def _disagree(corrected: float, unseen: float) -> bool:
+    """A smaller gap matters too, if it is most of what the model has over chance."""
+    return corrected - unseen > min(LARGE_DISCORD, max(SLIGHT_DISCORD, unseen - 0.5))

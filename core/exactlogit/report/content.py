@@ -252,9 +252,11 @@ def _ratio(value: float, digits: int) -> str:
 
 
 def _references(result: FittedModel) -> list[str]:
-    variables = (v for v in result.problem.dataset.variables if v.name in result.selected)
+    variables = [v for v in result.problem.dataset.variables if v.name in result.selected]
     levels = {f"{v.name}[{v.reference}]": v for v in variables if v.reference is not None}
     remarks = [f"Reference levels: {', '.join(levels)}."] if levels else []
+    if any(v.binning == "woe" for v in variables):
+        remarks.append("A binned variable's coefficient is that of its weight of evidence.")
     pure = [name for name, v in levels.items() if set(v.columns) <= set(result.separating)]
     return remarks + [PURE_REFERENCE.format(n) for n in pure if len(levels[n].columns) > 1]
 

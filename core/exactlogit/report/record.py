@@ -44,6 +44,8 @@ def data_facts(result: FittedModel) -> dict[str, str]:
         encoder = result.model.encoder
         fills: list[tuple[str, object]] = [(s.name, s.fill) for s in encoder.numbers]
         fills += [(s.name, s.fill) for s in encoder.categories]
+        own_bin = {bins.name for bins in encoder.bins if bins.takes_gaps}
+        fills = [(name, fill) for name, fill in fills if name not in own_bin]
         facts["if missing"] = ", ".join(f"{name} = {v}" for name, v in fills if v is not None)
     return {name: text for name, text in facts.items() if text}
 

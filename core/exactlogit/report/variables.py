@@ -21,7 +21,8 @@ ABOUT_VARIABLES = (
 
 def variables_section(result: FittedModel) -> Section | None:
     data = result.problem.dataset
-    rows = [row for variable in _selected(result) for row in _described(data, variable)]
+    described = ((_in_bins if v.binning else _described)(data, v) for v in _selected(result))
+    rows = [row for part in described for row in part]
     totals = [f"{round(data.counts @ rows, 2):,.10g}" for rows in _classes(data)]
     header = [
         f"{name} ({n})" for name, n in zip(("all", "events", "non-events"), totals, strict=True)
@@ -44,7 +45,7 @@ def sensible_steps(result: FittedModel) -> dict[str, float | None]:
     """As `unit_steps`, but each is a change that is usual for its column."""
     data, steps = result.problem.dataset, unit_steps(result)
     for variable in _selected(result):
-        for name, values in _columns(data, variable).items():
+        for name, values in () if variable.binning else _columns(data, variable).items():
             steps[name] = steps[name] and _step(data, values)
     return steps
 
@@ -98,6 +99,17 @@ def _described(data: Dataset, variable: Variable) -> Iterator[list[str]]:
         if flagged.any():
             rate = np.average(data.y[flagged], weights=data.weights[flagged])
             yield [name, *(_count(data, flagged, rows) for rows in _classes(data)), share(rate)]
+
+
+def _in_bins(data: Dataset, variable: Variable) -> Iterator[list[str]]:
+    assert data.encoder is not None
+    [bins] = (bins for bins in data.encoder.bins if bins.name in variable.sources)
+    tallies = np.array([bins.rows, bins.events, bins.non_events])
+    for name, counts in zip(bins.labels, tallies.T, strict=True):
+        if counts[0]:
+            parts = zip(counts, counts / tallies.sum(axis=1), strict=True)
+            cells = (f"{round(count, 2):,.10g} ({share(part)})" for count, part in parts)
+            yield [f"{variable.name}[{name}]", *cells, share(counts[1] / counts[0])]
 
 
 def plain_columns(data: Dataset) -> list[tuple[str, str]]:
