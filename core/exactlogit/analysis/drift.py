@@ -19,7 +19,7 @@ from pydantic import (
 
 from exactlogit.analysis.metrics import GROUPS, equal_groups
 from exactlogit.analysis.sample import Sample
-from exactlogit.arrays import Floats, Ints
+from exactlogit.arrays import Floats
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.variables import Recipe
 from exactlogit.deploy.model import ScoringModel
@@ -153,7 +153,7 @@ def _cuts(values: Floats, weights: Floats, by_level: bool) -> Floats:
     halfway = distinct[:-1] / 2 + distinct[1:] / 2
     if by_level or len(distinct) <= GROUPS:
         return halfway
-    group: Ints = equal_groups(distinct, np.bincount(place, weights))
+    group = equal_groups(distinct, np.bincount(place, weights).astype(float))
     return halfway[np.diff(group) > 0]
 
 

@@ -153,7 +153,7 @@ class FittedModel(Outcome):
     @cached_property
     def held_out(self) -> Measures | None:
         """How well the model predicts the rows that were held out, if any were."""
-        return self.test and Measures.of(self.model, self.test)
+        return Measures.of(self.model, self.test) if self.test else None
 
     @cached_property
     def held_out_refit(self) -> "FittedModel | None":

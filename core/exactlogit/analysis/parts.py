@@ -97,7 +97,8 @@ class Part(Generic[Given]):
         column, name = column_of(table, GROUP, self.group, self.options)
         codes = merged_levels(column, name).codes
         if (lacking := rows & (codes < 0)).any():
-            raise InputError(f"{subject(name)} has no group in {table.where(lacking.argmax())}.")
+            row = table.where(int(lacking.argmax()))
+            raise InputError(f"{subject(name)} has no group in {row}.")
         return np.unique(codes[rows], return_inverse=True)[1]
 
     def frequencies(self, table: Table) -> Floats:

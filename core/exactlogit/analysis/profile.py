@@ -23,7 +23,7 @@ def with_profiles(
     submodel: Submodel, estimates: Floats, entries: dict[str, Coefficient]
 ) -> dict[str, Coefficient]:
     """The intercept keeps Wald's interval, and so does a slope whose profile cannot be followed."""
-    peak = np.linalg.solve(submodel.contrasts, estimates * submodel.scale)
+    peak = np.linalg.solve(submodel.contrasts, estimates * submodel.scale).astype(float)
     profiled = dict(entries)
     for j, (name, entry) in enumerate(entries.items()):
         if j and entry.std_error:

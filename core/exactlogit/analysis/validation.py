@@ -55,7 +55,7 @@ class Validated(Votes[Any]):
     @cached_property
     def held_out(self) -> Measures | None:
         """How well the model predicts the rows that were held out, if any were."""
-        return self.test and Measures.of(self.model, self.test)
+        return Measures.of(self.model, self.test) if self.test else None
 
     @property
     def warnings(self) -> list[str]:

@@ -139,7 +139,8 @@ def _tried(learn: Learn, whole: Located, resample: Part[Any]) -> Choice:
         raise
     except ExactLogitError as error:  # such as a refit that does not converge
         raise InputError(str(error)) from None
-    if uninterrupted(result).status not in FINISHED or getattr(result, "refit_warnings", ()):
+    unrefitted = getattr(result, "refit_warnings", None)
+    if uninterrupted(result).status not in FINISHED or unrefitted:
         return Choice(result.selected, "time_limit")
     model: ScoringModel = result.model
     by_array = model.encoder.offset_expression == ("column", OFFSET)

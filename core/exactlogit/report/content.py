@@ -230,7 +230,7 @@ def _coefficient_grid(entries: Iterable[Coefficient], steps: Steps) -> Grid:
 
 def _cells(entry: Coefficient, step: float | None) -> Mapping[str, str]:
     scaled = entry.per(step) if step else None
-    ratio, ends = scaled and scaled.odds_ratio, scaled and scaled.odds_ratio_interval
+    ratio, ends = (scaled.odds_ratio, scaled.odds_ratio_interval) if scaled else (None, None)
     # An odds ratio per dollar is close to 1, and needs more digits to show an effect.
     effect = max(abs(entry.estimate), entry.std_error or 0) * (step or 1) or 1
     digits = min(max(2 - math.floor(math.log10(effect)), 4), 12)

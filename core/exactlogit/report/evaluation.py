@@ -65,7 +65,7 @@ def decile_section(found: Measures) -> Section:
             [
                 str(place),
                 f"{share(decile.lowest)} to {share(decile.highest)}",
-                *(f"{round(count, 2):,.10g}" for count in (decile.rows, decile.events)),
+                *map(count, (decile.rows, decile.events)),
                 *map(share, (decile.predicted, decile.observed)),
                 " to ".join(map(share, decile.interval or ())),
                 f"{caught:.0%}",
@@ -100,6 +100,11 @@ def drift_section(found: Measures) -> Section | None:
 
 def figure(value: float | None) -> str:
     return "none" if value is None else f"{value:z.4f}"
+
+
+def count(rows: float) -> str:
+    """Weights need not be whole."""
+    return f"{round(rows, 2):,.10g}"
 
 
 def share(value: float) -> str:

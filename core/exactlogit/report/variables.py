@@ -10,7 +10,7 @@ from exactlogit.arrays import Bools, Floats
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.encoder import is_plain
 from exactlogit.data.encoding.variables import Variable
-from exactlogit.report.evaluation import share
+from exactlogit.report.evaluation import count, share
 from exactlogit.report.layout import Grid, Section
 
 ABOUT_VARIABLES = (
@@ -23,7 +23,7 @@ def variables_section(result: FittedModel) -> Section | None:
     data = result.problem.dataset
     described = ((_in_bins if v.binning else _described)(data, v) for v in _selected(result))
     rows = [row for part in described for row in part]
-    totals = [f"{round(data.counts @ rows, 2):,.10g}" for rows in _classes(data)]
+    totals = [count(data.counts[rows].sum()) for rows in _classes(data)]
     header = [
         f"{name} ({n})" for name, n in zip(("all", "events", "non-events"), totals, strict=True)
     ]
@@ -127,8 +127,8 @@ def _spread(data: Dataset, values: Floats, rows: Bools) -> str:
 
 
 def _count(data: Dataset, flagged: Bools, rows: Bools) -> str:
-    part = data.weights @ (flagged & rows) / (data.weights @ rows)
-    return f"{round(data.counts @ (flagged & rows), 2):,.10g} ({share(part)})"
+    part = data.weights[flagged & rows].sum() / data.weights[rows].sum()
+    return f"{count(data.counts[flagged & rows].sum())} ({share(part)})"
 
 
 def rounded(value: float) -> str:
