@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -33,7 +33,7 @@ from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.pipeline import solve
 from exactlogit.solve.preparation import formulate
-from exactlogit.solve.startup import start_up
+from exactlogit.solve.startup import start_up, version_of
 
 RUN_FIELDS = (
     *("rows", "columns", "nonzeros", "nodes", "cuts", "root_bound"),
@@ -52,34 +52,39 @@ def warm_up(method: Pairing | Heuristic) -> None:
         method.baseline.choose(Task(toy))
         return
     start_up(method.backend, announce=False)
-    if not method.backend.subsets_only:  # presolve and the lowerings
-        solve(toy, SolveOptions.parse({"backend": "highs", "threads": 1, "progress": False}))
+    version_of(method.backend, method.options.solver)
+    backend = "native" if method.backend.subsets_only else "highs"  # with presolve and lowerings
+    solve(toy, SolveOptions.parse({"backend": backend, "threads": 1, "progress": False}))
 
 
 def measure(job: Job) -> Row:
     if isinstance(job.method, Heuristic):
         return _run_heuristic(job, job.method)
-    began = _cpu_seconds()
+    cpu_seconds = _cpu_stopwatch()
     try:
         result = solve(job.problem, job.method.options)
     except (InputError, PluginError) as error:
         # Past the plan's checks, an InputError means a model that is too large or too narrow.
         refused = isinstance(error, InputError) or _is_mismatched(job.problem, job.method)
         return replace(job.row, status="unsupported" if refused else "error", reason=str(error))
-    row = _described(replace(job.row, cpu_seconds=_cpu_seconds() - began), result)
+    row = _described(replace(job.row, cpu_seconds=cpu_seconds()), result)
     if row.root_bound is None and job.method.backend.subsets_only:
         row = replace(row, root_bound=_bound_of_the_full_fit(job.problem, result))
     return _with_scores(job, row)
 
 
-def _cpu_seconds() -> float:
-    """Of this process and of the solvers that it started, whether or not they have ended."""
+def _cpu_stopwatch() -> Callable[[], float]:
+    """Counts this process and its solvers' processes, but not the search for those."""
+    others, own = _cpu_of_children(), time.process_time()
+    return lambda: time.process_time() - own + _cpu_of_children() - others
+
+
+def _cpu_of_children() -> float:
     process = psutil.Process()
-    times = process.cpu_times()
-    total = time.process_time() + times.children_user + times.children_system
+    total = sum(process.cpu_times()[2:4])  # those that have ended
     for child in process.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            total += sum(child.cpu_times()[:4])  # its own, and its ended children's
+            total += sum(child.cpu_times()[:4])
     return total
 
 
@@ -110,13 +115,13 @@ def _is_mismatched(problem: Problem, method: Pairing) -> bool:
 
 
 def _run_heuristic(job: Job, method: Heuristic) -> Row:
-    problem, began = job.problem, _cpu_seconds()
+    problem, cpu_seconds = job.problem, _cpu_stopwatch()
     task = Task(problem, job.row.time_limit, method.alpha, job.row.seed)
     selected = method.baseline.choose(task)
     best = None if selected is None else task.refit(selected)
     status = "time_limit" if task.stopped else "heuristic"
     seconds = time.perf_counter() - task.began
-    row = replace(job.row, status=status, seconds=seconds, cpu_seconds=_cpu_seconds() - began)
+    row = replace(job.row, status=status, seconds=seconds, cpu_seconds=cpu_seconds())
     if best is None:
         return replace(row, reason="Time ran out before the model was down to k variables.")
     intercept, beta = problem.scaling.to_user_units(best.fit.beta)

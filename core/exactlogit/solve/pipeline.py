@@ -7,28 +7,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import TYPE_CHECKING
 
 from exactlogit.arrays import Bools
 from exactlogit.errors import InputError, PluginError
 from exactlogit.lowering.chain import solve_model
 from exactlogit.plugins.backend import Backend, Capability, Settings, Solution, Termination
-from exactlogit.plugins.formulation import Formulated, Formulation, subset_at
+from exactlogit.plugins.formulation import Formulation
 from exactlogit.presolve.effort import halt_after
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.cores import share_of_cores
 from exactlogit.runtime.interrupts import interruptible, signals_held
 from exactlogit.runtime.memory import memory_errors_explained
-from exactlogit.runtime.progress import Moment, Progress, ProgressDisplay
-from exactlogit.solve.history import ending_at
+from exactlogit.runtime.progress import Progress, ProgressDisplay
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome, Run, outcome_of
 from exactlogit.solve.preparation import Prepared, aids_for, choose_plugins, prepare_model
+from exactlogit.solve.record import finished, with_history, with_own_choice
 from exactlogit.solve.settings import cluster_for, settings_for
-from exactlogit.solve.startup import start_up
+from exactlogit.solve.startup import start_up, version_of
 from exactlogit.solve.surrogate import Surrogate
-from exactlogit.solve.verify import Verdict, verify
+from exactlogit.solve.verify import verify
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Fitter
@@ -51,7 +50,7 @@ def solve(
     _require_suitable(problem, options, formulation)
     aids = aids_for(options, formulation, backend)
     start_up(backend, options.progress, aids)
-    version = backend.version(options.solver)
+    version = version_of(backend, options.solver)
     cluster = cluster_for(options, backend)
     started = time.perf_counter()
     with (
@@ -62,20 +61,9 @@ def solve(
         settings = settings_for(problem, options, formulation, cluster, threads, display.update)
         pipeline = _Pipeline(options, formulation, backend, settings, display, started)
         outcome = pipeline.solve(problem, start)
-    run = _finished(outcome, time.perf_counter() - started)
+    run = finished(outcome, time.perf_counter() - started)
     run = replace(run, startup_seconds=started - began, solver_version=version, aids=aids.names)
     return replace(outcome, run=run)
-
-
-def _finished(outcome: Outcome, seconds: float) -> Run:
-    run, surrogate = outcome.run, outcome.surrogate
-    history = ending_at(run.history, Moment(seconds, outcome.objective, outcome.bound))
-    own: tuple[Moment, ...] = ()
-    if surrogate:
-        objective = math.inf if surrogate.objective is None else surrogate.objective
-        bound = -math.inf if surrogate.bound is None else surrogate.bound
-        own = ending_at(run.surrogate_history, Moment(seconds, objective, bound))
-    return replace(run, seconds=seconds, history=history, surrogate_history=own)
 
 
 def _require_suitable(problem: Problem, options: SolveOptions, formulation: Formulation) -> None:
@@ -133,8 +121,8 @@ class _Pipeline:
         surrogate = (
             None if formulated.exact else Surrogate.of(problem, formulated, solution, verdict.best)
         )
-        run = _with_history(self._record(prepared, solution), prepared, self.display, earlier)
-        run = _with_own_choice(run, problem, formulated, solution, verdict)
+        run = with_history(self._record(prepared, solution), prepared, self.display, earlier)
+        run = with_own_choice(run, problem, formulated, solution, verdict)
         report = prepared.report if options.presolve or options.aids else None
         return outcome_of(problem, verdict, run, surrogate, report, ranking)
 
@@ -184,26 +172,3 @@ class _Pipeline:
             root_bound=solution.root_bound if math.isfinite(solution.root_bound) else None,
             cuts=solution.cuts,
         )
-
-
-def _with_history(run: Run, prepared: Prepared, display: ProgressDisplay, earlier: int) -> Run:
-    """A surrogate's reports, which follow the `earlier` ones, say less about the true problem."""
-    if prepared.formulated.exact:
-        return replace(run, history=tuple(display.history))
-    before, own = display.history[:earlier], tuple(display.history[earlier:])
-    true = (Moment(now.seconds, math.inf, now.bound - prepared.formulated.excess) for now in own)
-    return replace(run, history=(*before, *true), surrogate_history=own)
-
-
-def _with_own_choice(
-    run: Run, problem: Problem, formulated: Formulated, solution: Solution, verdict: Verdict
-) -> Run:
-    """A solver that is stopped while it still holds its warm start has chosen nothing."""
-    own, model = verdict.own, formulated.model
-    if own is None or solution.x is None:
-        return run
-    start = None if solution.termination is Termination.SOLVED else model.start
-    if start is not None and (subset_at(model, start)[0] == subset_at(model, solution.x)[0]).all():
-        return run
-    names = list(compress(problem.dataset.names, own.selected))
-    return replace(run, own_selected=names, own_objective=own.objective)

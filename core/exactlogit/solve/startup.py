@@ -14,6 +14,7 @@ from exactlogit.runtime.solver_calls import collector_paused
 NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."
 
 _ready: set[type[Backend]] = set()
+_versions: dict[tuple[type[Backend], str, str | None], str | None] = {}
 
 
 def start_up(backend: Backend, announce: bool, aids: Aids | None = None) -> None:
@@ -23,6 +24,13 @@ def start_up(backend: Backend, announce: bool, aids: Aids | None = None) -> None
         with collector_paused(), interruptible():
             _load(backend, announce)
         _ready.add(type(backend))
+
+
+def version_of(backend: Backend, solver: str | None) -> str | None:
+    """A solver is asked once, since that may mean starting a program."""
+    if (key := (type(backend), repr(backend), solver)) not in _versions:
+        _versions[key] = backend.version(solver)
+    return _versions[key]
 
 
 def _load(backend: Backend, announce: bool) -> None:
