@@ -31,7 +31,7 @@ from projection import MeasuredTree, projected_seconds
 
 # Without the heuristic, a lost subtree can lose the optimum.
 BLIND = {"backend_options": {"heuristic": False}, "progress": False}
-KNOWN_MISS = pytest.mark.xfail(reason="docs/long-runs.md lists it as too low", strict=False)
+KNOWN_MISS = pytest.mark.xfail(reason="the manual lists it as too low", strict=False)
 
 
 @pytest.fixture

@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
+"""A NumPy array of doubles."""
 Ints = NDArray[np.int64]
+"""A NumPy array of 64-bit integers, such as positions."""
 Bools = NDArray[np.bool_]
+"""A NumPy array of flags."""
 
 ROW_TOLERANCE = 1e-9
 """A row over the selection holds if it is violated by no more than this share of its scale."""

@@ -33,6 +33,12 @@ class GroupedCommand(TyperCommand):
     """Typer groups flags only through Rich, which would read the brackets in our help as markup."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        for heading, records in self.grouped_flags(ctx).items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+    def grouped_flags(self, ctx: Any) -> dict[str, list[tuple[str, str]]]:
+        """Each flag with its help, under its heading."""
         groups: dict[str, list[tuple[str, str]]] = {
             name: [] for name in (ARGUMENTS, COMMON, *GROUPS)
         }
@@ -41,7 +47,4 @@ class GroupedCommand(TyperCommand):
                 heading = getattr(parameter, "rich_help_panel", None) or COMMON
                 is_argument = parameter.param_type_name == "argument"
                 groups[ARGUMENTS if is_argument else heading].append(record)
-        for heading, records in groups.items():
-            if records:
-                with formatter.section(heading):
-                    formatter.write_dl(records)
+        return {heading: records for heading, records in groups.items() if records}

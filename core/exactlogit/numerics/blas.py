@@ -9,7 +9,8 @@ from threadpoolctl import ThreadpoolController
 
 from exactlogit.arrays import Floats, Ints
 
-ROW_BLOCK = 4096  # rows that are worked on at a time, so that their copy stays in cache
+ROW_BLOCK = 4096
+"""How many rows are worked on at a time, so that their copy stays in cache."""
 
 _controller = ThreadpoolController()
 _limit = ExitStack()
