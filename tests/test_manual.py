@@ -64,3 +64,11 @@ def test_the_files_that_the_architecture_page_names_exist():
     paths = re.findall(r"`([\w/]+(?:/|\.pyi?|\.html))`", ARCHITECTURE)
     assert len(paths) > 40
     assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+
+
+def test_the_readme_quotes_only_figures_that_the_performance_page_holds():
+    readme, measured = (page.read_text("utf-8") for page in (PAGES[0], ROOT / "docs/performance.md"))
+    table = readme.partition("## Against other tools")[2].partition("\n## ")[0]
+    quoted, held = (set(re.findall(r"\d+(?:[.,]\d+)*", text)) for text in (table, measured))
+    assert quoted
+    assert quoted - held == set()
