@@ -37,3 +37,45 @@ validation:
   omitted_files: warn
   unrecognized_links: warn
   anchors: warn
+
+nav:
+  - Overview: index.md
+  - performance.md
+  - Guide:
+      - guide/tutorial.md
+      - guide/proof.md
+      - guide/data.md
+      - guide/formulas.md
+      - guide/rules.md
+      - guide/choosing.md
+      - guide/statistics.md
+      - guide/estimator.md
+      - guide/scorecards.md
+      - guide/risk-scores.md
+      - guide/shipping.md
+      - guide/long-runs.md
+      - guide/formulations.md
+      - guide/backends.md
+      - guide/compare.md
+      - guide/reproduction.md
+      - guide/plugins.md
+  - Reference:
+      - reference/index.md
+      - reference/commands.md
+      - reference/options.md
+      - reference/plugin-options.md
+      - reference/python.md
+      - reference/result.md
+      - reference/rules.md
+      - reference/tables.md
+      - reference/models.md
+      - reference/plugin.md
+      - reference/numerics.md
+      - reference/testing.md
+  - Internals:
+      - internals/architecture.md
+      - internals/search.md
+      - internals/numerics.md
+      - internals/presolve.md
+      - internals/long-runs.md
+      - internals/checks.md

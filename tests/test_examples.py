@@ -1,7 +1,7 @@
 """Runs each page of the manual as a reader would: its fenced blocks in order, in a fresh folder.
 
-The folder holds `loans.csv`, from `exactlogit simulate --loans --out loans.csv`. What is run
-depends on a fence's tag, and every fence needs one:
+The folder holds `loans.csv`, unless the page writes that table itself. What is run depends on a
+fence's tag, and every fence needs one:
 
     python    runs; the blocks of a page share their names, and nothing is defined beforehand
     sh        each `exactlogit ...` line runs and must exit with 0; no other command may stand here
@@ -22,6 +22,7 @@ from typer.testing import CliRunner
 from exactlogit.cli import app
 
 ROOT = Path(__file__).parents[1]
+LOANS = "exactlogit simulate --loans --out loans.csv"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -47,7 +48,8 @@ def test_the_examples_run_and_print_what_they_show(page, tmp_path, monkeypatch, 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     text = page.read_text("utf-8")
-    run_commands("exactlogit simulate --loans --out loans.csv")
+    if f"\n{LOANS}" not in text:
+        run_commands(LOANS)
     names, printed = {"__name__": "__main__"}, ""
     for tag, code in re.findall(r"^```(\w*)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE):
         if tag == "python":
