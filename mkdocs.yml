@@ -49,9 +49,12 @@ nav:
       - guide/rules.md
       - guide/choosing.md
       - guide/statistics.md
+      - guide/validation.md
       - guide/estimator.md
       - guide/scorecards.md
       - guide/risk-scores.md
+      - guide/credit-recipe.md
+      - guide/clinical-recipe.md
       - guide/shipping.md
       - guide/long-runs.md
       - guide/formulations.md
