@@ -71,6 +71,7 @@ nav:
       - reference/result.md
       - reference/rules.md
       - reference/tables.md
+      - reference/statistics.md
       - reference/models.md
       - reference/plugin.md
       - reference/numerics.md
@@ -80,5 +81,6 @@ nav:
       - internals/search.md
       - internals/numerics.md
       - internals/presolve.md
+      - internals/repeated-solves.md
       - internals/long-runs.md
       - internals/checks.md
