@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
+from exactlogit.numerics.constrained import constrained_fit
 from exactlogit.numerics.fitter import Fit, Fitter
 from exactlogit.numerics.kernels.design import SNAP_CHARGE, Design
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Slots
 from exactlogit.numerics.kernels.newton import CONVERGED
 from exactlogit.numerics.kernels.propagation import is_feasible_once_propagated
+from exactlogit.numerics.polyhedron import CoefficientRows, Polyhedron
 from exactlogit.numerics.refit import SETTLED, refit
 from exactlogit.numerics.sampling import with_sample
 from exactlogit.numerics.snapping import snapped
@@ -75,10 +77,25 @@ class SubsetProblem:
     unsnapped: Design | None = None  # the user's own numbers, if `design` only stands in for them
     refinement: Refinement | None = None
     surcharge: Callable[[Bools], float] | None = None  # on top of `cost`; only `paid` knows it
+    across: CoefficientRows | None = None  # a fit without them is a relaxation
 
     @property
     def n_variables(self) -> int:
         return len(self.cost)
+
+    @property
+    def is_refined(self) -> bool:
+        """Whether a subset may be worse than its plain fit, or have no fit at all."""
+        return self.refinement is not None or self.across is not None
+
+    def unrefined(self) -> SubsetProblem:
+        return replace(self, refinement=None, across=None)
+
+    def allowed(self, columns: Bools) -> Polyhedron:
+        """The values that the coefficients of these columns may take, if they alone are fitted."""
+        if self.across is None:
+            return Polyhedron.box(self.lower[columns], self.upper[columns])
+        return self.across.on(columns, self.lower, self.upper)
 
     def for_search(self, halt: Bools | None = None) -> SubsetProblem:
         """The same problem, on a design whose fits are as quick as they can be."""
@@ -131,7 +148,7 @@ class SubsetProblem:
         """Fit a subset. The fit ends early once its objective is proven to be above `cutoff`.
 
         The bound is on this subset alone: one with fewer columns may lie slightly under it.
-        A refinement is given `halt`, and may leave the objective infinite.
+        A refinement is given `halt`. It and the rows `across` may leave the objective infinite.
         """
         columns, paid = self.columns_of(selected), self.paid(selected)
         cutoff = (cutoff - paid) / self.multiplier if paid < np.inf else -np.inf
@@ -148,9 +165,12 @@ class SubsetProblem:
         if (fit.rotated or is_open or is_snapped) and fit.bound <= cutoff and not fitter.halt[0]:
             box = np.array([self.lower, self.upper])
             fit = refit(self.unsnapped or self.design, columns, box, fit, fitter.halt)
-        if self.refinement and fit.bound > cutoff:
+        if self.across and fit.bound <= cutoff:
+            design = self.unsnapped or self.design
+            fit = constrained_fit(design, columns, self.allowed(columns), fit, fitter.halt)
+        if self.is_refined and fit.bound > cutoff:
             fit = replace(fit, loss=np.inf)
-        elif self.refinement and not self.violation(selected):
+        elif self.refinement and fit.loss < np.inf and not self.violation(selected):
             fit = self.refinement(columns, fit, cutoff, halt)
         objective, bound = paid + self.multiplier * fit.loss, paid + self.multiplier * fit.bound
         return Candidate(selected, fit, objective, bound, int(np.count_nonzero(columns)))

@@ -11,8 +11,17 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows, one_sided, owners_of
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
+from exactlogit.numerics.polyhedron import CoefficientRows
 from exactlogit.problem.criteria import Criterion, Line, Surcharge, price
-from exactlogit.problem.rules.base import CoefficientBound, Row, Rule, row_matrix
+from exactlogit.problem.rules.base import (
+    CoefficientBound,
+    CoefficientRow,
+    Row,
+    Rule,
+    box_of,
+    coefficient_rows,
+    row_matrix,
+)
 
 if TYPE_CHECKING:
     from exactlogit.numerics import Design, Refinement, Scaling, SubsetProblem
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Restrictions:
-    """The size limit and the rules, as rows over z and bounds on the standardised coefficients."""
+    """The size limit and the rules, as rows over z and limits on the standardised coefficients."""
 
     rows: SparseRows
     row_lower: Floats
@@ -29,6 +38,8 @@ class Restrictions:
     labels: tuple[str, ...]  # the rule that each row comes from
     beta_lower: Floats  # one for each dataset column; they hold when its variable is selected
     beta_upper: Floats
+    across: CoefficientRows | None = None  # over the design's columns, the intercept first
+    across_labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,10 +198,8 @@ class Problem:
         if self.k is not None:
             size = Row(dict.fromkeys(range(len(self.dataset.variables)), 1.0), upper=self.k)
             rows, labels = [size, *rows], ["size", *labels]
-        lower, upper = np.full((2, len(self.owner)), [[-np.inf], [np.inf]])
-        for bound in (part for _, part in parts if isinstance(part, CoefficientBound)):
-            lower[bound.column] = max(lower[bound.column], bound.lower)
-            upper[bound.column] = min(upper[bound.column], bound.upper)
+        bounds = (part for _, part in parts if isinstance(part, CoefficientBound))
+        lower, upper = box_of(bounds, len(self.owner))
         return Restrictions(
             row_matrix(rows),
             np.array([row.lower for row in rows], float),
@@ -198,7 +207,15 @@ class Problem:
             tuple(labels),
             lower * self.scaling.scale,
             upper * self.scaling.scale,
+            self._standardised_rows([p for _, p in parts if isinstance(p, CoefficientRow)]),
+            tuple(names[id(rule)] for rule, part in parts if isinstance(part, CoefficientRow)),
         )
+
+    def _standardised_rows(self, stated: list[CoefficientRow]) -> CoefficientRows | None:
+        if not stated:
+            return None
+        rows = coefficient_rows(stated, len(self.owner))
+        return rows._replace(matrix=np.c_[np.zeros(len(stated)), rows.matrix / self.scaling.scale])
 
     @cached_property
     def subsets(self) -> SubsetProblem:
@@ -210,6 +227,11 @@ class Problem:
         from exactlogit.numerics import SubsetProblem
 
         limits = self.restrictions
+        if limits.across and self.refinement and not self.line:
+            raise InputError(
+                f"Whole points cannot be held to the rule that {limits.across_labels[0]}. "
+                "Leave it out, or bound each coefficient on its own."
+            )
         return SubsetProblem(
             self.design,
             np.append(-1, self.owner),
@@ -221,6 +243,7 @@ class Problem:
             *one_sided(limits.rows, limits.row_lower, limits.row_upper),
             refinement=self.refinement,
             surcharge=self.surcharge,
+            across=limits.across,
         )
 
 

@@ -1,4 +1,4 @@
-"""What a rule is: something that turns into linear rows over z, or bounds on coefficients."""
+"""What a rule is: something that turns into linear rows over z, or limits on coefficients."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,8 +8,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from exactlogit.arrays import Bools, SparseRows, starts_of
+from exactlogit.arrays import Bools, Floats, SparseRows, starts_of
 from exactlogit.data.dataset import Dataset
+from exactlogit.numerics.polyhedron import CoefficientRows
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,50 @@ class CoefficientBound:
         return known and self.lower < np.inf and self.upper > -np.inf
 
 
+def box_of(bounds: Iterable[CoefficientBound], n_columns: int) -> tuple[Floats, Floats]:
+    lower, upper = np.full(n_columns, -np.inf), np.full(n_columns, np.inf)
+    for bound in bounds:
+        lower[bound.column] = max(lower[bound.column], bound.lower)
+        upper[bound.column] = min(upper[bound.column], bound.upper)
+    return lower, upper
+
+
+@dataclass(frozen=True)
+class CoefficientRow:
+    """lower <= the sum of each value times a coefficient <= upper, in the user's units.
+
+    Keys are dataset columns. The coefficients of a variable that is not selected are 0.
+    """
+
+    values: Mapping[int, float]
+    lower: float = -np.inf
+    upper: float = np.inf
+
+    def suits(self, dataset: Dataset) -> bool:
+        known = all(map(range(len(dataset.column_names)).__contains__, self.values))
+        finite = all(map(math.isfinite, self.values.values()))
+        return known and finite and self.lower < np.inf and self.upper > -np.inf
+
+
+def coefficient_rows(rows: Sequence[CoefficientRow], n_columns: int) -> CoefficientRows:
+    """Over the dataset's columns, and scaled so that each row's largest value is about 1."""
+    matrix = np.zeros((len(rows), n_columns))
+    for line, row in zip(matrix, rows, strict=True):
+        line[list(row.values)] = list(row.values.values())
+    lower, upper = np.array([[row.lower, row.upper] for row in rows], float).T
+    return CoefficientRows(matrix, lower, upper).normalised()
+
+
+Part = Row | CoefficientBound | CoefficientRow
+
+
 class Rule(ABC):
     """A side constraint in the user's names. `str(rule)` is how messages speak of it."""
 
     on_the_fit: ClassVar[bool] = False  # it is a `FittedRule`
 
     @abstractmethod
-    def restrictions(self, dataset: Dataset) -> Iterable[Row | CoefficientBound]:
+    def restrictions(self, dataset: Dataset) -> Iterable[Part]:
         """What the rule means on this dataset."""
 
     def split(self, dataset: Dataset) -> Sequence["Rule"]:

@@ -13,6 +13,7 @@ import numpy as np
 from exactlogit.arrays import Floats, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
+from exactlogit.problem.rules.across import CoefRule
 from exactlogit.problem.rules.arguments import Name, Names, as_range, distinct_names
 from exactlogit.problem.rules.base import CoefficientBound, Rule
 from exactlogit.problem.rules.correlation import ROUNDING, unit_columns
@@ -100,7 +101,7 @@ class SameSign(Rule):
 def require_known_event(dataset: Dataset, rules: Sequence[Rule]) -> None:
     """With the other label as the event, a sign would demand the opposite of what was meant."""
     for rule in rules if dataset.event_is_a_guess else ():
-        if isinstance(rule, Bounds) and rule.lower != -rule.upper:
+        if isinstance(rule, Bounds | CoefRule) and rule.lower != -rule.upper:
             raise InputError(
                 f"The rule that {rule} depends on which label is the event. Set the option "
                 f"`event` to {dataset.non_event!r} or {dataset.event!r}."

@@ -14,6 +14,7 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
 from exactlogit.numerics import loss
 from exactlogit.numerics.linalg import split_space, weighted_root
+from exactlogit.numerics.polyhedron import Polyhedron
 from exactlogit.problem.rules.arguments import Names, as_number, distinct_names
 from exactlogit.problem.rules.base import Row, Rule
 from exactlogit.problem.rules.correlation import correlated_cliques
@@ -36,7 +37,7 @@ class FittedSubset:
     owner: Ints  # each column's variable
     rows: Floats  # standardised, and negated for a non-event
     beta: Floats
-    resting: Bools  # on a bound
+    allowed: Polyhedron
 
     def members(self) -> dict[int, Bools]:
         """Each selected variable's columns."""
@@ -115,7 +116,7 @@ class MaxP(FittedRule):
     """Every selected variable, except those in `but`, has a Wald p-value of at most `limit`.
 
     A variable's columns are tested jointly, and a separated one adds nothing to the statistic.
-    With dependent columns or on a bound there is no p-value, and the rule does not hold.
+    With dependent columns or on a rule's limit there is no p-value, and the rule does not hold.
     """
 
     limit: float
@@ -147,7 +148,8 @@ class MaxP(FittedRule):
         tested = [own for variable, own in subset.members().items() if variable not in spared]
         if not tested:
             return True
-        if any(subset.resting[own].any() for own in tested) or (half := _spread(subset)) is None:
+        resting, moves = subset.allowed.face_at(subset.beta)
+        if any(resting[own].any() for own in tested) or (half := _spread(subset, moves)) is None:
             return False
         for own in tested:
             scores = np.linalg.lstsq(half[own], subset.beta[own])[0]
@@ -160,14 +162,14 @@ class MaxP(FittedRule):
         return f"every variable{spared} has a p-value of at most max_p={number(self.limit)}"
 
 
-def _spread(subset: FittedSubset) -> Floats | None:
+def _spread(subset: FittedSubset, moves: Floats) -> Floats | None:
     """H with HH' the coefficients' covariance, or None if the columns are dependent.
 
-    A coefficient on a bound counts as fixed. With sampling weights, it is the sandwich.
+    They vary only by the `moves` that the rules leave free. With sampling weights, it is the sandwich.
     """
-    data, free, margin = subset.data, ~subset.resting, subset.rows @ subset.beta
+    data, margin = subset.data, subset.rows @ subset.beta
     margin += np.where(data.y, data.offset, -data.offset)
-    rows = subset.rows if free.all() else subset.rows[:, free]
+    rows = subset.rows if moves.shape[1] == len(moves) else subset.rows @ moves
     curvature = np.maximum(loss.curvature(margin), LEAST_SHARE / (1 + margin**2))
     root = weighted_root(rows, data.weights * curvature)
     if split_space(root / np.linalg.norm(root, axis=0).clip(1e-300))[1].size:
@@ -177,7 +179,7 @@ def _spread(subset: FittedSubset) -> Floats | None:
         # A separated row's residual vanishes, which would pass for precision.
         squares = np.where(margin > CERTAIN_MARGIN, curvature, loss.miss(margin) ** 2)
         half = half @ half.T @ weighted_root(rows, data.weights * data.sampling * squares).T
-    return np.eye(len(free))[:, free] @ half
+    return moves @ half
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,5 +216,4 @@ class FitCheck:
     def _subset(self, columns: Bools, fit: Fit) -> FittedSubset:
         subsets, beta = self.subsets, fit.beta[columns]
         rows = subsets.design.columns[columns, : len(self.data.y)].T
-        resting = (beta <= subsets.lower[columns]) | (beta >= subsets.upper[columns])
-        return FittedSubset(self.data, subsets.owner[columns], rows, beta, resting)
+        return FittedSubset(self.data, subsets.owner[columns], rows, beta, subsets.allowed(columns))

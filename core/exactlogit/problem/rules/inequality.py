@@ -10,6 +10,7 @@ from exactlogit.problem.rules.selection import Linear
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _IN_WORD = r"[^\s+\-*<>=]"
+COEFFICIENT = r"(?:beta|coef)\[(?:`[^`]+`|(?:[^\[\]]|\[[^\[\]]*\])+)\]"
 _MIRRORED = {"<=": ">=", ">=": "<="}
 
 Side = dict[str | None, float]  # the key None holds the constant
@@ -38,7 +39,7 @@ def parse_inequality(text: str, term: re.Pattern[str]) -> list[Linear]:
 def term_pattern(known: Iterable[str]) -> re.Pattern[str]:
     """Known names come first, the longest before all, since they may hold spaces and signs."""
     names = sorted((n for n in known if not re.fullmatch(_NUMBER, n)), key=len, reverse=True)
-    word = "|".join([*map(re.escape, names), rf"(?![\d.]){_IN_WORD}+"])
+    word = "|".join([*map(re.escape, names), COEFFICIENT, rf"(?![\d.]){_IN_WORD}+"])
     name = rf"(?:`(?P<quoted>[^`]+)`|(?P<name>{word}))"
     term = rf"(?:(?P<factor>(?>{_NUMBER}))\s*\*?\s*)??{name}|(?P<constant>{_NUMBER})"
     relation = r"(?P<relation><=|>=|==?)"

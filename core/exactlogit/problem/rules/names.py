@@ -50,6 +50,12 @@ def is_known(dataset: Dataset, name: str) -> bool:
     return _spelled_out(dataset, name) in dataset.names + dataset.column_names
 
 
+def is_reference(dataset: Dataset, name: str) -> bool:
+    """Whether it names a categorical's reference level, as `coef` would if that had a column."""
+    levels = (f"{v.name}[{v.reference}]" for v in dataset.variables if v.reference is not None)
+    return name in levels and name not in dataset.column_names
+
+
 def spelled(name: str, known: Collection[str]) -> str:
     """The known name that is meant, or else the name itself.
 

@@ -58,6 +58,9 @@ class RuleOptions(OptionSet):
     bounds: Annotated[tuple[Any, ...], BeforeValidator(entries.ranges), Flag("A:LOW:HIGH")] = Field(
         (), description="A coefficient's range, if selected. For all columns, just LOW:HIGH."
     )
+    coef_rule: Annotated[_Many, Flag("TEXT")] = Field(
+        (), description="A rule like 'beta[A] >= beta[B]'. A variable left out has beta 0."
+    )
     rules: Annotated[tuple[Rule, ...], BeforeValidator(entries.one_or_many), Flag(hidden=True)] = (
         Field((), description="Rule objects.")
     )
@@ -112,6 +115,7 @@ class RuleOptions(OptionSet):
         yield from (rule for entry in self.linear for rule in read.linear(entry))
         yield from read.signs(self.sign)
         yield from read.bounds(self.bounds)
+        yield from (rule for entry in self.coef_rule for rule in read.coef_rules(entry))
         if self.max_correlation is not None:
             yield MaxCorrelation(self.max_correlation)
         if self.max_vif is not None:

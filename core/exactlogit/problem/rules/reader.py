@@ -1,17 +1,19 @@
 """From the entries of options to rules. The table's names decide where a text is cut."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from exactlogit.data.options import split_names
 from exactlogit.errors import InputError
+from exactlogit.problem.rules.across import CoefRule
 from exactlogit.problem.rules.arguments import distinct_names
 from exactlogit.problem.rules.base import Rule
 from exactlogit.problem.rules.coefficients import Bounds, SameSign, Sign
 from exactlogit.problem.rules.entries import Entries
-from exactlogit.problem.rules.inequality import parse_inequality, term_pattern
+from exactlogit.problem.rules.inequality import COEFFICIENT, parse_inequality, term_pattern
 from exactlogit.problem.rules.names import EVERY
 from exactlogit.problem.rules.selection import Linear, Requires
 
@@ -22,6 +24,7 @@ _FORMS = {
     "sign": "'A:+' or {'A': '+'}, or as '+', '-' or 'same' for all columns",
     "bounds": "'A:LOW:HIGH' or {'A': (low, high)}, or as 'LOW:HIGH' for all columns",
     "linear": "'2*A + B <= 2' or {'terms': {'A': 2, 'B': 1}, 'upper': 2}",
+    "coef_rule": "'beta[A] >= beta[B]' or {'terms': {'A': 1, 'B': -1}, 'lower': 0}",
 }
 
 
@@ -81,12 +84,35 @@ class RuleReader:
         return min(cuts, key=unknown.__getitem__, default=None)
 
     def linear(self, entry: Any) -> list[Linear]:
+        rules = self._inequalities("linear", entry)
+        if any(self._bare(name) != name for rule in rules for name, _ in rule.terms):
+            raise InputError(
+                f"The option 'linear' counts selected variables, but {entry!r} is about "
+                "coefficients. Give it in the option 'coef_rule'."
+            )
+        return rules
+
+    def coef_rules(self, entry: Any) -> Iterator[CoefRule]:
+        for rule in self._inequalities("coef_rule", entry):
+            terms: dict[str, float] = defaultdict(float)
+            for name, value in rule.terms:
+                terms[self._bare(name)] += value
+            yield CoefRule(terms, rule.lower, rule.upper)
+
+    def _bare(self, name: str) -> str:
+        """The A of beta[A], beta['A'] or coef[A], unless the table has a column of that name."""
+        if name in self._known or not re.fullmatch(COEFFICIENT, name):
+            return name
+        inner = name[name.index("[") + 1 : -1]
+        return inner if inner in self._known else inner.strip(" `'\"")
+
+    def _inequalities(self, option: str, entry: Any) -> list[Linear]:
         match entry:
             case str():
                 return parse_inequality(entry, self._term)
             case {"terms": terms, **ends} if ends and ends.keys() <= {"lower", "upper"}:
                 return [Linear(terms, entry.get("lower"), entry.get("upper"))]
-        raise _unreadable("linear", entry)
+        raise _unreadable(option, entry)
 
     def signs(self, entries: Entries) -> Iterator[Rule]:
         for name, sign, but in self._with_exceptions([self._sign(entry) for entry in entries]):

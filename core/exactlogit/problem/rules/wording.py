@@ -22,10 +22,10 @@ def in_range(lower: float, upper: float) -> str:
     return f"between {number(lower)} and {number(upper)}"
 
 
-def linear_sum(terms: Iterable[tuple[str, float]]) -> str:
+def linear_sum(terms: Iterable[tuple[str, float]], form: str = "{!r}") -> str:
     """Such as 2*'a' - 'b'."""
     words = []
     for name, value in terms:
         factor = "" if abs(value) == 1 else f"{number(abs(value))}*"
-        words.append(f"{'-' if value < 0 else '+'} {factor}{name!r}")
+        words.append(f"{'-' if value < 0 else '+'} {factor}{form.format(name)}")
     return " ".join(words).removeprefix("+ ") or "0"
