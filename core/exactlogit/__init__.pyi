@@ -22,6 +22,7 @@ from .errors import PluginError as PluginError
 from .errors import RuleConflict as RuleConflict
 from .estimator import BestSubsetLogit as BestSubsetLogit
 from .estimator import BestSubsetLogitCV as BestSubsetLogitCV
+from .problem.rules.across import CoefRule as CoefRule
 from .problem.rules.base import Rule as Rule
 from .problem.rules.coefficients import Bounds as Bounds
 from .problem.rules.coefficients import SameSign as SameSign

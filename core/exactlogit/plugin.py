@@ -39,7 +39,7 @@ from exactlogit.plugins.piecewise.function import Piecewise, Windows, margins
 from exactlogit.plugins.piecewise.size import require_room
 from exactlogit.plugins.subsets import subset_problem
 from exactlogit.problem.problem import Problem
-from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
+from exactlogit.problem.rules.base import CoefficientBound, CoefficientRow, Row, Rule
 from exactlogit.runtime.installing import install_command
 from exactlogit.runtime.interrupts import interruptible, signals_held
 from exactlogit.runtime.memory import require_memory
@@ -61,6 +61,7 @@ __all__ = [
     "Bools",
     "Capability",
     "CoefficientBound",
+    "CoefficientRow",
     "Construct",
     "Cuts",
     "Dataset",

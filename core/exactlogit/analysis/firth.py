@@ -1,6 +1,6 @@
 """Refits the selected variables with Firth's penalty, which keeps coefficients finite.
 
-It maximises logL + log det(information) / 2, within the rules' bounds on coefficients.
+It maximises logL + log det(information) / 2, within the rules on coefficients.
 After Firth (1993), doi:10.1093/biomet/80.1.27.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
 from exactlogit.analysis.submodel import Submodel
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Floats
 from exactlogit.numerics.linalg import weighted_root
 
 MOST_STEPS = 2000
@@ -50,7 +50,7 @@ def _climb(
 ) -> tuple[_Point | None, bool]:
     reached, previous = None, np.inf
     with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-        point = _start(submodel) if start is None else _evaluate(submodel, start)
+        point = _start(submodel, start)
         for _ in range(MOST_STEPS if np.isfinite(point.penalised) else 0):
             step, length = _step(submodel, point)
             if length < settled or previous <= length < STALLED:
@@ -66,15 +66,18 @@ def _climb(
     return reached, False
 
 
-def _start(submodel: Submodel) -> _Point:
+def _start(submodel: Submodel, near: Floats | None) -> _Point:
     """Near separation there can be several peaks, and the first fit often lies by a lower one."""
-    data, beta = submodel.data, np.clip(0.0, submodel.lower, submodel.upper)
-    beta[0] = calibrating_shift(data.y, submodel.rows @ beta + data.offset, data.weights)
+    data, origin = submodel.data, np.zeros(len(submodel.scale))
+    if (beta := submodel.allowed.point_near(origin if near is None else near)) is None:
+        raise ArithmeticError("the rules leave the coefficients no values")
+    if near is None:
+        beta[0] = calibrating_shift(data.y, submodel.rows @ beta + data.offset, data.weights)
     return _evaluate(submodel, beta)
 
 
-def _evaluate(submodel: Submodel, beta: Floats) -> _Point:
-    data, beta = submodel.data, np.clip(beta, submodel.lower, submodel.upper)
+def _evaluate(submodel: Submodel, beta: Floats, before: Floats | float = 0.0) -> _Point:
+    data, beta = submodel.data, submodel.allowed.clip(beta, before)
     log_odds = submodel.rows @ beta + data.offset
     loglik = log_likelihood(data.y, log_odds, data.weights)
     root = weighted_root(submodel.rows, submodel.probability_and_curvature(log_odds)[1])
@@ -92,29 +95,19 @@ def _step(submodel: Submodel, point: _Point) -> tuple[Floats, float]:
     leverage = curvature * np.einsum("ij,ij->i", whitened, whitened)
     gradient = (data.weights * (data.y - probability) + leverage * (0.5 - probability)) @ rows
     root = weighted_root(rows, curvature * (1 + leverage / data.weights))
-    free = ~_held(submodel, point.beta, gradient)
-    while True:  # each round fixes more coefficients on their bounds
-        square = free.all() and not dependent
-        half = np.linalg.inv(root) if square else np.linalg.pinv(root[:, free], rtol=1e-10)
-        step = np.zeros(len(free))
-        step[free] = half @ (half.T @ gradient[free])
-        if not (held := _held(submodel, point.beta, step)).any():
-            return step, float(step @ gradient)
-        free &= ~held
-
-
-def _held(submodel: Submodel, beta: Floats, direction: Floats) -> Bools:
-    return (beta <= submodel.lower) & (direction < 0) | (beta >= submodel.upper) & (direction > 0)
+    half = np.linalg.pinv(root, rtol=1e-10) if dependent else np.linalg.inv(root)
+    step = half @ (half.T @ gradient)
+    if not submodel.allowed.holds(point.beta + step):
+        step = submodel.allowed.best_step(point.beta, root, gradient)[0]
+    return step, float(np.square(root @ step).sum())
 
 
 def _advance(submodel: Submodel, point: _Point, step: Floats) -> _Point:
-    """Try the whole step, cut off at the bounds. Then stop at the first bound, or short of it."""
+    """The whole step, or as much of it as loses nothing."""
     move, size = (np.abs(submodel.rows @ vector).mean() for vector in (step, point.beta))
     step = step / max(1.0, move / max(LONGEST_MOVE, size / 2))
-    room = (np.where(step > 0, submodel.upper, submodel.lower) - point.beta) / step
-    within = min(0.5, (1 + 1e-9) * room[step != 0].min(initial=1))
-    for length in (1.0, *(within / 2**halvings for halvings in range(MOST_HALVINGS))):
-        trial = _evaluate(submodel, point.beta + length * step)
+    for halvings in range(MOST_HALVINGS):
+        trial = _evaluate(submodel, point.beta + step / 2**halvings, point.beta)
         if trial.penalised >= point.penalised + ROUNDING * (point.loglik - 1):
             return trial
     return point

@@ -125,8 +125,11 @@ class FittedModel(Outcome):
         model = replace(self, intercept=intercept, coef=coef, shrinkage=factor)
         submodel = Submodel.of(model)
         slopes = np.array([0.0, *coef.values()]) * submodel.scale
-        if not np.allclose(slopes, slopes.clip(submodel.lower, submodel.upper), atol=0):
-            raise InputError("Shrinking would take a coefficient outside the option `bounds`.")
+        inside = submodel.allowed.clip(slopes)
+        if not (np.allclose(slopes, inside, atol=0) and submodel.allowed.holds(inside)):
+            raise InputError(
+                "Shrinking would take a coefficient outside the option `bounds` or `coef_rule`."
+            )
         return model
 
     @property

@@ -202,20 +202,18 @@ def _covariance(
 ) -> tuple[Floats, list[Withheld | None]]:
     """The covariance of estimates * scale, and the reason for each entry that is meaningless.
 
-    Coefficients on a bound count as fixed. Of the rest, only what the `informative` rows
+    The limits that hold coefficients count as fixed. Of the rest, only what the `informative` rows
     determine has a variance: separated rows carry no information in the limit.
     """
-    resting = submodel.rests_on_bound(estimates)
-    rows, contrasts = submodel.rows, submodel.contrasts[:, ~resting]
-    span = known = (
-        Span(*split_space(submodel.root[:, ~resting])) if resting.any() else submodel.span
-    )
+    resting, moves = submodel.allowed.face_at(estimates * submodel.scale)
+    rows, contrasts = submodel.rows, submodel.contrasts @ moves
+    span = known = Span(*split_space(submodel.root @ moves)) if resting.any() else submodel.span
     if not informative.all():
-        known = Span(*split_space(weighted_root(rows, informative)[:, ~resting]))
+        known = Span(*split_space(weighted_root(rows, informative) @ moves))
     _, curvature = submodel.probability_and_curvature(fitted)
-    inverse = inverse_within(weighted_root(rows, curvature)[:, ~resting], known.basis)
+    inverse = inverse_within(weighted_root(rows, curvature) @ moves, known.basis)
     if sandwich:
-        inverse = sandwich(rows[:, ~resting], inverse)
+        inverse = sandwich(rows @ moves, inverse)
     faults = {
         Withheld.AT_BOUND: resting,
         Withheld.DEPENDENT: ~span.determines(contrasts) & ~separated,

@@ -37,16 +37,17 @@ def with_profiles(
 def _profiled(submodel: Submodel, peak: Floats, j: int, entry: Coefficient) -> Coefficient:
     from scipy.optimize import brentq
 
-    scale = float(submodel.scale[j])
+    scale, allowed = float(submodel.scale[j]), submodel.allowed
     error, starts = (entry.std_error or 0.0) * scale, {float(peak[j]): peak}
 
     @cache
     def height(value: float) -> float:
         """The highest penalised likelihood with this coefficient held. The penalty is the same."""
-        lower, upper = submodel.lower.copy(), submodel.upper.copy()
+        lower, upper = allowed.lower.copy(), allowed.upper.copy()
         lower[j] = upper[j] = value
         nearest = starts[min(starts, key=lambda known: abs(known - value))]
-        starts[value], found = highest_point(replace(submodel, lower=lower, upper=upper), nearest)
+        held = replace(submodel, allowed=replace(allowed, lower=lower, upper=upper))
+        starts[value], found = highest_point(held, nearest)
         return found
 
     def distance(value: float) -> float:
@@ -65,7 +66,7 @@ def _profiled(submodel: Submodel, peak: Floats, j: int, entry: Coefficient) -> C
             near = far
         raise ArithmeticError
 
-    ends = end(-1.0, submodel.lower[j]) / scale, end(1.0, submodel.upper[j]) / scale
-    allows_zero = submodel.lower[j] <= 0 <= submodel.upper[j]
+    ends = end(-1.0, allowed.lower[j]) / scale, end(1.0, allowed.upper[j]) / scale
+    allows_zero = allowed.lower[j] <= 0 <= allowed.upper[j]
     p_value = ChiSquare(distance(0.0) ** 2, 1).p_value if allows_zero else None
     return replace(entry, own_interval=(float(ends[0]), float(ends[1])), own_p_value=p_value)

@@ -43,11 +43,10 @@ def find_separation(outcome: Outcome) -> Separation:
     problem, data, certain = outcome.problem, outcome.problem.dataset, certain_rows(outcome)
     if not certain.any():
         return Separation([])
-    # A coefficient that rests on a bound cannot run away.
-    limits, beta = problem.restrictions, outcome.best.fit.beta[1:]
-    resting = (beta == limits.beta_lower) | (beta == limits.beta_upper)
-    columns = np.flatnonzero(np.append(True, outcome.flags[problem.owner] & ~resting))
-    rows = problem.design.columns[columns, : len(data.y)].T
+    # Coefficients can run away only along the limits that hold them.
+    used = problem.subsets.columns_of(outcome.flags)
+    _, along = problem.subsets.allowed(used).face_at(outcome.best.fit.beta[used])
+    rows = problem.design.columns[used, : len(data.y)].T @ along
     # One wild row makes the rest of its column tiny, which must not pass for undetermined.
     reach = np.abs(rows[~certain]).max(axis=0, initial=0)
     rows = rows / np.where(reach > 0, reach, 1.0)
@@ -56,7 +55,8 @@ def find_separation(outcome: Outcome) -> Separation:
     moves = rows[certain] @ free
     _, sizes, turn = np.linalg.svd(moves, full_matrices=False)
     directions = free @ turn[sizes > NEGLIGIBLE].T
-    involved = columns[np.abs(directions).max(axis=1, initial=0) > NEGLIGIBLE]
+    running = np.abs(directions).max(axis=1, initial=0) > NEGLIGIBLE
+    involved = np.flatnonzero(used)[along[:, running].any(axis=1)]
     moved = int((np.abs(moves).max(axis=1, initial=0) > NEGLIGIBLE).sum())
     names = [data.column_names[j - 1] for j in involved if j]
     return Separation(names, moved, bool(certain.all()))

@@ -12,6 +12,7 @@ from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.numerics.linalg import split_space, weighted_root
+from exactlogit.numerics.polyhedron import Polyhedron
 from exactlogit.solve.outcome import Outcome
 
 NEGLIGIBLE = 1e-7
@@ -38,8 +39,7 @@ class Submodel:
     rows: Floats  # standardised
     centre: Floats
     scale: Floats
-    lower: Floats  # bounds on the standardised coefficients
-    upper: Floats
+    allowed: Polyhedron  # what the rules leave to the standardised coefficients
 
     @classmethod
     def of(cls, result: Outcome) -> Submodel:
@@ -56,8 +56,7 @@ class Submodel:
             rows=signed.T,
             centre=np.append(0.0, problem.scaling.centre[columns]),
             scale=np.append(1.0, problem.scaling.scale[columns]),
-            lower=np.append(-np.inf, problem.restrictions.beta_lower[columns]),
-            upper=np.append(np.inf, problem.restrictions.beta_upper[columns]),
+            allowed=problem.subsets.allowed(problem.subsets.columns_of(result.flags)),
         )
 
     @property
@@ -82,10 +81,6 @@ class Submodel:
     def probability_and_curvature(self, log_odds: Floats) -> tuple[Floats, Floats]:
         probability = logistic(log_odds)
         return probability, self.data.weights * probability * logistic(-log_odds)
-
-    def rests_on_bound(self, estimates: Floats) -> Bools:
-        ends = np.array([self.lower, self.upper])
-        return np.isclose(estimates * self.scale, ends, rtol=1e-12, atol=0).any(axis=0)
 
 
 def selected_columns(result: Outcome) -> Ints:

@@ -83,6 +83,7 @@ class ModelKeywords(SolveKeywords, total=False):
     linear: Entries
     sign: ByName
     bounds: ByName
+    coef_rule: Entries
     rules: Rule | Iterable[Rule]
 
 

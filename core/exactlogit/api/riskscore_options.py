@@ -10,7 +10,7 @@ from exactlogit.runtime.optionset import Flag
 
 # A risk score minimises -logL, by the native search, in one process.
 UNAVAILABLE = (
-    *("criterion", "penalty", "ebic_gamma", "ridge", "max_vif", "max_p"),
+    *("criterion", "penalty", "ebic_gamma", "ridge", "max_vif", "max_p", "coef_rule"),
     *("top", "margin", "checkpoint", "scheduler"),
     *("formulation", "backend", "solver", "presolve", "lookahead", "log"),
     *("formulation_options", "solver_options"),

@@ -141,6 +141,7 @@ class LogisticLoss(Construct):
     margin_lower: Floats | float = -np.inf  # proven limits on each row's margin at the optimum
     margin_upper: Floats | float = np.inf
     refinement: Any = None  # a `Problem.refinement`. Without it, the model is a relaxation
+    across: Any = None  # the rules across coefficients, as a fit reads them. They are rows too
 
     def broken(self, x: Floats) -> Bools:
         return np.zeros(1, bool)

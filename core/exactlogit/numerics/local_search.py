@@ -1,7 +1,6 @@
 """Good subsets quickly, with no proof: forward selection, backward elimination and swaps."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
@@ -82,9 +81,9 @@ class LocalSearch:
             yield _moved(current.selected, move), plain.fit.beta
 
     def _unrefined(self, current: Candidate) -> Candidate:
-        if self._problem.refinement is None:
+        if not self._problem.is_refined:
             return current
-        return replace(self._problem, refinement=None).evaluate(self._fitter, current.selected)
+        return self._problem.unrefined().evaluate(self._fitter, current.selected)
 
     def _allowed(self, model: MoveModel) -> Iterator[tuple[float, Move]]:
         """Moves that keep the rules, or that come closer to keeping them."""

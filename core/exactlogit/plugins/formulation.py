@@ -15,6 +15,7 @@ from exactlogit.runtime.optionset import OptionSet
 
 INTERCEPT = "(intercept)"
 RULES = "rules"  # the block of rows that holds the size limit and the rules
+COEF_RULES = "coef_rules"  # and the block of the rules across coefficients
 ORDINARY = (1e-2, 1e4)  # a row whose largest value lies outside is rescaled, for the solvers' sake
 
 Box = tuple[Floats, Floats]  # a lower and an upper standardised value for each dataset column
@@ -88,6 +89,7 @@ def selection_model(
     z = _add_subset(builder, problem, select)
     if linked.any():
         builder.add(Links(beta[1:], z[owner], lower, upper).only(linked))
+    _add_coef_rules(builder, problem.restrictions, beta)
     return builder
 
 
@@ -139,6 +141,13 @@ def _add_rules(builder: ModelBuilder, limits: Restrictions, z: Ints) -> None:
     builder.add_rows(RULES, rules, lower=lower, upper=upper, labels=limits.labels)
 
 
+def _add_coef_rules(builder: ModelBuilder, limits: Restrictions, beta: Ints) -> None:
+    if limits.across:
+        matrix, lower, upper = limits.across.normalised()
+        rows = SparseRows.rectangular(beta, matrix)
+        builder.add_rows(COEF_RULES, rows, lower=lower, upper=upper, labels=limits.across_labels)
+
+
 def selection_start(problem: Problem) -> Floats | None:
     """Presolve's best model as values for the columns of `selection_model`, if it may be used."""
     reduction = problem.reduction
@@ -151,7 +160,8 @@ def loss_term(problem: Problem) -> LogisticLoss:
     """The problem's loss, over the block `beta` of `selection_model`."""
     beta, region = np.arange(len(problem.design.columns)), problem.region
     margins = region.margin_lower, region.margin_upper
-    return LogisticLoss(beta, problem.design, problem.multiplier, *margins, problem.refinement)
+    demands = problem.refinement, problem.restrictions.across
+    return LogisticLoss(beta, problem.design, problem.multiplier, *margins, *demands)
 
 
 def exact_model(problem: Problem) -> Model:

@@ -6,25 +6,34 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exactlogit.arrays import SparseRows, one_sided
+from exactlogit.arrays import Bools, SparseRows, one_sided
 from exactlogit.errors import PluginError
 from exactlogit.ir.constructs import Links, LogisticLoss
 from exactlogit.ir.model import Model
+from exactlogit.plugins.formulation import COEF_RULES
 
 if TYPE_CHECKING:
     from exactlogit.numerics import SubsetProblem
 
 
 def is_subset_selection(model: Model) -> bool:
-    """Whether it holds only a logistic loss, links, and linear rows over binaries."""
+    """Whether it holds only a logistic loss, links, rules on coefficients and rows over binaries."""
     z, loss = model.integer, model.loss
     return loss is not None and bool(
         len(loss.beta) + z.sum() == model.n_columns
         and model.constructs <= {Links, LogisticLoss}
         and not model.cost[loss.beta].any()
-        and z[model.matrix.indices].all()
+        and z[model.matrix.take(_over_z(model)).indices].all()
         and ((model.lower >= 0) & (model.upper <= 1) & (model.cost >= 0))[z].all()
     )
+
+
+def _over_z(model: Model) -> Bools:
+    """Every row but the rules across coefficients, which the loss carries for its fits."""
+    rows = np.ones(model.n_rows, bool)
+    if COEF_RULES in model.rows and model.loss is not None and model.loss.across:
+        rows[model.rows[COEF_RULES].span] = False
+    return rows
 
 
 def subset_problem(model: Model) -> SubsetProblem:
@@ -43,10 +52,11 @@ def subset_problem(model: Model) -> SubsetProblem:
         owner[links.beta] = variable[links.z]
         lower[links.beta] = np.maximum(lower[links.beta], links.lower)
         upper[links.beta] = np.minimum(upper[links.beta], links.upper)
+    own = _over_z(model)
     rows, limit = one_sided(
-        SparseRows.stack([model.matrix, SparseRows.rectangular(z[:, None], 1.0)]),
-        np.concatenate([model.row_lower, np.where(model.lower[z] > 0, 1.0, -np.inf)]),
-        np.concatenate([model.row_upper, np.where(model.upper[z] < 1, 0.0, np.inf)]),
+        SparseRows.stack([model.matrix.take(own), SparseRows.rectangular(z[:, None], 1.0)]),
+        np.concatenate([model.row_lower[own], np.where(model.lower[z] > 0, 1.0, -np.inf)]),
+        np.concatenate([model.row_upper[own], np.where(model.upper[z] < 1, 0.0, np.inf)]),
     )
     return SubsetProblem(
         design=loss.design,
@@ -59,4 +69,5 @@ def subset_problem(model: Model) -> SubsetProblem:
         rows=rows._replace(indices=variable[rows.indices]),
         limit=limit,
         refinement=loss.refinement,
+        across=loss.across,
     )

@@ -14,8 +14,9 @@ import numpy as np
 from exactlogit.arrays import Bools
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import ExactLogitError, PluginError, RuleConflict
-from exactlogit.presolve.feasibility import Inequalities, Undecided, feasible_subset
-from exactlogit.problem.rules.base import CoefficientBound, Row, Rule
+from exactlogit.presolve.coefficients import subset_with_coefficients
+from exactlogit.presolve.feasibility import Inequalities, Undecided
+from exactlogit.problem.rules.base import CoefficientBound, CoefficientRow, Part, Row, Rule
 from exactlogit.problem.rules.selection import MaxSize
 
 if TYPE_CHECKING:
@@ -32,18 +33,22 @@ class _Clause(NamedTuple):
     rule: Rule
     rows: list[Row]
     bounds: list[CoefficientBound]
+    across: list[CoefficientRow]
 
     @classmethod
     def of(cls, rule: Rule, dataset: Dataset) -> _Clause:
-        clause = cls(rule, [], [])
+        clause = cls(rule, [], [], [])
         for part in rule.restrictions(dataset):
-            if not (isinstance(part, Row | CoefficientBound) and part.suits(dataset)):
+            if not (isinstance(part, Part) and part.suits(dataset)):
                 raise PluginError(
                     f"The rule {type(rule).__name__} gave {part!r}. A rule gives Rows over the "
-                    "dataset's variables and CoefficientBounds on its columns, with no NaN."
+                    "dataset's variables and CoefficientBounds or CoefficientRows on its columns, "
+                    "with no NaN."
                 )
             if isinstance(part, Row):
                 clause.rows.append(part)
+            elif isinstance(part, CoefficientRow):
+                clause.across.append(part)
             else:
                 clause.bounds.append(part)
         return clause
@@ -80,7 +85,7 @@ def _seconds(time_limit: float | None) -> float:
 def _check_bounds(clauses: Sequence[_Clause]) -> None:
     """A column's ranges have a value in common if every two of them do."""
     earlier: dict[int, list[tuple[Rule, CoefficientBound]]] = {}
-    for rule, _, bounds in clauses:
+    for rule, _, bounds, _ in clauses:
         for bound in bounds:
             earlier.setdefault(bound.column, []).append((rule, bound))
             for other_rule, other in earlier[bound.column]:
@@ -90,16 +95,26 @@ def _check_bounds(clauses: Sequence[_Clause]) -> None:
 
 def _subset(clauses: Sequence[_Clause], dataset: Dataset, time_limit: float | None) -> Bools | None:
     rows = [row for clause in clauses for row in clause.rows]
-    if all(row.lower <= 0 <= row.upper for row in rows):
+    across = [row for clause in clauses for row in clause.across]
+    if all(row.lower <= 0 <= row.upper for part in (rows, across) for row in part):
         return np.zeros(len(dataset.variables), bool)
     system = Inequalities.of([rows], len(dataset.variables))
     try:
-        return feasible_subset(system, time.perf_counter() + _seconds(time_limit))
+        return _subset_within(system, clauses, dataset, time.perf_counter() + _seconds(time_limit))
     except Undecided:
         raise ExactLogitError(
             "The run stopped before it found a subset that meets the rules, or proved that none "
             "does. Allow more time, or loosen the rules."
         ) from None
+
+
+def _subset_within(
+    system: Inequalities, clauses: Sequence[_Clause], dataset: Dataset, deadline: float
+) -> Bools | None:
+    """One that meets the system, and what the clauses say of coefficients."""
+    across = [row for clause in clauses for row in clause.across]
+    bounds = [bound for clause in clauses for bound in clause.bounds]
+    return subset_with_coefficients(system, across, bounds, dataset, deadline)
 
 
 def _explained(clauses: list[_Clause], dataset: Dataset, deadline: float) -> RuleConflict:
@@ -132,13 +147,18 @@ def _parts(clauses: list[_Clause], dataset: Dataset) -> list[_Clause]:
 def _minimal(clauses: list[_Clause], dataset: Dataset, deadline: float, most: int) -> list[_Clause]:
     """Conflicting clauses that hold without any one of them, or none if it takes over `most`."""
     system = Inequalities.of([clause.rows for clause in clauses], len(dataset.variables))
-    system = system.breakable()  # of the thousands of parts of a correlation rule, a handful
-    suspects = np.unique(system.source).tolist()
+    on_coefficients = []
+    if any(clause.across for clause in clauses):  # these may want variables that no row wants
+        on_coefficients = [n for n, clause in enumerate(clauses) if clause.across or clause.bounds]
+    else:
+        system = system.breakable()  # of the thousands of parts of a correlation rule, a handful
+    suspects = sorted({*system.source.tolist(), *on_coefficients})
     needed: list[int] = []
 
     def conflicts_with_first(count: int) -> bool:
-        rows = np.isin(system.source, suspects[:count] + needed)
-        return feasible_subset(system.take(rows), deadline) is None
+        kept = suspects[:count] + needed
+        rows = system.take(np.isin(system.source, kept))
+        return _subset_within(rows, [clauses[n] for n in kept], dataset, deadline) is None
 
     while not conflicts_with_first(0):
         if len(needed) == most or not suspects:

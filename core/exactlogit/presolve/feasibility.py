@@ -54,9 +54,8 @@ class Inequalities(NamedTuple):
             self.rows.take(kept), self.limit[kept], self.source[kept], self.n_variables
         )
 
-    def without(self, selected: Bools) -> Inequalities:
-        """With one more row, which rules out just this subset."""
-        extra = Inequalities.of([[Row.ruling_out(selected)]], self.n_variables)
+    def with_row(self, row: Row) -> Inequalities:
+        extra = Inequalities.of([[row]], self.n_variables)
         rows, limit = SparseRows.stack([self.rows, extra.rows]), np.append(self.limit, extra.limit)
         return Inequalities(rows, limit, np.append(self.source, -1), self.n_variables)
 
@@ -89,7 +88,7 @@ def feasible_subset(system: Inequalities, deadline: float) -> Bools | None:
         if system.allows(selected):
             break
         # HiGHS adds its own tolerance to ours, so a subset that falls between them is cut off.
-        system = system.without(selected)
+        system = system.with_row(Row.ruling_out(selected))
     return selected
 
 

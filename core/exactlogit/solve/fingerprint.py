@@ -43,6 +43,8 @@ def extras_of(problem: Problem) -> list[str]:
         extras.append(_digest(data.degrees))
     if data.sampling is not None:
         extras.append(_digest(_rounded(data.sampling)))
+    if across := problem.restrictions.across:
+        extras.append(_digest(*map(_rounded, across)))
     return extras
 
 

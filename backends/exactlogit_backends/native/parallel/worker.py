@@ -51,7 +51,7 @@ class Worker:
         granted = state.reserve_nodes(budget)
         done = self._dive.run(granted)
         if done.leaf:
-            cutoff = state.incumbents.cutoff if state.problem.refinement else math.inf
+            cutoff = state.incumbents.cutoff if state.problem.is_refined else math.inf
             leaf = state.problem.evaluate(self._fitter, *done.leaf, cutoff, halt=state.halt)
             self._settle_leaf(leaf)
         fits = self._dive.fits + self._fitter.fits

@@ -39,7 +39,7 @@ class Snapshot:
         useful = np.zeros(problem.n_variables + 1, bool)
         useful[problem.owner[problem.design.columns.any(axis=1)]] = True
         useful[problem.rows.indices[problem.rows.data < 0]] = True
-        useful |= top > 1 or problem.refinement is not None
+        useful |= top > 1 or problem.is_refined
         labels = np.where(useful[:-1], FREE, BANNED).astype(np.int32)
         return cls([Node(labels, 0.0, 0.0)])
 
