@@ -97,9 +97,8 @@ class Polyhedron:
             return beta
         rows, limit = self.sides
         excess = rows @ beta - limit
-        # Lengths are measured in what the rows make of them, since units may differ hugely.
-        sizes = np.abs(self.rows).max(axis=0, initial=0)
-        units = excess.max() / np.where(sizes > 0, sizes, 1.0)
+        units = _balancing_units(self.rows)
+        units *= (excess / _unit_rows(rows * units)[1]).max()
         widened = np.c_[rows * units, excess.clip(min=0)]
         last = np.eye(len(beta) + 1)[-1:]
         move = _least_quadratic(last, last[0], widened, (-excess).clip(min=0))[0]
@@ -116,6 +115,13 @@ class Polyhedron:
     def _relative_slack(self, beta: Floats) -> Floats:
         sizes = np.abs(self.rows) @ np.abs(beta) + np.abs(self.limit)
         return (self.limit - self.rows @ beta) / np.where(sizes > 0, sizes, 1.0)
+
+
+def _balancing_units(rows: Floats) -> Floats:
+    """For each column, a factor that brings the values within every row as close as they come."""
+    row, column = rows.nonzero()
+    design = np.c_[np.eye(rows.shape[1])[column], np.eye(len(rows))[row]]
+    return np.exp(np.linalg.lstsq(design, -np.log(np.abs(rows[row, column])))[0][: rows.shape[1]])
 
 
 def _unit_rows(rows: Floats) -> tuple[Floats, Floats]:
