@@ -232,7 +232,7 @@ def test_a_conflict_names_the_rules_at_fault(options, named):
     with pytest.raises(RuleConflict) as conflict:
         select(*table(), **{"k": 5, **options}, **QUIET)
     assert all(words in str(conflict.value) for words in named)
-    assert "[e]" not in str(conflict.value) and "'e'" not in str(conflict.value)
+    assert not any(bystander in str(conflict.value) for bystander in ("[e]", "'e'"))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def is_subset_selection(model: Model) -> bool:
-    """Whether it holds only a logistic loss, links, rules on coefficients and rows over binaries."""
+    """Whether it holds only a logistic loss, links, the rules, and rows over binaries."""
     z, loss = model.integer, model.loss
     return loss is not None and bool(
         len(loss.beta) + z.sum() == model.n_columns

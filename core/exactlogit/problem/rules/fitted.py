@@ -165,7 +165,7 @@ class MaxP(FittedRule):
 def _spread(subset: FittedSubset, moves: Floats) -> Floats | None:
     """H with HH' the coefficients' covariance, or None if the columns are dependent.
 
-    They vary only by the `moves` that the rules leave free. With sampling weights, it is the sandwich.
+    The rules leave them only the `moves`. With sampling weights, it is the sandwich.
     """
     data, margin = subset.data, subset.rows @ subset.beta
     margin += np.where(data.y, data.offset, -data.offset)
