@@ -39,7 +39,7 @@ class Prover(NamedTuple):
             Stack.with_room_for(depth, problem.n_variables),
             Slots.with_room_for(problem.n_variables),
             Minorants.with_room_for(depth, width, columns),
-            Workspace.of(problem.design, width, halt),
+            Workspace.of(problem.design, width, halt, lends=True),
             np.zeros(columns, bool),
             np.zeros((3, columns)),
         )

@@ -8,6 +8,7 @@ from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design, Sample, stiffness_share
 from exactlogit.numerics.kernels.dual import dual_value, relieve_strained_rows
 from exactlogit.numerics.kernels.jit import entry_kernel, flow_kernel, kernel
+from exactlogit.numerics.kernels.loans import FEWEST_COLUMNS, borrow, lend
 from exactlogit.numerics.kernels.products import (
     choose_columns,
     combine,
@@ -43,6 +44,8 @@ CONVERGED = 1e-8  # the usual tolerance on the loss
 MOST_STEPS = 300
 MOST_REPAIRS = 6
 SLOWEST_PROGRESS = 0.7  # a sample whose step leaves this share of the gain is given up
+BORROWED_STEPS, BORROWED_PROGRESS = 3, 0.3  # the same for a loan
+BORROWED_SLACK = 30.0  # a row that the lender left out should stay out
 LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
 
 
@@ -70,15 +73,24 @@ def minimise(
     loss, bound = _start(design, work, wanted, values), 0.0
     size, step, shift = work.chosen.counts[0], work.by_column[STEP], work.by_row[SHIFT]
     caution, dual, sampled, last_gain = 1.0, 0.0, len(design.sample.row) > 0, np.inf
+    lends = stop.roughness > 0 and len(work.loans.gram) > 0 and size >= FEWEST_COLUMNS
+    credit = BORROWED_STEPS if lends else 0
     for _ in range(MOST_STEPS):
         if work.halt[0]:
             break
         work.tally[STEPS] += 1
-        expand(design, work, caution * _negligible_loss(stop, loss), 0.0, sampled)
+        slack = caution * _negligible_loss(stop, loss)
+        borrowed = credit > 0 and _expand_on_loan(design, work, slack)
+        credit = credit - 1 if borrowed else 0
+        if not borrowed:
+            expand(design, work, slack, 0.0, sampled)
+            if lends:
+                lend(work.loans, work.chosen, work.gram, work.by_row[GRAM_WEIGHT])
         exact = newton_step(design, work, step, gradient_noise(loss), True)
         gain = 0.5 * dot(work.by_column[GRADIENT], step, size)
-        if sampled and not (exact and gain < SLOWEST_PROGRESS * last_gain):
-            sampled = False
+        progress = BORROWED_PROGRESS if borrowed else SLOWEST_PROGRESS
+        if (sampled or borrowed) and not (exact and gain < progress * last_gain):
+            sampled, credit = False, 0
             continue
         last_gain = gain
         excess = loss - gain - stop.cutoff
@@ -100,7 +112,7 @@ def minimise(
         if sampled or not proving:
             combine(design.matrix, work.chosen, step, shift)
         loss, length = _search_line(design, work, loss, gain)
-        if converged or loss < tolerance or (length == 0 and caution < 1e-30):
+        if (converged and not borrowed) or loss < tolerance or (length == 0 and caution < 1e-30):
             break
         # A step cut this short ran into a wild row that was left out, so fewer are from now on.
         caution *= length if length < 1e-2 else 1.0
@@ -189,6 +201,22 @@ def expand(design: Design, work: Workspace, slack: float, stiffness: float, samp
     weighted_gram(matrix, work.chosen, weights, work.gram)
     for j in range(work.chosen.counts[0]):
         work.gram[j, j] += 2.0 * design.ridge[work.chosen.column[j]]
+
+
+@kernel
+def _expand_on_loan(design: Design, work: Workspace, slack: float) -> bool:
+    """`expand` with a borrowed Gram matrix. A row that has a share in it must stay in."""
+    weight, miss, gram_weight = design.weight, work.by_row[MISS], work.by_row[GRAM_WEIGHT]
+    if not borrow(work.loans, work.chosen, work.gram, gram_weight):
+        return False
+    work.tally[GRAMS] += 1
+    residual, negligible = work.by_row[RESIDUAL], BORROWED_SLACK * slack / len(weight)
+    for i in range(len(weight)):
+        whole = weight[i] * miss[i]
+        is_kept = (gram_weight[i] > 0) | (miss[i] > 0.01) | (whole > negligible)
+        residual[i] = whole if is_kept else 0.0
+    _set_gradient(design, work)
+    return True
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.jit import aligned_zeros
+from exactlogit.numerics.kernels.loans import Loans
 from exactlogit.numerics.kernels.products import GROUP, ColumnSet
 from exactlogit.runtime.memory import require_memory
 
@@ -55,12 +56,15 @@ class Workspace(NamedTuple):
     gram: Floats
     factor: Floats
     held: Bools  # columns that the step leaves at a bound
+    loans: Loans
     tally: Ints
     halt: Bools  # one flag, which another thread may raise to end a fit early
 
     @classmethod
-    def of(cls, design: Design, columns: int, halt: Bools | None = None) -> Workspace:
-        """Room for fits of up to `columns` columns."""
+    def of(
+        cls, design: Design, columns: int, halt: Bools | None = None, lends: bool = False
+    ) -> Workspace:
+        """Room for fits of up to `columns` columns. If it `lends`, the design must not change."""
         room = padded_width(columns + GROUP)
         require_memory(16 * room**2, f"A fit of {columns:,} columns")
         return cls(
@@ -71,6 +75,7 @@ class Workspace(NamedTuple):
             aligned_zeros((room, room)),
             aligned_zeros((room, room)),
             np.zeros(room, bool),
+            Loans.of(design, lends),
             np.zeros(4, np.int64),
             np.zeros(1, bool) if halt is None else halt,
         )
