@@ -54,7 +54,7 @@ class Forecast:
         old_enough = time.perf_counter() - self._started > HOPELESS_AFTER
         return old_enough and (self.seconds_left() or 0.0) > HOPELESS_LEFT
 
-    def refine_when_due(self, threads: Executor) -> None:
+    def refine_when_due(self, threads: Executor, with_flips: bool) -> None:
         """Sampling has its own thread, since one fit can outlast the patience of Ctrl-C."""
         if self._state.counts.nodes == self._nodes_before:
             self._began = time.perf_counter()  # the first heuristic says nothing about the rate
@@ -62,15 +62,22 @@ class Forecast:
             if not self._sampling.done():
                 return
             self._sampling.result()
+        if with_flips and self._tree and not self._tree.with_flips:
+            self._tree = self._size = None  # the search has moved to a far smaller tree
         elapsed = time.perf_counter() - self._began
         allowed = FIRST_SHARE * elapsed if self._size is None else allowance(elapsed)
         if elapsed > self._wait and allowed - self._spent > SHORTEST_ROUND:
-            self._sampling = threads.submit(self._refine, allowed, allowance(elapsed))
+            self._sampling = threads.submit(self._refine, allowed, allowance(elapsed), with_flips)
 
-    def _refine(self, without_estimate: float, with_estimate: float) -> None:
+    def _refine(self, without_estimate: float, with_estimate: float, with_flips: bool) -> None:
         state, began = self._state, time.thread_time() - self._spent
         tree = self._tree = self._tree or TreeSize(
-            state.problem, self._strategy, self._root, state.incumbents.cutoffs, state.halt
+            state.problem,
+            self._strategy,
+            self._root,
+            state.incumbents.cutoffs,
+            state.halt,
+            with_flips,
         )
         picks = sum(int(best.selected.sum()) for best in state.incumbents.ranked[:1])
         while not state.halt[0] and time.thread_time() - began < (

@@ -42,6 +42,7 @@ class Search:
         self._forecast = Forecast(self.state, strategy, root.open_nodes[0], settings.forecast)
         self._cluster: Dispatcher | None = None
         self._shaker: Shaker | None = None
+        self._workers: list[Worker] = []
         self._threads = ThreadPoolExecutor(settings.threads + 2, "exactlogit")
         self._running: set[Future[None]] = set()
 
@@ -119,7 +120,9 @@ class Search:
         worker, pause = None, 0.0
         while not state.pool.ends_within(pause):
             if not dismissed():
-                worker = worker or Worker(state, self.strategy, None if number else self._shaker)
+                if worker is None:
+                    worker = Worker(state, self.strategy, None if number else self._shaker)
+                    self._workers.append(worker)
                 worker.work(dismissed)
             pause = REPORT_SECONDS
 
@@ -132,7 +135,9 @@ class Search:
             if self._checkpoint and self._checkpoint.is_due():
                 self._checkpoint.save(self.state.snapshot())
             if self._settings.forecast or self._settings.stop_if_hopeless:
-                self._forecast.refine_when_due(self._threads)
+                self._forecast.refine_when_due(
+                    self._threads, any(worker.trusts_flips for worker in self._workers)
+                )
             if self._settings.stop_if_hopeless and self._forecast.is_hopeless():
                 self.notes.append(HOPELESS_NOTE)
                 self._deadline = 0.0

@@ -41,7 +41,7 @@ class LocalSearch:
                 yield current
             current = None if self._stopped() else self._better_than(current)
 
-    def shake(self, current: Candidate, random: np.random.Generator) -> Iterator[Candidate]:
+    def shake(self, current: Candidate, random: "np.random.Generator") -> Iterator[Candidate]:
         """Flood the subset with other variables, and let it drain into another local optimum."""
         selected = current.selected
         added = min(ADDED, MOST_ADDED / max(int(np.count_nonzero(~selected)), 1))

@@ -7,7 +7,7 @@ import numpy as np
 from exactlogit.numerics import TIE, Fitter, LocalSearch
 from exactlogit_backends.native.proof.state import Counts, SearchState
 
-SHARE = 0.04  # of the search's time
+SHARE = 0.03  # of the search's time
 LATE, LATE_SHARE = 0.35, 0.9  # past this share of a time limit, the incumbent may be all there is
 LATE_FAILURES, MOST_FAILURES = 100, 400  # in a row, after which each share ends
 
@@ -15,7 +15,7 @@ LATE_FAILURES, MOST_FAILURES = 100, 400  # in a row, after which each share ends
 class Shaker:
     def __init__(self, state: SearchState, time_left: float, first_seconds: float) -> None:
         """`first_seconds` went into the first incumbent, which tells what a shake will cost."""
-        self._state, self._random = state, np.random.default_rng(0)
+        self._state, self._shakes = state, 0
         self._began, self._late = time.perf_counter(), LATE * time_left
         self._spent, self._failures, self._objective = 0.5 * first_seconds, 0, np.inf
         self._fitter = Fitter(state.problem.design, state.halt)
@@ -25,7 +25,8 @@ class Shaker:
         incumbents = self._state.incumbents
         while self._is_due():
             began, fits = time.perf_counter(), self._fitter.fits
-            for found in self._search.shake(incumbents.ranked[0], self._random):
+            random, self._shakes = np.random.default_rng(self._shakes), self._shakes + 1
+            for found in self._search.shake(incumbents.ranked[0], random):
                 # Ties are left to the tree, so that the clock does not choose among them.
                 if abs(found.objective - incumbents.objective) > TIE:
                     incumbents.offer(found)

@@ -27,6 +27,10 @@ class Worker:
         self._fitter = Fitter(state.problem.design)
         self._fits_counted, self._shaker = 0, shaker
 
+    @property
+    def trusts_flips(self) -> bool:
+        return self._dive.trusts_flips
+
     def work(self, dismissed: Callable[[], bool]) -> None:
         """Go on until the search ends or this worker is dismissed. It then holds no node."""
         while not dismissed() and (nodes := self._pool.take(self)):

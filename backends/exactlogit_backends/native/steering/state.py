@@ -22,7 +22,9 @@ PERSPECTIVE_BOUND, LAST_PICKS_BOUND, FLIP_BOUND, MINORANT_BOUND, DEAR_BOUNDS = r
 class Steering(NamedTuple):
     tableaus: Tableaus
     model: Ints  # for each level of the stack, the number of its tableau of each kind
-    since: Floats  # for each dear bound and level, the work done when the node began to wait for it
+    # For each dear bound and level, the work done when the node began to wait for it. It is
+    # infinite in a subtree that has no use for the bound.
+    since: Floats
     brancher: Brancher
     shortlist: Shortlist
     wanted: Bools  # the design columns of the union or the base
@@ -42,6 +44,7 @@ class Steering(NamedTuple):
         )
 
     def branching_singly(self) -> Steering:
+        """The flip bound wants this: it would give away all the members of a slot."""
         return self._replace(brancher=self.brancher._replace(largest=1))
 
     def widened(self, width: int) -> Steering:
@@ -60,5 +63,5 @@ def inherit(model: Ints, since: Floats, level: int, work_done: float) -> None:
     for kind in range(KINDS):
         model[level + 1, kind] = model[level, kind]
     for bound in range(DEAR_BOUNDS):
-        since[bound, level + 1] = work_done
+        since[bound, level + 1] = max(work_done, since[bound, level])
     since[MINORANT_BOUND, level] = work_done

@@ -12,7 +12,13 @@ from exactlogit_backends.native.proof.bounds.minorant import Minorant
 from exactlogit_backends.native.proof.pool import Node, NodeTable
 from exactlogit_backends.native.proof.prover import Prover, gap_at_top
 from exactlogit_backends.native.proof.stack import BOTTOM, NO_MINORANT, NODES, TIE_NODES, TOP
-from exactlogit_backends.native.steering.state import MINORANT_BOUND, Steering, tableau_at
+from exactlogit_backends.native.steering.state import (
+    FLIP_BOUND,
+    LAST_PICKS_BOUND,
+    PERSPECTIVE_BOUND,
+    Steering,
+    tableau_at,
+)
 from exactlogit_backends.native.steering.tableau import KINDS, MINORANT, NO_MODEL
 from exactlogit_backends.native.strategy import Strategy
 from exactlogit_backends.native.tree.explore import FULL, LEAF, WANTS_BOUND, WANTS_ROOM, explore
@@ -65,6 +71,9 @@ class Dive:
         sampled = len(problem.design.sample.row) > 0
         self._gram_work = rows / ROWS_A_NODE / (SAMPLING_GAIN if sampled else 1)
         self._loaded_at = 0.0
+        self._unasked: list[int] = []
+        if self._forced:  # a minorant serves a whole subtree, and so keeps its schedule
+            self.apply_at_every_node(PERSPECTIVE_BOUND, LAST_PICKS_BOUND, FLIP_BOUND)
         self._may_relax = RelaxedTree.applies_to(problem)
         self._relaxed: RelaxedTree | None = None
 
@@ -81,6 +90,15 @@ class Dive:
     @property
     def is_long(self) -> bool:
         return self._work_done() - self._loaded_at > TURN_FITS * (1 + self._gram_work)
+
+    @property
+    def trusts_flips(self) -> bool:
+        return self._flips.is_trusted and not self._unasked
+
+    def apply_at_every_node(self, *bounds: int) -> None:
+        """Put these bounds outside their schedules, if they suit the problem."""
+        suited = {bound for bound in bounds if self._schedules[bound].patience != NEVER}
+        self._unasked = sorted({*self._unasked, *suited})
 
     def load(self, node: Node) -> None:
         stack, self._loaded_at = self._stack, self._work_done()
@@ -99,10 +117,9 @@ class Dive:
     def run(self, budget: int) -> Slice:
         """Visit at most `budget` nodes."""
         stack, before, leaf = self._stack, self._stack.counts.copy(), None
-        if self._forced and budget:
-            self._apply_all()
-            budget = 1
-        event, detail = self._explore(budget)
+        for bound in self._unasked if budget else ():
+            self._apply(bound)
+        event, detail = self._explore(min(budget, 1) if self._unasked else budget)
         if event == WANTS_BOUND:
             self._apply(detail)
         elif event == WANTS_ROOM:
@@ -155,22 +172,17 @@ class Dive:
     def _explore(self, budget: int) -> tuple[int, int]:
         if self._relaxed and self._is_relaxed:
             return self._relaxed.explore(self._prover, budget), 0
+        singly = self.trusts_flips or (FLIP_BOUND in self._unasked and not self._forced)
+        steering = self._steering.branching_singly() if singly else self._steering
         patience = np.array([schedule.patience for schedule in self._schedules])
-        return explore(self._prover, self._steering, budget, self._width, self._gram_work, patience)
-
-    def _apply_all(self) -> None:
-        """A minorant serves a whole subtree, and so keeps its schedule."""
-        for bound, schedule in enumerate(self._schedules[:MINORANT_BOUND]):
-            if schedule.patience != NEVER:
-                self._apply(bound)
+        patience[self._unasked] = np.inf
+        return explore(self._prover, steering, budget, self._width, self._gram_work, patience)
 
     def _apply(self, bound: int) -> None:
+        self._steering.since[bound, self._stack.counts[TOP]] = self._work_done()
         is_open = gap_at_top(self._prover) >= 0
         if is_open and (minorant := self._schedules[bound].apply(self._prover, self._steering)):
             self._place(minorant)
-        if self._flips.is_trusted:
-            self._steering = self._steering.branching_singly()
-        self._steering.since[bound, self._stack.counts[TOP]] = self._work_done()
 
     def _place(self, minorant: Minorant) -> None:
         """Make the minorant the top node's, and a copy of it the source of both its tableaus."""

@@ -24,7 +24,7 @@ from exactlogit_backends.native.proof.problem import ALWAYS_FITTED, most_variabl
 from exactlogit_backends.native.proof.prover import Prover
 from exactlogit_backends.native.proof.stack import TOP
 from exactlogit_backends.native.proof.summary import CUTOFF
-from exactlogit_backends.native.steering.state import Steering
+from exactlogit_backends.native.steering.state import FLIP_BOUND, Steering
 from exactlogit_backends.native.steering.tableau import UNION
 from exactlogit_backends.native.steering.tilt import Tilter
 
@@ -39,15 +39,19 @@ MOST_CELLS = 2e7  # of a table whose last picks are scored, on a copy
 FEWEST_FLIPS = 12  # with fewer free variables, the tree is quicker
 MOST_FLIPS = 1000  # columns of a union
 EAGER_FLIPS = 64  # variables of a tall table, from which the flip bound is tried at the root
-FLIP_PATIENCE = (1.0, 16.0)  # the least and the first, in flip bounds' worth of work
-AFTER_PRUNING, AFTER_MISSING = 0.6, 1.8
-TRUSTED_FLIPS = 8  # successes beyond twice the failures, after which the branching suits them
+FLIP_PATIENCE = (6.0, 24.0)  # the least and the first, in flip bounds' worth of work
+AFTER_PRUNING, AFTER_MISSING = 0.6, 2.0
+TRUSTED, MOST_TRUST = 6, 60  # the score from which every node gets the flip bound, and the highest
+EVERY_NODE = (0.5, 0.5)
 NEVER = (np.inf, np.inf)
 
 
 class Schedule(Protocol):
     fitter: Fitter
-    patience: tuple[float, float]  # the work that a node waits, without a minorant and with one
+
+    @property
+    def patience(self) -> tuple[float, float]:
+        """The work that a node waits, without a minorant and with one."""
 
     def begins_with(self, node: Node) -> bool:
         """Whether a dive below this node begins with the bound."""
@@ -102,41 +106,52 @@ class LastPicksSchedule:
 
 
 class FlipSchedule:
-    """It backs off quickly, since rare or heavy-tailed columns can make it fail throughout."""
+    """Rare or heavy-tailed columns can make this bound fail throughout, so it backs off quickly.
+
+    Once it has pruned several large subtrees it is trusted, and every node gets it. Half of those
+    then fail, since they are the tree's inner nodes, so it takes more failures to lose that trust.
+    """
 
     def __init__(self, problem: SubsetProblem, halt: Bools, forced: bool) -> None:
         columns, rows = problem.design.columns.shape
         self.fitter, self._problem = Fitter(problem.design, halt), problem
-        self._fewest, self._score = 1 if forced else FEWEST_FLIPS, 0
+        self._fewest = 1 if forced else FEWEST_FLIPS
         self._cost = 500 + rows / 2 if problem.cost.any() else np.inf
-        self._wait(FLIP_PATIENCE[1] * self._cost)
         self._eager = problem.cost.any() and rows > EAGER_ROWS and columns > EAGER_FLIPS
+        self._wait, self._score, self.is_trusted = FLIP_PATIENCE[1], 0, False
 
     @property
-    def is_trusted(self) -> bool:
-        return self._score >= TRUSTED_FLIPS
+    def patience(self) -> tuple[float, float]:
+        return EVERY_NODE if self.is_trusted else (self._wait * self._cost,) * 2
 
     def begins_with(self, node: Node) -> bool:
-        return bool(self._eager and node.bound == 0)
+        return self.is_trusted or bool(self._eager and node.bound == 0)
 
     def apply(self, prover: Prover, steering: Steering) -> None:
         problem, level = self._problem, prover.stack.counts[TOP]
         labels = prover.stack.labels[level]
         wanted = problem.columns_of(labels >= FREE)
-        too_few = np.count_nonzero(labels == FREE) < self._fewest
-        too_many = np.count_nonzero(wanted) > min(prover.problem.most_fitted, MOST_FLIPS)
-        if too_few or too_many or prover.cutoffs[CUTOFF] == np.inf:
-            return
-        start = steering.tableaus.coefficients(steering.model[level, UNION], len(wanted))
-        union = self.fitter.fit(wanted, start=start, tolerance=1e-3)
-        tilter = Tilter.at(problem, labels, union)
-        fixed = apply_flips(prover, tilter.flips, union.bound, tilter.anchor) if tilter else 0.0
-        self._score += 1 if fixed > 0.5 else -2
-        self._wait(self.patience[0] * (AFTER_PRUNING if fixed > 0.5 else AFTER_MISSING))
+        is_narrow = np.count_nonzero(wanted) <= min(prover.problem.most_fitted, MOST_FLIPS)
+        if np.count_nonzero(labels == FREE) < self._fewest:
+            steering.since[FLIP_BOUND, level] = np.inf
+        elif is_narrow and prover.cutoffs[CUTOFF] < np.inf:
+            start = steering.tableaus.coefficients(steering.model[level, UNION], len(wanted))
+            union = self.fitter.fit(wanted, start=start, tolerance=1e-3)
+            tilter = Tilter.at(problem, labels, union)
+            fixed = apply_flips(prover, tilter.flips, union.bound, tilter.anchor) if tilter else 0
+            self._learn(fixed > 0.5)
 
-    def _wait(self, work: float) -> None:
-        work = max(work, FLIP_PATIENCE[0] * self._cost)
-        self.patience = work, work
+    def _learn(self, helped: bool) -> None:
+        if self.is_trusted:
+            self._score = min(self._score + (2 if helped else -1), MOST_TRUST)
+            self.is_trusted = self._score > 0
+            self._wait *= 1 if self.is_trusted else 16
+        else:
+            wait = self._wait * (AFTER_PRUNING if helped else AFTER_MISSING)
+            self._wait = min(max(wait, FLIP_PATIENCE[0]), 1e100)
+            self._score = max(self._score + (1 if helped else -2), -TRUSTED)
+            if self._score >= TRUSTED:
+                self._score, self.is_trusted = MOST_TRUST // 2, True
 
 
 class MinorantSchedule:

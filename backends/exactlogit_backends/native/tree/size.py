@@ -14,6 +14,7 @@ import numpy as np
 from exactlogit.numerics import SubsetProblem
 from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.pool import Node
+from exactlogit_backends.native.steering.state import FLIP_BOUND, LAST_PICKS_BOUND
 from exactlogit_backends.native.strategy import Strategy
 from exactlogit_backends.native.tree.dive import Dive
 
@@ -30,11 +31,20 @@ class TreeSize:
     """It explores on its own stack and only reads `cutoffs`, so it cannot change the search."""
 
     def __init__(
-        self, problem: SubsetProblem, strategy: Strategy, root: Node, cutoffs: Floats, halt: Bools
+        self,
+        problem: SubsetProblem,
+        strategy: Strategy,
+        root: Node,
+        cutoffs: Floats,
+        halt: Bools,
+        with_flips: bool = False,
     ) -> None:
         self._dive, self._halt = Dive(problem, strategy, cutoffs, halt), halt
         self._dive.load(root)
         (self._root,) = self._dive.give_away(1)  # now with its minorant, if it has one
+        self.with_flips = with_flips
+        # A path never waits long enough to ask for these, and they can shrink a tree manyfold.
+        self._dive.apply_at_every_node(LAST_PICKS_BOUND, *[FLIP_BOUND] * with_flips)
         self._random = random.Random(0)
         self._sizes: deque[float] = deque(maxlen=PATH_RANGE[1])
         # By depth, the nodes seen below the child that bans a block and the one that takes it.
