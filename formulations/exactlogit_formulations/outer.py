@@ -20,6 +20,8 @@ from exactlogit.plugin import (
     selection_start,
 )
 
+POLISH = 1e-3  # a longer step from a fit means separation, or a rule that holds the fit back
+
 
 class Outer(Formulation):
     """A column t stands for the loss of each group of rows, above that loss's tangent planes.
@@ -69,7 +71,7 @@ class _GroupedLoss:
     def __init__(self, problem: Problem, groups: int | None) -> None:
         from exactlogit.numerics import Fitter
 
-        design, fitter = problem.design, Fitter(problem.design)
+        design = problem.design
         self._design, self._shrunk = design, np.flatnonzero(design.ridge)
         weights = np.r_[design.weight[: design.n_rows], design.ridge[self._shrunk]]
         self.count = min(groups or len(weights), len(weights))
@@ -77,9 +79,20 @@ class _GroupedLoss:
         # Weights go into the objective, so that their size does not reach the cuts.
         self.scale = self._summed(weights) / np.bincount(self._group)
         self._shares = weights / np.where(self.scale > 0, self.scale, 1)[self._group]
-        self.fit = lru_cache(1024)(
-            lambda subset: problem.subsets.evaluate(fitter, np.array(subset, bool)).fit.beta
-        )
+        self._subsets, self._fitter = problem.subsets, Fitter(design)
+        self.fit = lru_cache(1024)(self._fit)
+
+    def _fit(self, subset: tuple[bool, ...]) -> Floats:
+        """A subset's fit, and one more Newton step: a solver would follow any slope that is left."""
+        from exactlogit.numerics import QuadraticModel
+
+        subsets = self._subsets
+        fit = subsets.evaluate(self._fitter, np.array(subset, bool)).fit
+        free = (fit.beta != 0) & (subsets.lower < fit.beta) & (fit.beta < subsets.upper)
+        slope = self.scale @ self.at(fit.beta)[1][:, free]
+        step = np.zeros(len(free))
+        step[free] = QuadraticModel.at_fit(self._design, fit, free).table @ slope
+        return fit.beta + step if abs(step).max() < POLISH else fit.beta
 
     def at(self, beta: Floats) -> tuple[Floats, Floats]:
         """The height and the gradient of each sum's tangent plane."""

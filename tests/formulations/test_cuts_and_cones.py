@@ -9,16 +9,19 @@ from typer.testing import CliRunner
 
 from exactlogit import InputError, PluginError, build_model, select
 from exactlogit.cli import app
+from exactlogit.lowering.chain import solve_model
 from exactlogit.plugin import (
     Cuts,
     Formulated,
     Formulation,
     LazyCuts,
     ModelBuilder,
+    Settings,
     SparseRows,
     exact_model,
     subset_model,
 )
+from exactlogit.plugins.registry import registry
 from exactlogit.simulate import simulate
 from milp_cases import KINDS, make_case, require
 from oracle import enumerate_subsets
@@ -74,6 +77,19 @@ def test_rounding_in_a_gradient_does_not_reach_cbc():
     case, method = make_case("bic", n=40), {"formulation": "outer", "backend": "mip"}
     result = case.select(**method, formulation_options={"groups": 1}, presolve=False)
     assert (result.status, result.objective) == ("optimal", pytest.approx(case.enumerate()[0][0]))
+
+
+@pytest.mark.parametrize("backend", ["highs", *CALLBACKS])
+def test_a_cut_at_a_huge_point_proves_nothing(backend):
+    require(backend)
+    builder = ModelBuilder()
+    far = builder.add_columns("far", 1)
+    builder.add_rows("far", SparseRows.rectangular(far, 1), lower=1e7, upper=1e7)
+    t = builder.add_columns("t", 1, lower=0, cost=1)
+    builder.add(LazyCuts(lambda x: Cuts(SparseRows.rectangular(t, 1), lower=x[far] > 1e6)))
+    solution = solve_model(builder.build(), registry().backends.create(backend, {}), Settings())
+    assert solution.bound <= 0
+    assert "beyond a million" in solution.notes[0]
 
 
 def test_the_command_takes_them(tmp_path):

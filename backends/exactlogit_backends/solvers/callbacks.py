@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.plugin import Cuts, Floats, Model, Separator, Solution, entries
+from exactlogit.plugin import Cuts, Floats, Model, Separator, Solution, Termination, entries
 
 Cut = tuple[list[Any], list[float], float]  # columns, values, and the least that they sum to
 
@@ -57,4 +57,8 @@ class Referee:
         if solution.x is not None:
             self._separator.offer(solution.x)
         best = solution.x if self._separator.best is None else self._separator.best
+        if notes := self._separator.notes:
+            ended = solution.termination
+            ended = Termination.FAILED if ended is Termination.INFEASIBLE else ended
+            solution = Solution(ended, nodes=solution.nodes, notes=notes)
         return replace(solution, x=best, cuts=self._separator.count)

@@ -10,6 +10,8 @@ from exactlogit.ir.cuts import Cuts, LazyCuts
 from exactlogit.ir.model import Model
 
 DUST = 1e-9
+FAR, NEARER = 1e6, 1e3
+TOO_FAR = "The solver proved no more: it needed a cut at a point with values beyond a million."
 
 
 class Separator:
@@ -19,25 +21,26 @@ class Separator:
         self._model, self._seen = model, set[bytes]()
         self.best: Floats | None = None
         self.objective = np.inf
+        self.notes: tuple[str, ...] = ()  # why no bound that rests on its cuts can be trusted
 
     @property
     def count(self) -> int:
         """How many different cuts have passed `mark_new`."""
         return len(self._seen)
 
-    def cuts_at(self, x: Floats) -> Cuts:
-        """All that separation returns for a point, whether or not the point violates it."""
-        model = self._model
-        whole = np.clip(np.where(model.integer, x.round(), x), model.lower, model.upper)
-        parts = [part.cuts(whole) for part in model.all(LazyCuts)]
-        for part in parts:
-            self.offer(part.point)
-        return _without_dust(Cuts.joined(parts), model)
-
     def against(self, x: Floats) -> Cuts | None:
         """The cuts to add because of a solver's point, or None if the point is to be accepted."""
-        cuts = self.cuts_at(x)
-        return cuts if cuts.violated(x).any() else None
+        model = self._model
+        free = ~model.integer & (model.cost == 0) & (model.upper - model.lower > FAR)
+        reach = abs(x[free]).max(initial=0.0)
+        if reach > FAR:  # a cut from there is mostly rounding, and a nearer one usually does
+            cuts = self._cuts_at(np.where(free, x * NEARER / reach, x))
+            if cuts.violated(x).any():
+                return cuts
+        if not (cuts := self._cuts_at(x)).violated(x).any():
+            return None
+        self.notes = (TOO_FAR,) if reach > FAR else self.notes
+        return cuts
 
     def mark_new(self, cuts: Cuts) -> Bools:
         """Which of these it has not seen yet. From now on it has."""
@@ -56,6 +59,15 @@ class Separator:
         objective = self._model.objective(x)
         if objective < self.objective and if_feasible(self._model, x) is not None:
             self.best, self.objective = x, objective
+
+    def _cuts_at(self, x: Floats) -> Cuts:
+        """All that separation returns for a point, whether or not the point violates it."""
+        model = self._model
+        whole = np.clip(np.where(model.integer, x.round(), x), model.lower, model.upper)
+        parts = [part.cuts(whole) for part in model.all(LazyCuts)]
+        for part in parts:
+            self.offer(part.point)
+        return _without_dust(Cuts.joined(parts), model)
 
 
 def _without_dust(cuts: Cuts, model: Model) -> Cuts:

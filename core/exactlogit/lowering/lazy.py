@@ -46,7 +46,8 @@ class LazyCutsToLoop(Loop):
 
     def solve(self, model: Model, settings: Settings, inner: Solve) -> Solution:
         master = _OuterApproximation(model, settings, inner)
-        return replace(CutLoop(master, settings, inner).solve(), relaxation=master.latest)
+        solution = CutLoop(master, settings, inner).solve()
+        return replace(solution, relaxation=master.latest, notes=solution.notes + master.notes)
 
 
 class _Kelley(Master):
@@ -63,6 +64,11 @@ class _Kelley(Master):
         self.x: Floats | None = None  # the last round's point
         self._keep(model.start)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Why the loop ended before a cut that it could not trust."""
+        return self._separator.notes
+
     def relaxation(self) -> Model:
         builder = ModelBuilder(self._model.without(LazyCuts))
         builder.add_rows(f"cuts_{len(builder.rows)}", self.pool.rows, lower=self.pool.lower)
@@ -74,7 +80,7 @@ class _Kelley(Master):
         # A solver that is coarser than the cuts brings back what they have already cut off.
         stalled = bound <= self._last_bound + STALLED and not (cuts and cuts.broken(x).any())
         self._last_bound = bound
-        if cuts is None or stalled or not self.add(cuts):
+        if cuts is None or stalled or self.notes or not self.add(cuts):
             self._keep(x)
             return False
         self._keep(None)
