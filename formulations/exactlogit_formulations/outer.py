@@ -83,7 +83,7 @@ class _GroupedLoss:
         self.fit = lru_cache(1024)(self._fit)
 
     def _fit(self, subset: tuple[bool, ...]) -> Floats:
-        """A subset's fit, and one more Newton step: a solver would follow any slope that is left."""
+        """A subset's fit, and one more Newton step: a solver would follow any slope left over."""
         from exactlogit.numerics import QuadraticModel
 
         subsets = self._subsets
