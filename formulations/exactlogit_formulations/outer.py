@@ -83,7 +83,7 @@ class _GroupedLoss:
         self.fit = lru_cache(1024)(self._fit)
 
     def _fit(self, subset: tuple[bool, ...]) -> Floats:
-        """A subset's fit, and one more Newton step: a solver would follow any slope left over."""
+        """A subset's fit, with one more Newton step: a solver follows any slope that is left."""
         from exactlogit.numerics import QuadraticModel
 
         subsets = self._subsets

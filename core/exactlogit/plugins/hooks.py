@@ -11,10 +11,12 @@ from exactlogit.plugins.lowering import Lowering
 
 GROUP = "exactlogit"
 API_VERSION = 1
+"""The version of the plugin interface that this exactlogit offers."""
 OLDEST_API_VERSION = 1  # a plugin that was written for one since then still works
 
 hookspec = pluggy.HookspecMarker(GROUP)
 hookimpl = pluggy.HookimplMarker(GROUP)
+"""Marks `register_formulations`, `register_backends` or `register_lowerings` in a plugin."""
 
 
 def require_api(version: int) -> None:
