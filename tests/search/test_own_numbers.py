@@ -5,6 +5,7 @@ import pytest
 
 from exactlogit import InputError, select
 from exactlogit.numerics import Fitter, standardise
+from exactlogit.numerics.dependence import dependence_of
 from exactlogit.numerics.snapping import snapped
 from oracle import least_loss
 
@@ -194,3 +195,11 @@ def test_a_whole_one_hot_group_is_proven_under_sign_rules():
     result = select(x, y, k=8, min_size=8, sign="+")
     assert result.status == "optimal"
     assert result.objective == pytest.approx(least_loss(x, y), abs=1e-5)
+
+
+def test_a_wild_column_that_presolve_has_emptied_is_merely_constant():
+    x = np.column_stack([np.append(USELESS, 1e20), np.append(USEFUL, 2)])
+    design, _ = standardise(x, np.append(LABELS, True), np.ones(9), np.zeros(9), 0.0)
+    design.columns[1] = 0
+    found = dependence_of(design, np.arange(3))
+    assert (found.pivots, found.swamped.any()) == ([1], False)

@@ -45,7 +45,7 @@ def dependence_of(
     faint = faint_combinations(x, shares, tolerance)
     involved = np.abs(faint).max(axis=0, initial=0) > LEAST_FACTOR
     involved[0] = True
-    ordinary = np.where(involved, design.extent[ORDINARY_SIZE, columns], 1.0)
+    ordinary = np.where(involved & x.any(axis=1), design.extent[ORDINARY_SIZE, columns], 1.0)
     wild = ordinary < 1
     if not wild.any():
         return Dependence(*in_echelon_form(faint), wild)
