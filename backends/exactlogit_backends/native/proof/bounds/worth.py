@@ -79,14 +79,14 @@ def worth_bound(
 ) -> float:
     """`work` holds some margins and their row terms, and `loss` is theirs without the ridge.
 
-    The intercept's Newton step balances the classes.
+    The intercept's Newton step balances the classes. Its entries are 1, -1 or 0.
     """
     rows, weight, label = work.by_row, design.weight, design.matrix.dense[0]
     miss, curvature, margin, dual = rows[MISS], rows[CURVATURE], rows[MARGIN], rows[RESIDUAL]
     slope = curve = tilt = size = 0.0
     for i in range(len(weight)):
         slope += weight[i] * miss[i] * label[i]
-        curve += weight[i] * curvature[i]
+        curve += weight[i] * curvature[i] * label[i] * label[i]
     step = slope / curve
     for i in range(len(weight)):
         dual[i] = weight[i] * (miss[i] - curvature[i] * label[i] * step)
