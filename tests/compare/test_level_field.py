@@ -156,6 +156,11 @@ def test_a_run_is_redone_when_its_solver_changes(monkeypatch):
     assert (after.solver_version, after.key == before.key) == ("HiGHS 99.0", False)
 
 
+def test_a_licence_stays_out_of_the_rows():
+    (row,) = rows_of(formulation="sato", solver_options={"WLSSecret": "hush", "CutPasses": 2})
+    assert (row.options["CutPasses"], "hush" in repr(row)) == (2, False)
+
+
 def test_cbcs_version_is_recorded_too():
     pytest.importorskip("pulp")
     assert rows_of(formulation="sato", backend="pulp")[0].solver_version.startswith("CBC 2")

@@ -83,7 +83,7 @@ def test_tables_and_figures_become_files_in_which_names_stay_text(tmp_path, kind
     rows = with_distances([*seeds("../p", hostile, 1, 3), *seeds("../p", "[m]", 4, None)])
     study = Comparison(rows, tmp_path, 0, 0)
     write_for_paper(tmp_path, study, Figures.of(study), kind)
-    for stem in ("time-profile", "quality-profile", "chosen-features-1-p-k-1"):
+    for stem in ("time-profile", "quality-profile", "chosen-features-p-k-1"):
         assert (tmp_path / f"{stem}.{kind}").read_bytes().startswith(magic)
     with (tmp_path / "by-problem.csv").open(newline="") as file:
         first, second = csv.DictReader(file)
@@ -97,6 +97,12 @@ def test_tables_and_figures_become_files_in_which_names_stay_text(tmp_path, kind
     assert table[1].startswith(r"=a\_b \& 50\% \textbackslash{}input\{x\}\textbackslash{}n\$ & 2 ")
     assert table[2].startswith("{[}m] & ")
     assert len({len(re.findall(r"(?<!\\)&", line)) for line in table}) == 1
+
+
+def test_problems_with_like_names_get_figures_of_their_own(tmp_path):
+    study = Comparison(with_distances([run("a b", "m", 1), run("A/b", "m", 1)]), tmp_path, 0, 0)
+    write_for_paper(tmp_path, study, Figures.of(study), "svg")
+    assert len(list(tmp_path.glob("chosen-features-a-b-k-1*.svg"))) == 2
 
 
 def test_a_released_study_opens_whole():

@@ -1,6 +1,7 @@
 """Crosses formulations, back ends, solvers, their options, aids, limits and seeds."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,9 @@ from exactlogit.plugins.registry import Catalogue, Plugin, registry
 from exactlogit.runtime.solver_calls import typed_options
 from exactlogit.solve.options import SWITCHES, SolveOptions
 from exactlogit.solve.preparation import aids_for
+
+# A commercial solver takes its licence as options, and a study's files are passed around.
+SECRET = re.compile("secret|password|token|api_?key|licen[cs]e|access_?id", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,7 @@ class Pairing:
     def settings(self) -> dict[str, Any]:
         """The options that the user set, as plain JSON values."""
         own = typed_options(self.given | self.options.solver_options)
+        own |= {name: "(hidden)" for name in own if SECRET.search(name)}
         own |= {name: getattr(self.options, name) for name in self.varied}
         if self._takes_aids and self.options.lookahead != float(self.presolve):
             own["lookahead"] = self.options.lookahead

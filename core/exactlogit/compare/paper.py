@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from exactlogit.compare import tables
 from exactlogit.compare.comparison import Comparison
 from exactlogit.compare.figures import Figures
+from exactlogit.compare.identity import digest
 from exactlogit.compare.summary import Summary
 from exactlogit.deploy.sheet import to_csv
 from exactlogit.runtime.outputs import printable, write_bytes, write_text
@@ -70,11 +71,14 @@ def _write_table(
 
 
 def _stems(figures: Figures) -> Iterator[tuple[str, Figure]]:
-    """A problem's number keeps apart names that differ only in what a file's name cannot hold."""
+    """A digest keeps apart problems that differ only in what a file's name cannot hold."""
     yield from figures.of_study.items()
-    for number, (problem, drawn) in enumerate(figures.of_problem.items(), 1):
+    taken = set()
+    for problem, drawn in figures.of_problem.items():
         words = "-".join(re.findall("[a-z0-9]+", problem.lower()))[:LONGEST_STEM]
-        yield from ((f"{name}-{number}-{words}", figure) for name, figure in drawn.items())
+        words = f"{words}-{digest(problem)}" if words in taken else words
+        taken.add(words)
+        yield from ((f"{name}-{words}", figure) for name, figure in drawn.items())
 
 
 def _rendered(figure: Figure, kind: str) -> bytes:
