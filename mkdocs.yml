@@ -60,6 +60,7 @@ nav:
       - guide/formulations.md
       - guide/backends.md
       - guide/compare.md
+      - guide/study.md
       - guide/reproduction.md
       - guide/plugins.md
   - Reference:
@@ -73,6 +74,7 @@ nav:
       - reference/tables.md
       - reference/statistics.md
       - reference/models.md
+      - reference/studies.md
       - reference/plugin.md
       - reference/numerics.md
       - reference/testing.md
