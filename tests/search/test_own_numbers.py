@@ -203,3 +203,15 @@ def test_a_wild_column_that_presolve_has_emptied_is_merely_constant():
     design.columns[1] = 0
     found = dependence_of(design, np.arange(3))
     assert (found.pivots, found.swamped.any()) == ([1], False)
+
+
+def test_the_coefficients_give_the_loss_beside_wild_values():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        x, offset = rng.standard_normal((60, 3)), 10 * rng.standard_normal(60)
+        y = x @ rng.standard_normal(3) + rng.logistic(size=60) > 0
+        x[:3, 0], x[3:5, 1], y[:3] = 1e31, 1e14, False
+        design, _ = standardise(x, y, np.ones(60), offset, 0.0)
+        fit = Fitter(design).fit(np.ones(4, bool))
+        margins = design.offset + fit.beta @ design.columns
+        assert design.weight @ np.logaddexp(0, -margins) == pytest.approx(fit.loss, abs=1e-6)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats
-from exactlogit.numerics.kernels.design import Design
+from exactlogit.arrays import Bools, Floats, Ints
+from exactlogit.numerics.kernels.design import ORDINARY_SIZE, Design
 from exactlogit.numerics.kernels.newton import CONVERGED, StopRule, minimise
 from exactlogit.numerics.kernels.workspace import (
     BETA,
@@ -17,6 +17,8 @@ from exactlogit.numerics.kernels.workspace import (
     UPPER,
     Workspace,
 )
+
+DRIFTING_SIZE = 1e-6  # of a column's ordinary values
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +68,30 @@ class Fitter:
         stop, before = StopRule(float(tolerance), float(cutoff)), self._work.tally[ROTATIONS]
         loss, bound = minimise(self.design, self._work, np.array(columns, bool), values, stop)
         margin, rotated = self._work.by_row[MARGIN].copy(), self._work.tally[ROTATIONS] > before
-        return Fit(values[BETA] * columns, loss, bound, margin, bool(rotated))
+        fit = Fit(values[BETA] * columns, loss, bound, margin, bool(rotated))
+        wild = np.flatnonzero(columns & (self.design.extent[ORDINARY_SIZE] < DRIFTING_SIZE))
+        return _confirmed(self.design, fit, wild, values) if len(wild) else fit
 
     def _make_room(self, columns: int) -> None:
         if columns > self._work.capacity:
             larger = Workspace.of(self.design, min(2 * columns, len(self.design.columns)))
             self._work = larger._replace(tally=self._work.tally, halt=self._work.halt)
+
+
+def _confirmed(design: Design, fit: Fit, wild: Ints, values: Floats) -> Fit:
+    """The fit, with coefficients that do give its loss, or else with the loss that they give.
+
+    Margins are updated step by step. When a wild column's coefficient goes far out and comes back,
+    they keep digits that the coefficient has lost.
+    """
+    if design.loss_at(fit.beta) <= fit.loss * (1 + 1e-12) + CONVERGED:
+        return fit
+    mended, drift = fit.beta.copy(), fit.margin - design.margins(fit.beta)
+    mended[wild] += np.linalg.lstsq(design.columns[wild].T, drift)[0]
+    mended[wild] = np.clip(mended, values[LOWER], values[UPPER])[wild]
+    beta = min(fit.beta, mended, key=design.loss_at)
+    loss = design.loss_at(beta)
+    return Fit(beta, loss, min(fit.bound, loss), design.margins(beta), fit.rotated)
 
 
 def load_kernels() -> None:
