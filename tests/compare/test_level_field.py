@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from exactlogit import InputError, build_model, select
+from exactlogit.compare.measure import hides_its_root, root_bound
 from exactlogit.compare.plan import plan
 from exactlogit.compare.tables import aids_of
 from exactlogit.plugin import Solution, Termination
@@ -164,3 +165,12 @@ def test_a_licence_stays_out_of_the_rows():
 def test_cbcs_version_is_recorded_too():
     pytest.importorskip("pulp")
     assert rows_of(formulation="sato", backend="pulp")[0].solver_version.startswith("CBC 2")
+
+
+def test_a_solver_that_reports_no_progress_has_a_root_bound_too():
+    pytest.importorskip("pulp")
+    (job,) = plan(SMALL | {"formulation": "exact", "backend": "pulp"}, {})[1]
+    data = job.problem.dataset
+    assert hides_its_root(job.method)
+    best = enumerate_subsets(data.x, data.y, k=2)[0][0]
+    assert 0.9 * least_loss(data.x, data.y) < root_bound(job) <= best + 1e-4

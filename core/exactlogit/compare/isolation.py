@@ -17,7 +17,7 @@ from typing import Any, Self, TypeVar
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from exactlogit.compare.measure import measure, root_relaxation, warm_up
+from exactlogit.compare.measure import hides_its_root, measure, root_bound, root_relaxation, warm_up
 from exactlogit.compare.plan import Job
 from exactlogit.compare.row import Row
 
@@ -49,13 +49,11 @@ def _row_of(job: Job, process: "_Process") -> Row:
         raise
     except (Exception, SystemExit) as error:
         return _failed(job.row, error)
-    if job.relaxation and row.surrogate_status:
-        with suppress(Exception):  # an extra: its failure must not cost the row
-            root = process.call(root_relaxation, job, row.deadline)
-            reported = row.root_bound is not None  # which takes a solver that shows its progress
-            row = replace(
-                row, root_relaxation=root, root_bound=row.root_bound if reported else root
-            )
+    with suppress(Exception):  # extras: their failure must not cost the row
+        if job.relaxation and row.surrogate_status:
+            row = replace(row, root_relaxation=process.call(root_relaxation, job, row.deadline))
+        if job.relaxation and row.objective is not None and hides_its_root(job.method):
+            row = replace(row, root_bound=process.call(root_bound, job, row.deadline))
     return row
 
 

@@ -23,7 +23,7 @@ from exactlogit.errors import InputError, PluginError
 from exactlogit.ir.constructs import Links, OrderedSets
 from exactlogit.ir.links import links_to_big_m
 from exactlogit.lowering.chain import solve_model
-from exactlogit.plugins.backend import Settings, Termination
+from exactlogit.plugins.backend import Capability, Settings, Termination
 from exactlogit.plugins.registry import registry
 from exactlogit.presolve.effort import halt_after
 from exactlogit.problem.problem import Problem
@@ -107,6 +107,24 @@ def root_relaxation(job: Job) -> float | None:
     if solution.termination is not Termination.SOLVED or solution.x is None:
         return None
     return relaxed.objective(solution.x)
+
+
+def hides_its_root(method: Pairing | Heuristic) -> bool:
+    """Whether the solver reports a bound only when it ends, and can be made to end at its root."""
+    if isinstance(method, Heuristic):
+        return False
+    capabilities = method.declared.capabilities
+    return Capability.NODE_LIMIT in capabilities and Capability.PROGRESS not in capabilities
+
+
+def root_bound(job: Job) -> float | None:
+    """The bound of a second solve, which stops after one node."""
+    assert isinstance(job.method, Pairing)
+    row, options = job.row, job.method.options
+    settings = Settings(options.solver, row.time_limit, 1, threads=row.threads, seed=row.seed)
+    settings = replace(settings, solver_options=options.solver_options)
+    model = formulate(job.problem, options).model
+    return _finite(solve_model(model, job.method.backend, settings).bound)
 
 
 def _is_mismatched(problem: Problem, method: Pairing) -> bool:

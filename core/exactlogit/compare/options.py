@@ -122,7 +122,9 @@ class StudyOptions(SourceOptions, RepeatedOptions):
         None, ge=1, description="How many runs go side by side. By default, all that have cores."
     )
     relaxation: bool = Field(
-        True, description="Solve each surrogate's root relaxation too, outside the clock."
+        True,
+        description="Also solve a surrogate's relaxation, and a root that its solver does not "
+        "report, outside the clock.",
     )
     clock: Annotated[Clock, Flag("wall|cpu")] = Field(
         "wall", description="The seconds that summaries and profiles compare. Limits are wall time."

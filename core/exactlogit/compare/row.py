@@ -21,7 +21,7 @@ Clock = Literal["wall", "cpu"]
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A value that a run did not yield is None. docs/compare.md describes each field.
+    """A value that a run did not yield is None. docs/reference/studies.md describes each field.
 
     A new field needs a default, and goes last: older rows and their readers then keep working.
     """

@@ -17,7 +17,7 @@ Measure = Callable[[Row], float | None]
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """One method's runs on a problem, or on all. docs/compare.md describes each field."""
+    """One method's runs on a problem, or on all. docs/reference/studies.md describes each field."""
 
     problem: str | None
     method: str
