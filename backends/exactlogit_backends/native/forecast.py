@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import Executor, Future
 
+from exactlogit.plugin import Settings
 from exactlogit_backends.native.proof.pool import Node
 from exactlogit_backends.native.proof.state import SearchState
 from exactlogit_backends.native.strategy import Strategy
@@ -14,6 +15,7 @@ WAIT_A_PRODUCT = 1e-8  # for each multiplication in a Gram matrix of the whole t
 FIRST_SHARE = 0.1  # of the time so far, until there is an estimate
 SHORTEST_ROUND = 0.02
 LEAST_LEFT = 0.2  # of the work done, once a search has outrun its estimate
+OUT_OF_REACH = 5.0  # times the spare seconds, since the estimate is rough
 HOPELESS_AFTER, HOPELESS_LEFT = 60.0, 3600.0  # seconds
 HOPELESS_NOTE = (
     "The search stopped by itself, since the proof would take over an hour more. To let it go on, "
@@ -31,13 +33,17 @@ def nodes_left(size: float, visited: int) -> float:
 
 
 class Forecast:
-    def __init__(self, state: SearchState, strategy: Strategy, root: Node, shown: bool) -> None:
+    def __init__(
+        self, state: SearchState, strategy: Strategy, root: Node, settings: Settings
+    ) -> None:
         columns, rows = state.problem.design.columns.shape
         self._spent = 0.0
         self._state, self._strategy, self._root = state, strategy, root
         self._wait = min(max(WAIT_A_PRODUCT * rows * columns**2, WAIT_RANGE[0]), WAIT_RANGE[1])
-        self._wait = self._wait if shown else UNWATCHED_WAIT
+        self._wait = self._wait if settings.forecast else UNWATCHED_WAIT
         self._started = time.perf_counter()
+        self._spare = settings.spare  # the estimate must be there well before those seconds
+        self._needed_at = self._started + settings.time_limit - 4 * self._spare
         self._began, self._nodes_before = time.perf_counter(), state.counts.nodes
         self._tree: TreeSize | None = None
         self._size: float | None = None
@@ -49,6 +55,10 @@ class Forecast:
         visited = self._state.counts.nodes
         rate = (visited - self._nodes_before) / (time.perf_counter() - self._began)
         return nodes_left(self._size, visited) / rate
+
+    def seconds_to_spare(self) -> float:
+        """How long before its time limit the search should stop."""
+        return self._spare if (self.seconds_left() or 0.0) > OUT_OF_REACH * self._spare else 0.0
 
     def is_hopeless(self) -> bool:
         old_enough = time.perf_counter() - self._started > HOPELESS_AFTER
@@ -66,7 +76,8 @@ class Forecast:
             self._tree = self._size = None  # the search has moved to a far smaller tree
         elapsed = time.perf_counter() - self._began
         allowed = FIRST_SHARE * elapsed if self._size is None else allowance(elapsed)
-        if elapsed > self._wait and allowed - self._spent > SHORTEST_ROUND:
+        is_needed = elapsed > self._wait or (self._spare and time.perf_counter() > self._needed_at)
+        if is_needed and allowed - self._spent > SHORTEST_ROUND:
             self._sampling = threads.submit(self._refine, allowed, allowance(elapsed), with_flips)
 
     def _refine(self, without_estimate: float, with_estimate: float, with_flips: bool) -> None:

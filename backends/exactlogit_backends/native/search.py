@@ -39,7 +39,7 @@ class Search:
         root = Snapshot.at_root(problem, settings.top)
         self.state = SearchState(problem, settings, checkpoint.resume(root) if checkpoint else root)
         self.notes: list[str] = []
-        self._forecast = Forecast(self.state, strategy, root.open_nodes[0], settings.forecast)
+        self._forecast = Forecast(self.state, strategy, root.open_nodes[0], settings)
         self._cluster: Dispatcher | None = None
         self._shaker: Shaker | None = None
         self._workers: list[Worker] = []
@@ -134,14 +134,14 @@ class Search:
             self._report()
             if self._checkpoint and self._checkpoint.is_due():
                 self._checkpoint.save(self.state.snapshot())
-            if self._settings.forecast or self._settings.stop_if_hopeless:
+            if self._settings.forecast or self._settings.stop_if_hopeless or self._settings.spare:
                 self._forecast.refine_when_due(
                     self._threads, any(worker.trusts_flips for worker in self._workers)
                 )
             if self._settings.stop_if_hopeless and self._forecast.is_hopeless():
                 self.notes.append(HOPELESS_NOTE)
                 self._deadline = 0.0
-            if self.time_left() <= 0:
+            if self.time_left() <= self._forecast.seconds_to_spare():
                 self.state.stop(Termination.TIME_LIMIT)
 
     def _wait(self, seconds: float) -> None:

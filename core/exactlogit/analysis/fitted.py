@@ -26,6 +26,7 @@ from exactlogit.arrays import Ints
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import ExactLogitError, InputError
 from exactlogit.solve.outcome import Outcome
+from exactlogit.solve.partial.proof import PartialProof
 
 if TYPE_CHECKING:
     from exactlogit.solve.ranking import Ranked
@@ -75,6 +76,7 @@ class FittedModel(Outcome):
     firth_intercept: float | None = None  # before its correction, if `coef` is Firth's
     refit_warnings: tuple[str, ...] = ()
     out_of_time: bool = False  # the summary has no time for standard errors
+    partial_proof: PartialProof | None = None  # if the search ended at a limit
     worth: Worth | None = None  # with `exactlogit fit --worth`
     groups: Ints | None = None  # of the training rows, for standard errors that allow for them
     test: Sample | None = None  # the rows that were held out

@@ -61,6 +61,7 @@ class Result(FittedModel):
         own = ("status", "selected", "intercept", "coef", "loglik", "objective", "bound", "gap")
         return {
             **{name: getattr(self, name) for name in own},
+            "partial_proof": self.partial_proof and asdict(self.partial_proof),
             "k": self.problem.k,
             "criterion": self.problem.criterion,
             "event": self.event if isinstance(self.event, int | float) else str(self.event),

@@ -14,6 +14,7 @@ from exactlogit.problem.criteria import Criterion, require_observations
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import signals_held
 from exactlogit.runtime.memory import memory_errors_explained
+from exactlogit.solve.partial.solving import solve_or_prove_part
 from exactlogit.solve.pipeline import solve
 
 
@@ -28,7 +29,7 @@ def select(X: Any, y: Any = None, **options: Unpack[SelectKeywords]) -> Result:
     parsed = SelectOptions.parse(options)
     deadline = Deadline.after(parsed.time_limit)
     with memory_errors_explained():
-        result = prepared_search(X, y, parsed, deadline, best_model)()
+        result = prepared_search(X, y, parsed, deadline, final_model)()
     warn_of(result.warnings)
     return result
 
@@ -52,6 +53,13 @@ def best_model(problem: Problem, options: Options, deadline: Deadline) -> Result
     """Search, and make what is found fit to ship, in the time that is left."""
     with signals_held():
         return Result.of(solve(problem, deadline.limit(options)), options.firth, deadline)
+
+
+def final_model(problem: Problem, options: Options, deadline: Deadline) -> Result:
+    """The same, for a solve that is not one of many. Without a proof, it says what is proven."""
+    with signals_held():
+        outcome, proof = solve_or_prove_part(problem, deadline.limit(options))
+        return replace(Result.of(outcome, options.firth, deadline), partial_proof=proof)
 
 
 def state_problem(dataset: Dataset, options: Options) -> Problem:

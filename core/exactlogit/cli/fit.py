@@ -40,9 +40,9 @@ def run_fit(
     config: Path | None,
     search: Callable[[Any, Any, Any], "Result"] | None = None,
 ) -> "Result":
-    """For any command that is a fit. `search` stands in for `best_model`."""
+    """For any command that is a fit. `search` stands in for `final_model`."""
     from exactlogit.analysis.deadline import Deadline
-    from exactlogit.api.select import best_model, prepared_search
+    from exactlogit.api.select import final_model, prepared_search
     from exactlogit.api.worth import WorthTable
     from exactlogit.report.figures import require_matplotlib
 
@@ -53,7 +53,7 @@ def run_fit(
     require_writable(outputs, [file, config, options.test])
     if options.report is not None:
         require_matplotlib()
-    begin = prepared_search(table, labels, options, deadline, search or best_model)
+    begin = prepared_search(table, labels, options, deadline, search or final_model)
     with signals_held():
         result = begin()
         run = replace(result.run, startup_seconds=importing + result.run.startup_seconds)

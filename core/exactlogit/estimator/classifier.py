@@ -6,7 +6,7 @@ from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.keywords import EstimatorKeywords, spelled_out
 from exactlogit.api.options import Options
 from exactlogit.api.result import Result
-from exactlogit.api.select import best_model
+from exactlogit.api.select import final_model
 from exactlogit.estimator.base import SubsetClassifier, Unseen
 from exactlogit.problem.problem import Problem
 
@@ -38,4 +38,4 @@ class BestSubsetLogit(SubsetClassifier):
     def _select(
         self, X: Any, y: Any, whole: Problem, options: Options, deadline: Deadline
     ) -> Result:
-        return best_model(whole, options, deadline)
+        return final_model(whole, options, deadline)

@@ -81,6 +81,7 @@ class Settings:
     forecast: bool = False  # someone is watching, so `Progress.seconds_left` is worth some work
     stop_if_hopeless: bool = False  # the user set no limit, so give up on a proof that is far off
     threads_now: Callable[[], float] = lambda: np.inf  # fewer, while other solves share the cores
+    spare: float = 0.0  # the limit's last seconds, better left unused if a proof is out of reach
 
     def after(self, seconds: float, nodes: int = 0) -> Self:
         """The same settings, with what is left of the limits."""

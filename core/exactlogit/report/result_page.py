@@ -9,6 +9,7 @@ from exactlogit.report import content, plots, record
 from exactlogit.report.choosing import worth_sections
 from exactlogit.report.figures import page_axes
 from exactlogit.report.page import render
+from exactlogit.report.partial_proof import proven_statements
 from exactlogit.report.validation_page import performance_context
 from exactlogit.report.variables import curved_columns, sensible_steps, variables_section
 from exactlogit.runtime.outputs import PathLike, write_text
@@ -64,6 +65,7 @@ def _tables(result: FittedModel) -> dict[str, Any]:
         "meaning": content.MEANINGS[result.status],
         "measure": content.measure(result),
         "proof": content.proof_facts(result),
+        "proven": proven_statements(result),
         "coefficients": content.coefficients(result),
         "joint_tests": content.joint_tests(result),
         "fit": content.fit_facts(result),

@@ -3,7 +3,8 @@
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.report import content
 from exactlogit.report.evaluation import detail_sections
-from exactlogit.report.layout import aligned, framed, section_text
+from exactlogit.report.layout import aligned, framed, remarks, section_text
+from exactlogit.report.partial_proof import proven_statements
 from exactlogit.runtime.outputs import printable
 
 
@@ -20,6 +21,7 @@ def summarise(result: FittedModel, firth: bool = False) -> str:
     parts = [
         f"{content.goal(result)}\n{printable(content.event(result))}",
         _facts(content.proof_facts(result)),
+        _proven(proven_statements(result)),
         section_text(content.coefficients(result)),
         section_text(content.joint_tests(result)),
         "Fit on the training rows\n" + _facts(content.fit_facts(result)),
@@ -27,6 +29,10 @@ def summarise(result: FittedModel, firth: bool = False) -> str:
     ]
     notes = [*result.notes, *content.held_out_notes(saved)]
     return framed(result.warnings, "\n\n".join(filter(None, parts)), notes)
+
+
+def _proven(statements: list[str]) -> str:
+    return "What is proven\n" + remarks("  ", statements) if statements else ""
 
 
 def _facts(facts: dict[str, str]) -> str:

@@ -38,11 +38,15 @@ NOT_SPREAD = "The back end {!r} cannot spread one solve over a cluster, so this 
 
 @memory_errors_explained()
 def solve(
-    problem: Problem, options: SolveOptions | None = None, start: Bools | None = None
+    problem: Problem,
+    options: SolveOptions | None = None,
+    start: Bools | None = None,
+    spare: float = 0.0,
 ) -> Outcome:
     """Solve a problem with the formulation and back end that the options name.
 
     `start` is a subset that meets the rules and is near the best. The answer is no worse.
+    A search whose proof is out of reach leaves the last `spare` seconds of its time limit unused.
     """
     options = options or SolveOptions.parse({})
     began = time.perf_counter()
@@ -59,6 +63,7 @@ def solve(
         share_of_cores(options.threads) as threads,
     ):
         settings = settings_for(problem, options, formulation, cluster, threads, display.update)
+        settings = replace(settings, spare=spare)
         pipeline = _Pipeline(options, formulation, backend, settings, display, started)
         outcome = pipeline.solve(problem, start)
     run = finished(outcome, time.perf_counter() - started)
