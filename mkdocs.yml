@@ -68,6 +68,7 @@ nav:
       - reference/commands.md
       - reference/options.md
       - reference/plugin-options.md
+      - reference/formulations.md
       - reference/python.md
       - reference/result.md
       - reference/rules.md
@@ -83,6 +84,7 @@ nav:
       - internals/search.md
       - internals/numerics.md
       - internals/presolve.md
+      - internals/milp.md
       - internals/repeated-solves.md
       - internals/long-runs.md
       - internals/checks.md

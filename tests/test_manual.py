@@ -29,7 +29,6 @@ def test_the_guide_shows_every_command():
     assert [name for name in commands if f"exactlogit {name}" not in guide] == []
 
 
-@pytest.mark.xfail(reason="two names of exactlogit.plugin have none")
 def test_every_public_name_has_a_docstring_in_the_reference():
     reference = "".join(page.read_text("utf-8") for page in (ROOT / "docs/reference").glob("*.md"))
     assert [m for m in PUBLIC_MODULES if f"<!-- generate names {m} -->" not in reference] == []

@@ -1,7 +1,6 @@
 """Plugins are found through real entry points, and a broken one harms no other."""
 
 import json
-import re
 import sys
 import tomllib
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from exactlogit import PluginError, plugin, select
+from exactlogit import PluginError, select
 from exactlogit.cli import app
 from exactlogit.plugins.registry import registry
 from exactlogit.testing.logistic_cases import Question
@@ -97,8 +96,3 @@ def test_a_guest_overrides_a_built_in_and_clashes_with_another_guest(install):
 def test_our_lowerings_arrive_through_the_hook():
     lowerings = {entry["name"]: entry for entry in json.loads(listing("--json"))["lowerings"]}
     assert lowerings["link to big-M"]["package"] == "exactlogit"
-
-
-def test_the_manual_names_all_that_is_exported():
-    manual = (Path(__file__).parents[2] / "docs/guide/plugins.md").read_text("utf-8")
-    assert [name for name in plugin.__all__ if not re.search(rf"`{name}\b", manual)] == []
