@@ -261,3 +261,28 @@ def test_a_checkpoint_belongs_to_its_rule(tmp_path):
     select(*table(), coef_rule="beta[a] <= beta[b]", **asked)
     with pytest.raises(InputError, match="checkpoint"):
         select(*table(), coef_rule="beta[a] <= 2*beta[b]", **asked)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 2.0])
+def test_the_search_prunes_by_a_rule_that_costs_much(ridge):
+    """Without the rule, all 3,654 subsets with x0 and three more would beat the answer."""
+    rng = np.random.default_rng(1)
+    x = rng.standard_normal((400, 30))
+    y = x[:, :4] @ [2, -1, 0.8, 0.8] + rng.logistic(size=400) > 0
+    result = select(x, y, k=4, ridge=ridge, coef_rule="beta[x0] <= beta[x1]", **QUIET)
+    assert result.status == "optimal"
+    assert result.objective > select(x, y, k=1, ridge=ridge, **QUIET).objective
+    assert result.run.nodes < 500
+
+
+def test_folds_follow_the_rule():
+    x, y = table()
+    model = exactlogit.BestSubsetLogitCV(k=3, cv=2, coef_rule=SUM[0], threads=1).fit(x, y)
+    assert_best(model.result_, enumerated(x, y, SUM, k=model.k_)[0], SUM)
+
+
+def test_a_rule_with_a_direction_needs_to_know_the_event():
+    x, y = table()
+    labels = np.where(y, "left", "right")
+    with pytest.raises(InputError, match="which label is the event"):
+        select(x, labels, k=2, coef_rule="beta[a] >= beta[b]", **QUIET)

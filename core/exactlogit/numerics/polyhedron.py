@@ -28,12 +28,15 @@ class CoefficientRows(NamedTuple):
         lower, upper = np.ldexp([self.lower, self.upper], shift)
         return CoefficientRows(np.ldexp(self.matrix, shift[:, None]), lower, upper)
 
+    def sides(self) -> tuple[Floats, Floats]:
+        """The same, as rows @ beta <= limit."""
+        limit = np.append(self.upper, -self.lower)
+        return np.vstack([self.matrix, -self.matrix])[limit < np.inf], limit[limit < np.inf]
+
     def on(self, columns: Bools, lower: Floats, upper: Floats) -> Polyhedron:
         """What these rows and a box, given for every column, leave to the flagged columns."""
-        rows, limit = self.matrix[:, columns], np.append(self.upper, -self.lower)
-        finite = limit < np.inf
-        rows = np.vstack([rows, -rows])[finite]
-        return Polyhedron.of(rows, limit[finite], lower[columns], upper[columns])
+        rows, limit = self.sides()
+        return Polyhedron.of(rows[:, columns], limit, lower[columns], upper[columns])
 
 
 @dataclass(frozen=True, eq=False)

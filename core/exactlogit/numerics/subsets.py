@@ -21,6 +21,7 @@ from exactlogit.numerics.polyhedron import CoefficientRows, Polyhedron
 from exactlogit.numerics.refit import SETTLED, refit
 from exactlogit.numerics.sampling import with_sample
 from exactlogit.numerics.snapping import snapped
+from exactlogit.numerics.walls import with_walls
 
 TIE = 1e-6
 """Objectives this close tie. The fewest coefficients then win, and then the earliest variables."""
@@ -100,9 +101,16 @@ class SubsetProblem:
     def for_search(self, halt: Bools | None = None) -> SubsetProblem:
         """The same problem, on a design whose fits are as quick as they can be."""
         holds_zero = (self.lower <= 0).all() and (self.upper >= 0).all()
-        design = snapped(self.design, halt) if holds_zero else self.design
+        design = snapped(self.design, halt) if holds_zero and not self.across else self.design
         unsnapped = None if design is self.design else self.design
         return replace(self, design=with_sample(design, halt), unsnapped=unsnapped)
+
+    @cached_property
+    def for_bounds(self) -> SubsetProblem:
+        """A relaxation whose plain fits come close to those under the rows `across`."""
+        if self.across is None:
+            return self
+        return replace(self, design=with_walls(self.design, self.across), across=None)
 
     def paid(self, selected: Bools) -> float:
         """All of a subset's objective but the loss."""

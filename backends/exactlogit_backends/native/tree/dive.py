@@ -53,6 +53,7 @@ class Dive:
     def __init__(
         self, problem: SubsetProblem, strategy: Strategy, cutoffs: Floats, halt: Bools
     ) -> None:
+        problem = problem.for_bounds
         columns, rows = problem.design.columns.shape
         depth = int(np.clip(TABLEAU_BYTES / (8 * KINDS * columns**2), *DEPTH_RANGE))
         self._width = min(columns, FIRST_WIDTH)

@@ -47,7 +47,7 @@ class Perspective:
     def applies_to(problem: SubsetProblem) -> bool:
         owned, ridge = problem.owner >= 0, problem.design.ridge
         intercept_only = not owned[0] and owned[1:].all() and len(owned) > 1
-        labels = np.abs(problem.design.columns[0]) == (problem.design.weight > 0)
+        labels = np.isin(problem.design.columns[0], (-1, 0, 1))  # a rule's wall has no label
         return bool(intercept_only and labels.all() and ridge[owned].min() > LEAST_RIDGE)
 
     def relax(self, labels: Labels, cutoff: float) -> Relaxed:
@@ -91,9 +91,9 @@ class Perspective:
     def _dual(self, fit: Fit) -> tuple[float, Floats]:
         """The entropy of a balanced u near the fit's, and each variable's gain net of its cost."""
         design, u = self._problem.design, loss.miss(fit.margin)
-        events = design.columns[0] > 0
-        totals = np.bincount(events, design.weight * u, 2) + 1e-300
-        u *= (totals.min() / totals)[events.astype(int)]
+        events, labelled = design.columns[0] > 0, design.columns[0] != 0
+        totals = np.bincount(events, design.weight * u * labelled, 2) + 1e-300
+        u[labelled] *= (totals.min() / totals)[events[labelled].astype(int)]
         entropy = loss.entropy(u)
         pull, ridge = (design.columns @ (design.weight * u))[1:], design.ridge[1:]
         # A tiny ridge magnifies the rounding in a pull, so each is taken at its worse extreme.
