@@ -286,3 +286,22 @@ def test_a_rule_with_a_direction_needs_to_know_the_event():
     labels = np.where(y, "left", "right")
     with pytest.raises(InputError, match="which label is the event"):
         select(x, labels, k=2, coef_rule="beta[a] >= beta[b]", **QUIET)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tied_coefficients_are_equal_to_the_last_digit(seed):
+    x, y = table(seed=seed)
+    asked = {"k": 5, "min_size": 5, "coef_rule": ["a <= b", "0 <= e <= c"]}
+    result = select(x, y, **asked, **QUIET)
+    for coef in (result.coef, result.firth.coef):
+        assert coef["a"] == coef["b"]
+        assert coef["c"] == coef["e"] == 0
+    assert all(result.inference.coefficients[name].withheld == "at bound" for name in "abce")
+
+
+def test_a_profile_interval_ends_where_the_rules_do():
+    x, y = table(40)
+    rules = ["beta[b] >= 0.25", "beta[a] >= 2*beta[b]"]
+    entry = select(x, y, k=2, coef_rule=rules, **QUIET).firth.coefficients["a"]
+    assert entry.interval[0] == pytest.approx(0.5, abs=1e-4)
+    assert entry.own_p_value is None

@@ -16,6 +16,7 @@ from exactlogit.analysis.submodel import Submodel
 from exactlogit.arrays import Floats
 
 MOST_WIDENINGS = 40
+FAR = 100.0  # stands for the infinite distance of a value that the rules forbid
 PRECISION = 1e-5  # of an end, in standard errors
 
 
@@ -47,6 +48,8 @@ def _profiled(submodel: Submodel, peak: Floats, j: int, entry: Coefficient) -> C
         lower[j] = upper[j] = value
         nearest = starts[min(starts, key=lambda known: abs(known - value))]
         held = replace(submodel, allowed=replace(allowed, lower=lower, upper=upper))
+        if held.allowed.point_near(nearest) is None:  # a rule across coefficients forbids it
+            return -math.inf
         starts[value], found = highest_point(held, nearest)
         return found
 
@@ -60,13 +63,15 @@ def _profiled(submodel: Submodel, peak: Floats, j: int, entry: Coefficient) -> C
             far = float(peak[j] + side * 2 * error * 1.5**widening)
             far = far if side * (limit - far) > 0 else limit
             if distance(far) >= Z_95:
-                return brentq(lambda v: distance(v) - Z_95, near, far, xtol=PRECISION * error)
+                return brentq(
+                    lambda v: min(distance(v) - Z_95, FAR), near, far, xtol=PRECISION * error
+                )
             if far == limit:
                 return limit
             near = far
         raise ArithmeticError
 
     ends = end(-1.0, allowed.lower[j]) / scale, end(1.0, allowed.upper[j]) / scale
-    allows_zero = allowed.lower[j] <= 0 <= allowed.upper[j]
+    allows_zero = allowed.lower[j] <= 0 <= allowed.upper[j] and height(0.0) > -math.inf
     p_value = ChiSquare(distance(0.0) ** 2, 1).p_value if allows_zero else None
     return replace(entry, own_interval=(float(ends[0]), float(ends[1])), own_p_value=p_value)

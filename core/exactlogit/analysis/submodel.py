@@ -76,7 +76,7 @@ class Submodel:
         return Span(*split_space(self.root))
 
     def in_user_units(self, beta: Floats) -> Floats:
-        return self.contrasts @ beta / self.scale
+        return self.allowed.evened(self.contrasts @ beta / self.scale)
 
     def probability_and_curvature(self, log_odds: Floats) -> tuple[Floats, Floats]:
         probability = logistic(log_odds)

@@ -40,7 +40,7 @@ def constrained_fit(
     if reached - bound > SETTLED:
         rows, limit = allowed.sides
         summed = _without_noise(multipliers @ rows, multipliers @ np.abs(rows))
-        bound = max(bound, _bound(own, summed, multipliers @ limit, beta[columns], halt))
+        bound = max(bound, _bound(own, summed, float(multipliers @ limit), beta[columns], halt))
     return Fit(beta, reached, min(bound, reached), design.margins(beta))
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from exactlogit.arrays import ROW_TOLERANCE, Bools, Floats
 from exactlogit.numerics.linalg import SINGULAR, split_space
 
-ROUNDING = 1e-12  # relative
+ROUNDING = 1e-12  # the share by which a row may be off
+NOISE = 1e-14  # and the share of a step that is rounding
 TURNS_A_ROW = 20  # of the active-set method, which usually takes one or two
 
 
@@ -76,8 +77,9 @@ class Polyhedron:
         return bool(in_box and (self._relative_slack(beta) >= -ROUNDING).all())
 
     def clip(self, beta: Floats, before: Floats | float = 0.0) -> Floats:
-        """Into the box, and onto a side that a step from `before` missed only by rounding."""
-        noise = 0.01 * ROUNDING * (np.abs(beta) + np.abs(before))
+        """Into the box, and onto a side or 0 that a step from `before` missed only by rounding."""
+        noise = NOISE * (np.abs(beta) + np.abs(before))
+        beta = np.where(np.abs(beta) <= noise, 0.0, beta)
         beta = np.where(beta <= self.lower + noise, self.lower, beta)
         return np.where(beta >= self.upper - noise, self.upper, beta)
 
@@ -87,7 +89,16 @@ class Polyhedron:
         binding = self.rows[self._relative_slack(beta) <= ROW_TOLERANCE] * ~fixed
         tied, unit = binding.any(axis=0), np.eye(len(beta))
         moves = unit[:, tied] @ split_space(_unit_rows(binding[:, tied])[0])[1]
-        return fixed | tied, np.hstack([unit[:, ~(fixed | tied)], moves])
+        held = np.asarray(fixed | tied)
+        return held, np.hstack([unit[:, ~held], moves])
+
+    def evened(self, values: Floats) -> Floats:
+        """Coefficients in any units, with the same digits where a row has made them equal."""
+        tied, values = self.rows.any(axis=0), values.copy()
+        if tied.any():
+            alike = np.isclose(values[tied, None], values[tied], rtol=0.1 * ROUNDING, atol=0)
+            values[tied] = values[tied][alike.argmax(axis=1)]
+        return values
 
     def point_near(self, beta: Floats) -> Floats | None:
         """A point within the limits, or None if there is none.
@@ -142,12 +153,13 @@ def _least_quadratic(
     which is Bland's rule against cycling.
     """
     rows, lengths = _unit_rows(rows)
-    slack, step, active = slack / lengths, np.zeros(len(pull)), np.zeros(len(rows), bool)
-    multipliers = np.zeros(len(rows))
+    slack, step, multipliers = slack / lengths, np.zeros(len(pull)), np.zeros(len(rows))
+    # The sides of a box are independent, so all that are pressed can be held from the start.
+    active = (np.count_nonzero(rows, axis=1) == 1) & (slack == 0) & (rows @ pull > 0)
     for _ in range(TURNS_A_ROW * (1 + len(rows))):
         move = _newton_move(root, pull - root.T @ (root @ step), rows[active])
         rates = rows @ move
-        blocks = ~active & (rates > 0.01 * ROUNDING * np.linalg.norm(move))
+        blocks = ~active & (rates > NOISE * np.linalg.norm(move))
         room = np.full(len(rows), np.inf)
         room[blocks] = (slack - rows @ step)[blocks].clip(min=0) / rates[blocks]
         step += room.min(initial=1.0) * move
@@ -159,6 +171,7 @@ def _least_quadratic(
         if not (wrong := multipliers < -ROUNDING * np.linalg.norm(pull)).any():
             break
         active[wrong.argmax()] = False
+    step[np.abs(step) < NOISE * np.linalg.norm(step)] = 0.0
     return step, multipliers.clip(min=0) / lengths
 
 

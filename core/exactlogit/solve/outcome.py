@@ -99,6 +99,8 @@ def outcome_of(
     data, best = problem.dataset, verdict.best
     intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
     columns = np.flatnonzero(best.selected[problem.owner])
+    allowed = problem.subsets.allowed(problem.subsets.columns_of(best.selected))
+    coefficients[columns] = allowed.evened(np.append(intercept, coefficients[columns]))[1:]
     return Outcome(
         status=verdict.status,
         selected=[data.names[v] for v in np.flatnonzero(best.selected)],

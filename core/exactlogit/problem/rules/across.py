@@ -44,7 +44,8 @@ class CoefRule(Rule):
             yield CoefficientRow(values, self.lower, self.upper)
         elif values:
             ((column, value),) = values.items()
-            yield CoefficientBound(column, *sorted([self.lower / value, self.upper / value]))
+            ends = (end / value + 0.0 for end in (self.lower, self.upper))  # never -0.0
+            yield CoefficientBound(column, *sorted(ends))
 
     def on_sample(self, sample: Dataset) -> Sequence[Rule]:
         """A level that the sample lacks could have any coefficient, and so meet the rule."""
