@@ -43,7 +43,8 @@ def branchglm(table, goal):
     return tuple(map(float, output.split()[-2:]))
 
 
-def test_against_branchglm(benchmark, tables):
+def branchglm_ratios(benchmark, tables):
+    """Its time over ours, for each case."""
     probe = ["Rscript", "-e", "library(BranchGLM)"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("needs R with BranchGLM")
@@ -61,6 +62,11 @@ def test_against_branchglm(benchmark, tables):
 
     benchmark.pedantic(race, rounds=1)
     benchmark.extra_info.update(geometric_mean=geometric_mean(ratios), least=min(ratios))
+    return ratios
+
+
+def test_against_branchglm(benchmark, tables):
+    ratios = branchglm_ratios(benchmark, tables)
     assert geometric_mean(ratios) >= 50
     assert min(ratios) >= 10
 

@@ -65,6 +65,15 @@ def test_the_list_is_the_enumerated_one(client, small):
     assert not [name for names in plugins for name in names if name.startswith("exactlogit")]
 
 
+@pytest.mark.parametrize("ridge", [0.0, 2.0])
+def test_every_bound_serves_a_cluster(client, small, ridge):
+    options = {"k": 3, "criterion": "aic", "ridge": ridge}
+    forced = {"backend_options": {"heuristic": False, "all_bounds": True}}
+    result = select(*small, top=4, scheduler=client, **options, **QUIET, **forced)
+    truth = [value for value, _ in enumerate_subsets(*small, **options)[:4]]
+    assert [model.objective for model in result.top] == pytest.approx(truth, abs=1e-4)
+
+
 def test_a_crowded_pool_loses_nothing(client, medium, whole, monkeypatch):
     monkeypatch.setattr("exactlogit_backends.native.proof.pool.MOST_NODES", 3)
     result = select(*medium, k=9, scheduler=client, **QUIET, **BLIND)

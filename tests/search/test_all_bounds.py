@@ -8,12 +8,15 @@ from exactlogit import Options, select
 from exactlogit.api.select import state_problem
 from exactlogit.data.prepare import prepare
 from exactlogit.numerics import Fitter, LocalSearch
-from exactlogit.numerics.kernels import SNAP_CHARGE
+from exactlogit.numerics.kernels import SNAP_CHARGE, StopRule, Workspace, minimise
 from exactlogit_backends.native.proof.bounds.anchor import Anchor
 from exactlogit_backends.native.proof.bounds.flips import bound_flips
 from exactlogit_backends.native.proof.bounds.last_picks import needed_variables
+from exactlogit_backends.native.proof.state import Snapshot
 from exactlogit_backends.native.steering.tilt import Tilter
-from oracle import enumerate_subsets
+from exactlogit_backends.native.strategy import Strategy
+from exactlogit_backends.native.tree.size import TreeSize
+from oracle import enumerate_subsets, least_loss
 
 FORCED = {"threads": 1, "backend_options": {"all_bounds": True, "heuristic": False}}
 GOALS = {"last picks": {"k": 3}, "flips": {"criterion": "bic"}, "relaxed": {"k": 3, "ridge": 2.0}}
@@ -70,6 +73,15 @@ def test_a_category_is_one_variable(goal):
     truth = enumerate_subsets(columns, y, groups=groups, **GOALS[goal], **fit)
     result = select(table, y, top=3, reference={"c": "a"}, **GOALS[goal], **fit, **FORCED)
     assert [m.objective for m in result.top] == pytest.approx([v for v, _ in truth[:3]], abs=1e-4)
+
+
+@pytest.mark.parametrize("goal", GOALS)
+def test_a_checkpoint_resumes_with_other_bounds(goal, tmp_path):
+    x, y, fit = weighted(2)
+    options = {"top": 5, "checkpoint": tmp_path / "search.ckpt", **GOALS[goal], **fit}
+    assert select(x, y, node_limit=8, **options, **FORCED).status == "node_limit"
+    truth = [value for value, _ in enumerate_subsets(x, y, **GOALS[goal], **fit)[:5]]
+    assert [m.objective for m in select(x, y, **options).top] == pytest.approx(truth, abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -135,6 +147,40 @@ def test_the_relaxed_tree_agrees_with_blocks_on_a_hundred_columns():
     blocks = select(x, y, k=3, ridge=10.0, top=3, **fit)
     relaxed = select(x, y, k=3, ridge=10.0, top=3, **fit, **FORCED)
     assert [m.objective for m in relaxed.top] == pytest.approx([m.objective for m in blocks.top])
+
+
+def test_the_estimate_of_a_tree_knows_of_the_flip_bound():
+    x, y, _ = weighted(0, n=1500, p=30)
+    problem = subset_problem(x, y, criterion="bic")
+    cutoff = (select(x, y, criterion="bic").objective - problem.constant) / 2 + 1e-4
+    cutoffs, sizes = np.array([cutoff, np.inf, np.inf]), []
+    for with_flips in (False, True):
+        root = Snapshot.at_root(problem, 1).open_nodes[0]
+        tree = TreeSize(problem, Strategy(), root, cutoffs, RUNNING, with_flips)
+        while not tree.is_ready:
+            tree.sample(3)
+        sizes.append(tree.nodes())
+    assert sizes[1] < sizes[0] / 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fit_on_a_borrowed_gram_matrix_has_a_true_bound(seed):
+    x, y, fit = weighted(seed, n=600, p=18)
+    rng = np.random.default_rng(seed)
+    x[:, 15], x[:, 16] = y & (rng.random(600) < 0.03), rng.standard_t(1.5, 600)
+    x[:, 17] = x[:, 0] - x[:, 8]
+    design = subset_problem(x, y, k=3, **fit).design
+    work, union = Workspace.of(design, 19, lends=True), Fitter(design).fit(np.ones(19, bool))
+    borrowed = 0
+    for dropped in [0, *rng.integers(1, 5, 8)]:
+        kept = rng.permutation(18) >= dropped
+        least, made = least_loss(x[:, kept], y, **fit), work.loans.made[0]
+        values = np.array([union.beta, np.full(19, -np.inf), np.full(19, np.inf)])
+        stop = StopRule(1e-8, least - 0.3, 0.22, True)
+        _, bound = minimise(design, work, np.append(True, kept), values, stop)
+        assert stop.cutoff < bound <= least + 1e-7
+        borrowed += work.loans.made[0] == made
+    assert borrowed
 
 
 def test_shaking_finds_a_pair_that_no_single_move_does():

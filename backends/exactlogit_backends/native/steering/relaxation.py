@@ -32,8 +32,9 @@ from exactlogit.numerics.kernels import (
     newton_step,
 )
 from exactlogit.plugin import Bools, Floats
-from exactlogit_backends.native.proof.bounds.worth import Worths, worth_bound
+from exactlogit_backends.native.proof.bounds.worth import Worths
 from exactlogit_backends.native.proof.prover import Prover
+from exactlogit_backends.native.proof.relaxed import apply_worths
 
 MOST_ROUNDS = 40
 MOST_HALVINGS = 30
@@ -56,14 +57,14 @@ class Relaxation(NamedTuple):
 
 
 @flow_kernel
-def relax(prover: Prover, relaxed: Relaxation, picks: int, cutoff: float) -> float:
-    """The bound of the node that has been posed. `prover.values` holds the start and the box."""
+def relax(prover: Prover, relaxed: Relaxation, picks: int, cutoff: float) -> None:
+    """Bound the node that has been posed. `prover.values` holds the start and the box."""
     design, work, values = prover.design, prover.work, prover.values
     loss = _place(design, work, relaxed, values)
     paid, level, _ = _share_ridge(design, work, relaxed, picks)
-    value, bound = loss + paid, -np.inf
+    value = loss + paid
     for round_ in range(MOST_ROUNDS):
-        bound = worth_bound(design, prover.problem, work, relaxed.worths, picks, loss)
+        bound = apply_worths(prover, relaxed.worths, picks, loss, cutoff)
         hopeless = round_ > 0 and value - bound < cutoff - value
         if bound > cutoff or hopeless or value - bound < 1e-7 or work.halt[0]:
             break
@@ -74,7 +75,6 @@ def relax(prover: Prover, relaxed: Relaxation, picks: int, cutoff: float) -> flo
         loss, value, level = _descend(design, work, relaxed, picks, value)
         for j in range(work.chosen.counts[0]):
             values[BETA, work.chosen.column[j]] = work.by_column[BETA, j]
-    return bound
 
 
 @kernel

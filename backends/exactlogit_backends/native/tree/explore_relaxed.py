@@ -16,7 +16,7 @@ from exactlogit.numerics.kernels import (
     kernel,
 )
 from exactlogit.plugin import Bools
-from exactlogit_backends.native.proof.bounds.worth import ban_unworthy, pose_node
+from exactlogit_backends.native.proof.bounds.worth import pose_node
 from exactlogit_backends.native.proof.prover import Prover, summarise_top
 from exactlogit_backends.native.proof.stack import BOTTOM, NODES, TOP, branch, close_if_decided
 from exactlogit_backends.native.steering.relaxation import Relaxation, relax
@@ -55,11 +55,8 @@ def _bound_top(prover: Prover, relaxed: Relaxation, level: int, cutoff: float) -
         values[BETA, column] = relaxed.starts[level, column]
         values[LOWER, column] = min(problem.lower[column], 0.0)
         values[UPPER, column] = max(problem.upper[column], 0.0)
-    bound = relax(prover, relaxed, picks, cutoff)
+    relax(prover, relaxed, picks, cutoff)
     prover.work.tally[FITS] += 1
-    prover.stack.loss_bound[level] = max(prover.stack.loss_bound[level], bound)
-    if bound <= cutoff:
-        ban_unworthy(problem, labels, relaxed.worths, picks, cutoff - bound)
     for column in range(len(problem.owner)):
         relaxed.starts[level, column] = relaxed.starts[level + 1, column] = values[BETA, column]
 

@@ -20,14 +20,16 @@ SMALLEST_GRAM_PIVOT = 3e-6  # of the reach: below it, a Gram matrix has too few 
 
 @kernel
 def factor_gram(gram: Floats, held: Bools, size: int, factor: Floats, reach: Floats) -> None:
-    """Cholesky's method on the upper triangle of `gram`."""
+    """Cholesky's method on the upper triangle of `gram`. `factor` needs a spare row."""
     for j in range(size):
         reach[j] = math.sqrt(abs(gram[j, j]))
     for j in range(size):
         row, rest = factor[j], range(uint64(j), uint64(size))
         for k in rest:
             row[k] = gram[j, k]
-        subtract_rows(factor, factor[:, j], j, j, size, row)
+        for i in range(j):  # a strided column would make numba compile `subtract_rows` twice
+            factor[size, i] = factor[i, j]
+        subtract_rows(factor, factor[size], j, j, size, row)
         if not held[j] and row[j] <= (SMALLEST_GRAM_PIVOT * reach[j]) ** 2:
             reach[j] = _true_reach(gram, factor, j)
         usable = not held[j] and row[j] > (SMALLEST_GRAM_PIVOT * reach[j]) ** 2
