@@ -45,6 +45,8 @@ class Native(Backend):
     def prepare(self) -> None:
         import_module("exactlogit_backends.native.solver")
         import_module("exactlogit_backends.native.tree.dive").load_kernels()
+        if self.all_bounds:
+            import_module("exactlogit_backends.native.tree.relaxed").loading().result()
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         from exactlogit_backends.native.solver import solve_model

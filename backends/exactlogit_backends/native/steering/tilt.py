@@ -36,7 +36,7 @@ class Tilter:
         self._on = flips.on @ member > 0
         self._cost = np.abs(flips.charge) @ member / (member.sum(axis=1) @ member)
         self._beta, covariance = union.beta[columns][is_open], inverse[is_open][:, is_open]
-        self._variance, self._schur = covariance.diagonal(), np.linalg.inv(covariance)
+        self._variance, self._schur = covariance.diagonal(), np.linalg.inv(covariance).astype(float)
         rows = slice(0, None, 1 + len(metric) // ROWS_LOOKED_AT)
         squares = (inverse[is_open] @ problem.design.columns[columns, rows]) ** 2
         self._move = np.sqrt(squares**2 @ metric[rows] / (squares @ metric[rows] + 1e-300)) + 1e-100

@@ -72,7 +72,7 @@ class Dive:
         sampled = len(problem.design.sample.row) > 0
         self._gram_work = rows / ROWS_A_NODE / (SAMPLING_GAIN if sampled else 1)
         self._loaded_at = 0.0
-        self._unasked: list[int] = []
+        self._unasked: list[int] = []  # the bounds that every node gets without asking
         if self._forced:  # a minorant serves a whole subtree, and so keeps its schedule
             self.apply_at_every_node(PERSPECTIVE_BOUND, LAST_PICKS_BOUND, FLIP_BOUND)
         self._may_relax = RelaxedTree.applies_to(problem)
@@ -94,7 +94,7 @@ class Dive:
 
     @property
     def trusts_flips(self) -> bool:
-        return self._flips.is_trusted and not self._unasked
+        return self._flips.is_trusted
 
     def apply_at_every_node(self, *bounds: int) -> None:
         """Put these bounds outside their schedules, if they suit the problem."""
@@ -173,7 +173,7 @@ class Dive:
     def _explore(self, budget: int) -> tuple[int, int]:
         if self._relaxed and self._is_relaxed:
             return self._relaxed.explore(self._prover, budget), 0
-        singly = self.trusts_flips or (FLIP_BOUND in self._unasked and not self._forced)
+        singly = (self.trusts_flips or FLIP_BOUND in self._unasked) and not self._forced
         steering = self._steering.branching_singly() if singly else self._steering
         patience = np.array([schedule.patience for schedule in self._schedules])
         patience[self._unasked] = np.inf

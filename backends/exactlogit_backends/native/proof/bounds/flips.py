@@ -70,7 +70,7 @@ def bound_flips(
     """
     plain = union_bound + flips.paid + np.cumsum(np.append(0, np.sort(flips.charge)))
     bound, flipped = np.inf, np.full(len(flips.variables), np.inf)
-    trust, fewest = np.ones(len(design.weight)), np.count_nonzero(np.unique(flips.owed))
+    trust, fewest = np.ones(len(design.weight)), len(set(flips.owed.tolist()) - {0})
     while (plain[fewest:] <= cutoff).any() and (flipped > cutoff).any():
         most = min(max(int(LEVEL_GROWTH * fewest), 2), int(np.flatnonzero(plain <= cutoff)[-1]))
         level = _level(design, flips, *anchors(fewest, most), most, trust, halt)

@@ -82,7 +82,8 @@ def _base(problem: SubsetProblem, labels: Labels, beta: Floats, cutoff: float) -
     gradient, lever = anchor.pull - 2 * design.ridge * beta, np.maximum(anchor.miss, anchor.hit)
     finish = inverse @ gradient[columns]
     # Twice the gain of that step covers its divergence at any strain.
-    room = anchor.loss + design.ridge @ beta**2 - SAFETY * (gradient[columns] @ finish) - cutoff
+    left = float(design.ridge @ beta**2 - SAFETY * (gradient[columns] @ finish))
+    room = anchor.loss + left - cutoff
     strain = np.abs(finish @ design.columns[columns] * lever).max()
     is_useful = room > 0 and strain <= MOST_STRAIN
     return Base(columns, curvature, lever, inverse, gradient, room, strain) if is_useful else None
