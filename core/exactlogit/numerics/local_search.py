@@ -20,9 +20,14 @@ class LocalSearch:
     """Yields ever better subsets that satisfy the rules. The caller may stop at any time."""
 
     def __init__(
-        self, problem: SubsetProblem, fitter: Fitter, stopped: Callable[[], bool] = lambda: False
+        self,
+        problem: SubsetProblem,
+        fitter: Fitter,
+        stopped: Callable[[], bool] = lambda: False,
+        moves_fitted: int = MOVES_FITTED,
     ) -> None:
         self._problem, self._fitter, self._stopped = problem, fitter, stopped
+        self._moves_fitted = moves_fitted
         self._visited: set[bytes] = set()
 
     def from_scratch(self) -> Iterator[Candidate]:
@@ -67,7 +72,7 @@ class LocalSearch:
         plain = self._unrefined(current)
         model, cost = MoveModel(self._problem, plain), current.objective - plain.objective
         moves = self._allowed(model)
-        singles = list(islice(moves, MOVES_FITTED))
+        singles = list(islice(moves, self._moves_fitted))
         singles += takewhile(lambda move: move[0] < cost, moves) if cost > TIE else ()
         # The model is local, so a run changes the subset by about half at most.
         for _ in range(2 + np.count_nonzero(current.selected) // 2):

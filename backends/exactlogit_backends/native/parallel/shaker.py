@@ -1,15 +1,17 @@
 """Looks for a better incumbent between the slices of a search, on a small share of its time."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
-from exactlogit.numerics import TIE, Fitter, LocalSearch
+from exactlogit.numerics import TIE, Candidate, Fitter, LocalSearch
 from exactlogit_backends.native.proof.state import Counts, SearchState
 
 SHARE = 0.03  # of the search's time
 LATE, LATE_SHARE = 0.35, 0.9  # past this share of a time limit, the incumbent may be all there is
 LATE_FAILURES, MOST_FAILURES = 100, 400  # in a row, after which each share ends
+THOROUGH_MOVES = 64  # the quadratic model can rank the move of a heavy-tailed column this low
 
 
 class Shaker:
@@ -17,7 +19,7 @@ class Shaker:
         """`first_seconds` went into the first incumbent, which tells what a shake will cost."""
         self._state, self._shakes = state, 0
         self._began, self._late = time.perf_counter(), LATE * time_left
-        self._spent, self._failures, self._objective = 0.5 * first_seconds, 0, np.inf
+        self._spent, self._failures, self._objective = first_seconds, 0, np.inf
         self._fitter = Fitter(state.problem.design, state.halt)
         self._search = LocalSearch(state.problem, self._fitter, state.halt.item)
 
@@ -25,14 +27,22 @@ class Shaker:
         incumbents = self._state.incumbents
         while self._is_due():
             began, fits = time.perf_counter(), self._fitter.fits
-            random, self._shakes = np.random.default_rng(self._shakes), self._shakes + 1
-            for found in self._search.shake(incumbents.ranked[0], random):
+            for found in self._attempt(incumbents.ranked[0]):
                 # Ties are left to the tree, so that the clock does not choose among them.
                 if abs(found.objective - incumbents.objective) > TIE:
                     incumbents.offer(found)
             self._state.count(Counts(fits=self._fitter.fits - fits))
             self._spent += time.perf_counter() - began
             self._failures += 1
+
+    def _attempt(self, best: Candidate) -> Iterator[Candidate]:
+        """The first attempt on an incumbent fits many single moves, and the later ones shake it."""
+        if self._failures:
+            self._shakes += 1
+            return self._search.shake(best, np.random.default_rng(self._shakes))
+        problem = self._state.problem
+        thorough = LocalSearch(problem, self._fitter, self._state.halt.item, THOROUGH_MOVES)
+        return thorough.improve(problem.evaluate(self._fitter, best.selected, best.fit.beta))
 
     def _is_due(self) -> bool:
         if (objective := self._state.incumbents.objective) < self._objective - TIE:
