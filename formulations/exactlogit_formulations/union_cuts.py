@@ -53,6 +53,7 @@ class _Unions:
 
         self._subsets, self._model, self._batch = problem.subsets, model, batch
         self._fitter, self._work = Fitter(problem.design), 0.0
+        self._bounder = Fitter(problem.subsets.for_bounds.design)  # its fits feel more of the rules
         self._best: Floats | None = None
         self._objective, self._own = np.inf, dict[bytes, Cuts]()
         self._members = model.values("z", model.upper)[None] > 0
@@ -126,7 +127,7 @@ class _Unions:
         """A bound on the loss of every subset of a union, and the coefficients that it rests on."""
         subsets, columns = self._subsets, self._subsets.columns_of(union)
         self._work += subsets.design.n_rows * float(columns.sum()) ** 2
-        fit = self._fitter.fit(
+        fit = self._bounder.fit(
             columns,
             lower=np.minimum(subsets.lower, 0),
             upper=np.maximum(subsets.upper, 0),
