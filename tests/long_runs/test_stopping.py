@@ -70,6 +70,7 @@ def impatient(monkeypatch):
     for name in ("UNWATCHED_WAIT", "HOPELESS_AFTER", "HOPELESS_LEFT"):
         monkeypatch.setattr(forecast, name, 0.0)
     monkeypatch.setattr(forecast, "FIRST_SHARE", 1.0)
+    monkeypatch.setattr(forecast, "WAIT_RANGE", (0.0, 0.0))
 
 
 @pytest.mark.usefixtures("impatient")
