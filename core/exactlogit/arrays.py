@@ -93,6 +93,10 @@ def logistic(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
 
 
+def is_binary(values: np.ndarray) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
 def starts_of(lengths: ArrayLike) -> Ints:
     """Where consecutive runs of these lengths start, followed by where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

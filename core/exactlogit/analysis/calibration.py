@@ -33,6 +33,7 @@ def calibration_line(
     """The intercept and slope of a logistic regression on the log-odds.
 
     There is none if the log-odds are constant, or if a threshold on them parts the classes.
+    It is fitted without the kernels, so that judging a saved model compiles nothing.
     """
     events, others = log_odds[y & (weights > 0)], log_odds[~y & (weights > 0)]
     if events.min() >= others.max() or others.min() >= events.max():
@@ -97,12 +98,12 @@ def _decile(sample: Sample, risk: Floats, inside: Bools) -> Decile:
         share=float(total / sample.weights.sum()),
         predicted=float(weights @ risk / total),
         observed=observed,
-        interval=_wilson(observed, size, sample.reach) if np.isfinite(variance) else None,
+        interval=_wilson(observed, size, sample.critical_value) if np.isfinite(variance) else None,
     )
 
 
-def _wilson(share: float, size: float, reach: float) -> Interval:
-    added = reach**2 / size
+def _wilson(share: float, size: float, critical_value: float) -> Interval:
+    added = critical_value**2 / size
     half = np.sqrt(added * share * (1 - share) + added**2 / 4)
     low, high = (share + added / 2 + np.array([-half, half])) / (1 + added)
     return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
@@ -117,7 +118,7 @@ def _interval(sample: Sample, estimate: float, rows: Floats, fitted: Floats) -> 
         variance = sample.variance((data.y - risk) * (rows @ inverse[-1]))
     if not 0 < variance < np.inf:
         return None
-    half = sample.reach * float(np.sqrt(variance))
+    half = sample.critical_value * float(np.sqrt(variance))
     return estimate - half, estimate + half
 
 

@@ -19,7 +19,7 @@ from pydantic import (
 
 from exactlogit.analysis.metrics import GROUPS, equal_groups
 from exactlogit.analysis.sample import Sample
-from exactlogit.arrays import Floats
+from exactlogit.arrays import Floats, is_binary
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.variables import Recipe
 from exactlogit.deploy.model import ScoringModel
@@ -36,7 +36,7 @@ class Drift(NamedTuple):
     variables: dict[str, float]
 
 
-class Bins(BaseModel):
+class Histogram(BaseModel):
     """One share for each interval between the cuts, and a last one for gaps and new levels."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
@@ -46,18 +46,18 @@ class Bins(BaseModel):
     shares: list[NonNegativeFloat]
 
     @model_validator(mode="after")
-    def _matched(self) -> "Bins":
+    def _matched(self) -> "Histogram":
         if len(self.shares) != len(self.cuts) + 2:
             raise ValueError("its cuts and shares do not match")
         return self
 
 
-class Baseline(BaseModel):
+class Distributions(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     rows: float = Field(gt=0)
-    score: Bins
-    variables: dict[str, Bins]
+    score: Histogram
+    variables: dict[str, Histogram]
     deviations: dict[str, float]  # by column, for plots; that of a 0/1 column is given as 1
 
 
@@ -66,7 +66,7 @@ def with_baseline(model: Model, training: Dataset) -> Model:
     weights = sample.weights
     variables = {}
     for recipe in model.encoder.recipes:
-        by_level = _is_one_hot(training.x[:, sample.positions(recipe.columns)])
+        by_level = is_binary(training.x[:, sample.positions(recipe.columns)])
         values = _values(model, recipe, sample, by_level)
         variables[recipe.name] = _bins(values, weights, by_level)
     score = _bins(sample.log_odds(model), weights, by_level=False)
@@ -87,7 +87,7 @@ def drift_of(model: ScoringModel, sample: Sample) -> Drift | None:
         return None
     bins = {recipe: baseline.variables[recipe.name] for recipe in model.encoder.recipes}
 
-    def index(before: Bins, values: Floats) -> float:
+    def index(before: Histogram, values: Floats) -> float:
         now = _shares(values, sample.weights, np.array(before.cuts))
         return psi(np.array(before.shares), now, baseline.rows, sample.data.counts.sum())
 
@@ -108,25 +108,21 @@ def psi(before: Floats, now: Floats, rows_before: float, rows_now: float) -> flo
     return float((now - before) @ np.log(now / before))
 
 
-def _baseline(model: ScoringModel) -> Baseline | None:
+def _baseline(model: ScoringModel) -> Distributions | None:
     if "baseline" not in model.origin:
         return None
     with suppress(ValidationError):
-        baseline = Baseline.model_validate(model.origin["baseline"])
+        baseline = Distributions.model_validate(model.origin["baseline"])
         if baseline.variables.keys() >= set(model.selected):
             return baseline
     raise InputError("The model's entry 'origin.baseline' is damaged.")
 
 
 def _deviation(values: Floats, weights: Floats) -> float:
-    if _is_one_hot(values):
+    if is_binary(values):
         return 1.0
     unit = np.abs(values).max()  # so that no square overflows
     return float(unit * np.sqrt(np.cov(values / unit, aweights=weights, ddof=0)))
-
-
-def _is_one_hot(x: Floats) -> bool:
-    return bool(((x == 0) | (x == 1)).all())
 
 
 def _values(model: ScoringModel, recipe: Recipe, sample: Sample, by_level: bool) -> Floats:

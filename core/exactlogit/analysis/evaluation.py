@@ -125,7 +125,7 @@ def auc_interval(sample: Sample, risk: Floats, auc: float) -> Interval | None:
         return None
     unbiased = np.sqrt(sizes / (sizes - 1)) if sample.groups is None else 1.0
     influence = (placements(y, risk, weights) - auc) / totals * unbiased
-    half = sample.reach * math.sqrt(sample.variance(influence)) / (auc * (1 - auc))
+    half = sample.critical_value * math.sqrt(sample.variance(influence)) / (auc * (1 - auc))
     if not math.isfinite(half):
         return None
     low, high = logistic(math.log(auc / (1 - auc)) + np.array([-half, half])).tolist()

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likelihood, score
-from exactlogit.analysis.sample import Z_95, covariance_of_sum, reach_of
+from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likelihood
+from exactlogit.analysis.sample import Z_95, covariance_of_sum, critical_value
 from exactlogit.analysis.separation import CERTAIN_MARGIN
-from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds
-from exactlogit.arrays import Bools, Floats, Ints, logistic
+from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds, metrics_on
+from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.linalg import split_space, weighted_root
 from exactlogit.plugins.formulation import INTERCEPT
 from exactlogit.solve.outcome import Outcome
@@ -89,7 +89,7 @@ class ChiSquare(NamedTuple):
 
     @property
     def p_value(self) -> float:
-        """The upper tail, as the finite sum that it is for whole degrees of freedom."""
+        """The upper tail as a finite sum, which spares every summary the import of SciPy."""
         half = self.statistic / 2
         if half <= 0:
             return 1.0
@@ -188,7 +188,7 @@ def without_errors(result: Outcome) -> Inference:
         null_loglik=log_likelihood(data.y, null, data.weights),
         aic=-2 * result.loglik + 2 * (1 + result.degrees),
         bic=-2 * result.loglik + math.log(data.observations) * (1 + result.degrees),
-        metrics=score(data.y, logistic(log_odds(result, data)), data.weights),
+        metrics=metrics_on(data, result),
     )
 
 
@@ -250,7 +250,7 @@ def _by_groups(entry: Coefficient, groups: Ints | None) -> Coefficient:
         return entry
     from scipy.special import stdtr
 
-    half = reach_of(groups) * entry.std_error
+    half = critical_value(groups) * entry.std_error
     p_value = 2 * float(stdtr(groups.max(), -abs(entry.estimate / entry.std_error)))
     ends = entry.estimate - half, entry.estimate + half
     return replace(entry, own_interval=ends, own_p_value=p_value)

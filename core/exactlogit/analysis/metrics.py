@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, Ints, logistic
+from exactlogit.arrays import Bools, Floats, Ints, is_binary, logistic
 from exactlogit.errors import InputError
 from exactlogit.numerics.loss import row_loss
 
@@ -120,7 +120,7 @@ def _checked(
             "Give one label, probability and weight per row. Their shapes are "
             f"{y.shape}, {probability.shape} and {weights.shape}."
         )
-    if not ((y == 0) | (y == 1)).all():
+    if not is_binary(y):
         raise InputError("Labels must be True or 1 for the event, and False or 0 otherwise.")
     if not ((probability >= 0) & (probability <= 1)).all():
         raise InputError("Every probability must lie between 0 and 1.")

@@ -53,8 +53,8 @@ class Sample:
         return covariance_of_sum(shares, self.data.counts, self.groups).item()
 
     @property
-    def reach(self) -> float:
-        return reach_of(self.groups)
+    def critical_value(self) -> float:
+        return critical_value(self.groups)
 
 
 def covariance_of_sum(terms: Floats, counts: Floats, groups: Ints | None) -> Floats:
@@ -66,7 +66,7 @@ def covariance_of_sum(terms: Floats, counts: Floats, groups: Ints | None) -> Flo
     return sums @ sums.T * (size / (size - 1) if size > 1 else np.nan)
 
 
-def reach_of(groups: Ints | None) -> float:
+def critical_value(groups: Ints | None) -> float:
     """Half of a 95% interval in standard errors. Few groups tell a variance only roughly."""
     if groups is None:
         return Z_95

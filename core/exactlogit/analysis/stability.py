@@ -19,7 +19,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Votes(Generic[Whole]):
+class Selections(Generic[Whole]):
     """The model of the whole table, and the choices of the resamples whose search finished."""
 
     result: Whole

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import linear_predictor
+from exactlogit.analysis.metrics import Metrics, linear_predictor, score
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.numerics.linalg import split_space, weighted_root
@@ -91,6 +91,10 @@ def log_odds(result: Outcome, rows: Dataset, estimates: Floats | None = None) ->
     """On rows that are encoded as the training table was. `estimates` replace the result's own."""
     own = [result.intercept, *result.coef.values()] if estimates is None else estimates
     return linear_predictor(rows.x, selected_columns(result), own) + rows.offset
+
+
+def metrics_on(rows: Dataset, result: Outcome) -> Metrics:
+    return score(rows.y, logistic(log_odds(result, rows)), rows.weights)
 
 
 def inverse_within(root: Floats, basis: Floats) -> Floats:

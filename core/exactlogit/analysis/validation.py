@@ -9,15 +9,15 @@ from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.optimism import Correction, Figures
 from exactlogit.analysis.parallel import FINISHED
 from exactlogit.analysis.sample import Sample
-from exactlogit.analysis.stability import Votes
+from exactlogit.analysis.stability import Selections
 from exactlogit.deploy.model import ScoringModel
 
 MOST_LOST = 0.1  # of the resamples
-SLIGHT_DISCORD, LARGE_DISCORD = 0.02, 0.05  # between the corrected AUC and the one out of bag
+SLIGHT_GAP, LARGE_GAP = 0.02, 0.05  # between the corrected AUC and the one out of bag
 
 
 @dataclass(frozen=True, repr=False)
-class Validated(Votes[Any]):
+class Validated(Selections[Any]):
     """The figures are those of the model before any shrinking."""
 
     model: ScoringModel
@@ -98,4 +98,4 @@ class Validated(Votes[Any]):
 
 def _disagree(corrected: float, unseen: float) -> bool:
     """A smaller gap matters too, if it is most of what the model has over chance."""
-    return corrected - unseen > min(LARGE_DISCORD, max(SLIGHT_DISCORD, unseen - 0.5))
+    return corrected - unseen > min(LARGE_GAP, max(SLIGHT_GAP, unseen - 0.5))

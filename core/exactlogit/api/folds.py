@@ -18,7 +18,7 @@ from exactlogit.errors import InputError
 from exactlogit.runtime.interrupts import stop_requested
 
 
-class Trial(NamedTuple):
+class Prediction(NamedTuple):
     """The best subset of one size, and its log-odds on the rows that were held out."""
 
     selected: list[str]
@@ -27,11 +27,11 @@ class Trial(NamedTuple):
 
 
 class Fold(NamedTuple):
-    """The labels and weights of the rows that were held out, and a trial for each size."""
+    """The labels and weights of the rows that were held out, and a prediction for each size."""
 
     y: Bools
     weights: Floats
-    trials: dict[int, Trial]
+    predictions: dict[int, Prediction]
 
 
 def try_sizes(table: Table, y: Any, split: tuple[Ints, Ints], options: Options) -> Fold:
@@ -48,9 +48,9 @@ def try_sizes(table: Table, y: Any, split: tuple[Ints, Ints], options: Options) 
         models = fitted_sizes(
             FittedModel, sample_problem(sample, train), train, train.firth, deadline
         )
-        trials = {k: Trial(m.selected, m.status, log_odds(m, rows)) for k, m in models}
+        predictions = {k: Prediction(m.selected, m.status, log_odds(m, rows)) for k, m in models}
     except InputError as error:
         raise InputError(f"A fold of the cross-validation cannot be used. {error}") from None
     if stop_requested():  # the fold lacks sizes
         raise KeyboardInterrupt
-    return Fold(rows.y, rows.weights, trials)
+    return Fold(rows.y, rows.weights, predictions)

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.parallel import uninterrupted
 from exactlogit.analysis.parts import Part
-from exactlogit.analysis.stability import Choice, Votes
+from exactlogit.analysis.stability import Choice, Selections
 from exactlogit.api.keywords import StabilityKeywords, spelled_out
 from exactlogit.api.options import StabilityOptions
 from exactlogit.api.resamples import WHOLE_SHARE, choices_on_resamples
@@ -20,7 +20,7 @@ from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.solve.pipeline import solve
 
 
-class Stability(Votes[Result]):
+class Stability(Selections[Result]):
     """The model of the whole table, and the choices of the resamples whose search finished."""
 
     def __repr__(self) -> str:

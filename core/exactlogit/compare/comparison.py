@@ -18,7 +18,7 @@ from exactlogit.compare.tables import (
     limits_of,
     remarks_on,
 )
-from exactlogit.report.layout import aligned
+from exactlogit.report.layout import grid_text
 from exactlogit.runtime.outputs import printable
 from exactlogit.solve.verify import PROOF_TOLERANCE
 
@@ -59,13 +59,10 @@ class Comparison:
     def __repr__(self) -> str:
         parts = []
         for problem, rows in self.problems.items():
-            header, cells, text = grid(rows, OUTCOME)
             remarks = map(printable, remarks_on(rows))
-            lines = [printable(problem), aligned([header, *cells], text), *remarks]
-            parts.append("\n".join(lines))
+            parts.append("\n".join([printable(problem), grid_text(grid(rows, OUTCOME)), *remarks]))
         if len(methods := self.by_method()) < len(self.rows):
-            header, cells, text = grid(methods, BY_METHOD)
-            parts.append(f"All runs\n{aligned([header, *cells], text)}\n{clock_of(self.clock)}")
+            parts.append(f"All runs\n{grid_text(grid(methods, BY_METHOD))}\n{clock_of(self.clock)}")
         ending = [limits_of(self.rows), printable(aids_of(self.rows))] if self.rows else []
         if self.missing:
             ending.append(f"Stopped with {self.missing:,} to go. Run it again to finish.")

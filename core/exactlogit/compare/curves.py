@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.report.figures import BLUE, page_axes, styled_axes
+from exactlogit.report.figures import BLUE, as_plain_text, figure_of, page_axes, styled_axes
 from exactlogit.runtime.outputs import printable
 
 if TYPE_CHECKING:
@@ -53,16 +53,9 @@ def new_axes(size: tuple[float, float]) -> Axes:
     return styled_axes(page_axes(size))
 
 
-def figure_of(ax: Axes) -> Figure:
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    return figure
-
-
 def wrapped(name: str, width: int) -> str:
     """A long name goes on several lines: cutting it could hide what tells two methods apart."""
-    lines = textwrap.fill(printable(name), width).replace("$", r"\$")
-    return f" {lines}" if lines.startswith("_") else lines
+    return as_plain_text(textwrap.fill(printable(name), width))
 
 
 def _together(names: Sequence[str], draw: Draw, labels: tuple[str, str]) -> Figure:

@@ -21,7 +21,7 @@ from exactlogit.compare.measure import hides_its_root, measure, root_bound, root
 from exactlogit.compare.plan import Job
 from exactlogit.compare.row import Row
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 WARM_UP_SECONDS = 300.0  # the very first run compiles the kernels
 POLL_SECONDS = 0.2
@@ -77,15 +77,15 @@ class _Process:
     def __exit__(self, *_: object) -> None:
         self._executor.shutdown(kill_workers=True)
 
-    def call(self, function: Callable[[Any], Outcome], argument: object, seconds: float) -> Outcome:
+    def call(self, function: Callable[[Any], Answer], argument: object, seconds: float) -> Answer:
         future, began = self._executor.submit(function, argument), time.monotonic()
         while not wait([future], POLL_SECONDS).done:
             if self._stop.is_set():
                 raise CancelledError
             if time.monotonic() - began > seconds:
                 raise _Overdue(f"It was still running at its deadline of {seconds:g} s.")
-        outcome: Outcome = future.result()
-        return outcome
+        answer: Answer = future.result()
+        return answer
 
 
 def _settle_in(parent: int, log: Path) -> None:

@@ -30,7 +30,7 @@ from exactlogit.problem.problem import Problem
 from exactlogit.runtime.progress import Moment
 from exactlogit.simulate import simulate
 from exactlogit.solve.options import SolveOptions
-from exactlogit.solve.outcome import Outcome
+from exactlogit.solve.outcome import Outcome, in_user_terms
 from exactlogit.solve.pipeline import solve
 from exactlogit.solve.preparation import formulate
 from exactlogit.solve.startup import start_up, version_of
@@ -142,16 +142,7 @@ def _run_heuristic(job: Job, method: Heuristic) -> Row:
     row = replace(job.row, status=status, seconds=seconds, cpu_seconds=cpu_seconds())
     if best is None:
         return replace(row, reason="Time ran out before the model was down to k variables.")
-    intercept, beta = problem.scaling.to_user_units(best.fit.beta)
-    columns = np.flatnonzero(best.selected[problem.owner])
-    row = replace(
-        row,
-        objective=best.objective,
-        loglik=float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
-        selected=[problem.dataset.names[v] for v in np.flatnonzero(best.selected)],
-        intercept=intercept,
-        coef={problem.dataset.column_names[j]: float(beta[j]) for j in columns},
-    )
+    row = replace(row, **in_user_terms(problem, best))
     return _with_scores(job, replace(row, own_selected=row.selected, own_objective=row.objective))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from exactlogit.api.config import read_config
-from exactlogit.api.options import GoalOptions, RepeatedOptions
+from exactlogit.api.options import GoalOptions, RepeatedOptions, SplitOptions
 from exactlogit.compare.row import Clock
 from exactlogit.data.options import DataOptions
 from exactlogit.errors import InputError
@@ -157,7 +157,7 @@ class StudyOptions(SourceOptions, RepeatedOptions):
 
 
 PROBLEM_KEYS = {*GoalOptions.model_fields, *DataOptions.model_fields, *RuleOptions.model_fields}
-DATA_KEYS = PROBLEM_KEYS | set(SourceOptions.model_fields)
+DATA_KEYS = {*PROBLEM_KEYS, *SourceOptions.model_fields, *SplitOptions.model_fields}
 METHOD_KEYS = {
     *("formulation", "backend", "solver", "presolve", *SWITCHES, "lookahead", "seed"),
     *("formulation_options", "backend_options", "solver_options"),

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +13,8 @@ from exactlogit.compare.figures import Figures
 from exactlogit.compare.identity import digest
 from exactlogit.compare.summary import Summary
 from exactlogit.deploy.sheet import to_csv
+from exactlogit.report.figures import rendered
+from exactlogit.report.layout import Grid
 from exactlogit.runtime.outputs import printable, write_bytes, write_text
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+FOR_PRINT = {"pdf.fonttype": 42}  # publishers refuse the Type 3 fonts that matplotlib would embed
 
 
 def write_for_paper(
@@ -42,10 +42,10 @@ def write_for_paper(
     _write_table(folder / "by-method", comparison.by_method(), tables.BY_METHOD, method)
     _write_table(folder / "by-problem", comparison.by_problem(), tables.BY_PROBLEM, method)
     for stem, figure in _stems(figures) if figures and kind != "none" else ():
-        write_bytes(folder / f"{stem}.{kind}", _rendered(figure, kind))
+        write_bytes(folder / f"{stem}.{kind}", rendered(figure, kind, FOR_PRINT))
 
 
-def as_latex(grid: tables.Grid, comments: Sequence[str] = ()) -> str:
+def as_latex(grid: Grid, comments: Sequence[str] = ()) -> str:
     """A `tabular` with the rules of booktabs."""
 
     def line(cells: Sequence[str]) -> str:
@@ -79,14 +79,3 @@ def _stems(figures: Figures) -> Iterator[tuple[str, Figure]]:
         words = f"{words}-{digest(problem)}" if words in taken else words
         taken.add(words)
         yield from ((f"{name}-{words}", figure) for name, figure in drawn.items())
-
-
-def _rendered(figure: Figure, kind: str) -> bytes:
-    from matplotlib import rc_context
-
-    content = io.BytesIO()
-    # Publishers refuse the Type 3 fonts that matplotlib would embed.
-    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42, "svg.hashsalt": "paper"}):
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(content, format=kind, dpi=150, metadata=_UNDATED.get(kind))
-    return content.getvalue()

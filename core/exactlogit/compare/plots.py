@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from exactlogit.arrays import Floats
-from exactlogit.compare.curves import figure_of, new_axes, plot_curves, wrapped
+from exactlogit.compare.curves import new_axes, plot_curves, wrapped
 from exactlogit.compare.row import Clock, Row, grouped
 from exactlogit.compare.summary import median_runs, objective_excesses, time_ratios
 from exactlogit.plugins.piecewise import curve
-from exactlogit.report.figures import BLUE, GREY, ORANGE, SIZE, label
+from exactlogit.report.figures import BLUE, GREY, ORANGE, SIZE, figure_of, label
 from exactlogit.solve.verify import PROOF_TOLERANCE, relative_gap
 
 if TYPE_CHECKING:

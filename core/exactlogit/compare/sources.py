@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from exactlogit.api.splits import split_table
 from exactlogit.compare.options import StudyOptions, alternatives, crossed
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.examples import load_example
@@ -57,7 +58,7 @@ def _simulated(entry: StudyOptions, arguments: dict[str, Any]) -> Iterator[Sourc
     for given in crossed(axes):
         simulation = SimulationOptions.parse(given, kind="simulate option")
         varied = [f"{name}={value}" for name, value in given.items() if len(axes[name]) > 1]
-        fresh = entry.test is None and not entry.holdout
+        fresh = entry.test is None and entry.split is None and not entry.holdout
         tested = entry.model_copy(
             update={"test": simulation.table(TEST_SEED_SHIFT)} if fresh else {}
         )
@@ -65,6 +66,8 @@ def _simulated(entry: StudyOptions, arguments: dict[str, Any]) -> Iterator[Sourc
 
 
 def _split(name: str, table: Any, target: Any, entry: StudyOptions) -> Source:
+    if entry.split is not None or entry.group is not None:
+        return _as_fit_would(name, table, target, entry)
     if entry.holdout:
         return _with_holdout(name, table, target, entry, entry.holdout)
     train = prepare(table, target, entry)
@@ -73,6 +76,14 @@ def _split(name: str, table: Any, target: Any, entry: StudyOptions) -> Source:
     X, y = entry.test if isinstance(entry.test, tuple) else (located(entry.test, entry), None)
     weights = entry.weights if isinstance(entry.weights, str) else None
     return Source(name, train, _test_rows(train, X, y, entry, weights))
+
+
+def _as_fit_would(name: str, table: Any, target: Any, entry: StudyOptions) -> Source:
+    options = entry.model_copy(update={"test": located(entry.test, entry), "seed": HOLDOUT_SEED})
+    split = split_table(table, target, options, options)
+    train = split.dataset()
+    test = split.test_sample(train)
+    return Source(name, train, test.data if test else None)
 
 
 def _with_holdout(name: str, table: Any, target: Any, entry: StudyOptions, share: float) -> Source:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from exactlogit.compare.row import AID_NAMES, Clock, Row
 from exactlogit.compare.summary import NODES_SHIFT, SECONDS_SHIFT, Summary
 from exactlogit.data.reading.table import counted
+from exactlogit.report.layout import Grid
 from exactlogit.solve.verify import PROOF_TOLERANCE
 
 TEXT = ""
@@ -23,12 +24,6 @@ class Column(NamedTuple):
     field: str
     title: str
     style: str = TEXT
-
-
-class Grid(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    text: list[int]  # the columns that hold words
 
 
 _METHOD = (Column("method", "method"), Column("seed", "seed", "d"))
@@ -90,7 +85,7 @@ def grid(rows: Sequence[Row] | Sequence[Summary], columns: Sequence[Column]) -> 
     return Grid(
         [column.title for column in shown],
         [[_cell(getattr(row, column.field), column.style) for column in shown] for row in rows],
-        [place for place, column in enumerate(shown) if column.style == TEXT],
+        tuple(place for place, column in enumerate(shown) if column.style == TEXT),
     )
 
 

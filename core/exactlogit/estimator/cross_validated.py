@@ -142,11 +142,13 @@ def _mean_loglik(fold: Fold, log_odds: Floats) -> float:
 
 def _tabulated(folds: list[Fold], scorer: Scorer) -> dict[str, Any]:
     """An entry for each size that the rules allow in every fold."""
-    sizes = sorted(set.intersection(*(set(fold.trials) for fold in folds)))
-    scores = np.array([[scorer(fold, fold.trials[k].log_odds) for k in sizes] for fold in folds])
+    sizes = sorted(set.intersection(*(set(fold.predictions) for fold in folds)))
+    scores = np.array(
+        [[scorer(fold, fold.predictions[k].log_odds) for k in sizes] for fold in folds]
+    )
     if not np.isfinite(scores).all():
         raise InputError("A fold has no score. Use fewer folds, so that each holds both classes.")
-    statuses = np.array([[fold.trials[k].status for k in sizes] for fold in folds])
+    statuses = np.array([[fold.predictions[k].status for k in sizes] for fold in folds])
     scores[~np.isin(statuses, FINISHED)] = np.nan
     return {
         "k": np.array(sizes),
@@ -154,7 +156,7 @@ def _tabulated(folds: list[Fold], scorer: Scorer) -> dict[str, Any]:
         "std_test_score": scores.std(axis=0),
         "standard_error": scores.std(axis=0) / np.sqrt(max(len(folds) - 1, 1)),
         **{f"split{i}_test_score": row for i, row in enumerate(scores)},
-        "selected": [[fold.trials[k].selected for fold in folds] for k in sizes],
+        "selected": [[fold.predictions[k].selected for fold in folds] for k in sizes],
         "proven": (statuses == "optimal").all(axis=0),
     }
 

@@ -11,7 +11,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats, Ints, SparseRows
 from exactlogit.ir.constructs import Construct, Constructs, Links, LogisticLoss, OrderedSets
 
-Part = TypeVar("Part", bound=Construct)
+Kind = TypeVar("Kind", bound=Construct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Model:
     def constructs(self) -> Constructs:
         return frozenset(map(type, self.parts))
 
-    def all(self, construct: type[Part]) -> list[Part]:
+    def all(self, construct: type[Kind]) -> list[Kind]:
         return [part for part in self.parts if type(part) is construct]
 
     def without(self, construct: type[Construct]) -> Model:

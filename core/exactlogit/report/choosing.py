@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.path import Step, Steps
-from exactlogit.analysis.stability import Votes
+from exactlogit.analysis.stability import Selections
 from exactlogit.analysis.worth import Without, Worth
 from exactlogit.data.reading.table import counted
 from exactlogit.report.content import changes
 from exactlogit.report.figures import styled_axes
-from exactlogit.report.layout import Grid, Section, aligned, section_text
+from exactlogit.report.layout import Grid, Section, aligned, framed, section_text
 from exactlogit.runtime.outputs import printable
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def path_text(path: Steps[FittedModel]) -> str:
     table = aligned([list(rows[0]), *(list(row.values()) for row in rows)], (1, len(rows[0]) - 1))
     lines = ["Best model of at most k variables", table]
     lines.append(f"\nOn this path, {'; '.join(_verdicts(path))}.")
-    return _framed(path.warnings, lines, path.notes)
+    return framed(path.warnings, "\n".join(lines), path.notes)
 
 
 def _verdicts(path: Steps[FittedModel]) -> Iterator[str]:
@@ -103,11 +103,11 @@ def _worth_cells(entry: Without, best: list[str]) -> list[str]:
     return [entry.name, f"{entry.objective:.4f}", change, model]
 
 
-def stability_text(found: Votes[FittedModel]) -> str:
+def stability_text(found: Selections[FittedModel]) -> str:
     chosen, subsets = found.result.selected, found.subsets
     if not found.choices:
-        lines = [f"No resample was finished. The whole table's model: {printable(_subset(chosen))}"]
-        return _framed(found.warnings, lines, found.notes)
+        text = f"No resample was finished. The whole table's model: {printable(_subset(chosen))}"
+        return framed(found.warnings, text, found.notes)
     commonest = [(f"{share:.1%}", _subset(subset)) for subset, share in subsets.items()]
     lines = [
         section_text(frequency_section(found)),
@@ -115,10 +115,10 @@ def stability_text(found: Votes[FittedModel]) -> str:
         aligned(commonest[:SUBSETS_SHOWN], (1,)),
         f"  The whole table's model came up in {subsets.get(tuple(chosen), 0):.1%}.",
     ]
-    return _framed(found.warnings, lines, found.notes)
+    return framed(found.warnings, "\n".join(lines), found.notes)
 
 
-def frequency_section(found: Votes[Any]) -> Section:
+def frequency_section(found: Selections[Any]) -> Section:
     chosen, frequency = found.result.selected, found.frequency
     rows = [
         [name, f"{share:.1%}", "yes" if name in chosen else ""]
@@ -136,8 +136,3 @@ def frequency_section(found: Votes[Any]) -> Section:
 
 def _subset(names: Iterable[str]) -> str:
     return ", ".join(names) or "(none)"
-
-
-def _framed(warnings: list[str], lines: list[str], notes: list[str]) -> str:
-    above = [f"Warning: {printable(warning)}" for warning in warnings]
-    return "\n".join([*above, *lines, *(f"Note: {printable(note)}" for note in notes)])

@@ -56,7 +56,7 @@ ABOUT_FIRTH = (
     "--firth --save writes these coefficients."
 )
 
-Steps = Mapping[str, float | None]  # by column, the change that its odds ratio is for
+Units = Mapping[str, float | None]  # by column, the change that its odds ratio is for
 
 
 def goal(result: FittedModel) -> str:
@@ -153,7 +153,7 @@ def held_out_notes(result: FittedModel) -> list[str]:
     ]
 
 
-def coefficients(result: FittedModel, steps: Steps | None = None) -> Section:
+def coefficients(result: FittedModel, steps: Units | None = None) -> Section:
     entries, title = result.timely_inference.coefficients.values(), "Coefficients"
     remarks = [*_references(result), *_caveats(result, OPTIMISTIC)]
     if result.shrinkage is not None:
@@ -176,7 +176,7 @@ def firth_refit(result: FittedModel) -> Section:
     )
 
 
-def held_out_refit(result: FittedModel, steps: Steps | None = None) -> Section | None:
+def held_out_refit(result: FittedModel, steps: Units | None = None) -> Section | None:
     if (refit := result.held_out_refit) is None:
         return None
     title = "The same variables, refitted on the held-out rows"
@@ -218,7 +218,7 @@ def changes(best: list[str], other: list[str]) -> str:
     return ", ".join([*added, *(f"-{name}" for name in best if name not in other)])
 
 
-def _coefficient_grid(entries: Iterable[Coefficient], steps: Steps) -> Grid:
+def _coefficient_grid(entries: Iterable[Coefficient], steps: Units) -> Grid:
     """Columns in which everything is withheld are left out."""
     intercept, *slopes = entries
     rows = [_cells(intercept, None), *(_cells(e, steps[e.name]) for e in slopes)]

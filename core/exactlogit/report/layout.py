@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from exactlogit.runtime.outputs import printable
@@ -32,10 +32,16 @@ def framed(warnings: Iterable[str], body: str, notes: Iterable[str]) -> str:
 def section_text(section: Section | None) -> str:
     if section is None:
         return ""
-    grid = section.grid
-    table = aligned([grid.header, *grid.rows] if any(grid.header) else grid.rows, grid.text)
-    lines = [printable(section.title), table, remarks("  ", section.remarks)]
+    lines = [printable(section.title), grid_text(section.grid), remarks("  ", section.remarks)]
     return "\n".join(filter(None, lines))
+
+
+def grid_text(grid: Grid) -> str:
+    return aligned([grid.header, *grid.rows] if any(grid.header) else grid.rows, grid.text)
+
+
+def facts_text(facts: Mapping[str, str]) -> str:
+    return aligned(list(facts.items()), text=(0, 1))
 
 
 def remarks(lead: str, texts: Iterable[str]) -> str:

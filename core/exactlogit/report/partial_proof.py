@@ -1,6 +1,7 @@
 """A partial proof in a modeller's words."""
 
 from exactlogit.analysis.fitted import FittedModel
+from exactlogit.data.reading.table import counted
 
 
 def proven_statements(result: FittedModel) -> list[str]:
@@ -9,10 +10,10 @@ def proven_statements(result: FittedModel) -> list[str]:
         return []
     said = []
     if size := proof.none_up_to_size:
-        said.append(f"No model of up to {_counted(size, 'variable')} is better.")
+        said.append(f"No model of up to {counted(size, 'variable')} is better.")
     if changes := proof.none_within_changes:
         said.append(
-            f"No model within {_counted(changes, 'change')} of this one is better. A change adds "
+            f"No model within {counted(changes, 'change')} of this one is better. A change adds "
             "or drops one variable."
         )
     if proof.must_have:
@@ -20,10 +21,6 @@ def proven_statements(result: FittedModel) -> list[str]:
     if proof.cannot_have:
         said.append(f"No better model can have {_names(proof.cannot_have, 'or')}.")
     return said
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _names(names: list[str], last_joint: str) -> str:

@@ -13,7 +13,7 @@ from exactlogit.analysis.drift import saved_deviations
 from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.inference import Coefficient
 from exactlogit.analysis.parts import Part, labelled_rows
-from exactlogit.analysis.sample import Sample, reach_of
+from exactlogit.analysis.sample import Sample, critical_value
 from exactlogit.arrays import Floats
 from exactlogit.data.options import DataOptions
 from exactlogit.deploy.effect import GRID_POINTS
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from exactlogit.analysis.fitted import FittedModel
 
-    Drawn = FittedModel | ScoringModel
+    AnyModel = FittedModel | ScoringModel
 
 LEAST_SPAN = 0.02  # of the objective: on a narrower axis, rounding would look like a gap
 
@@ -66,7 +66,7 @@ def plot_proof(result: FittedModel, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_coefficients(result: Drawn, *, ax: Axes | None = None) -> Axes:
+def plot_coefficients(result: AnyModel, *, ax: Axes | None = None) -> Axes:
     """Each column's effect on the log-odds, with its 95% interval where it has one.
 
     The effect is that of one standard deviation, or for a 0/1 column that of going from 0 to 1.
@@ -89,7 +89,7 @@ def plot_coefficients(result: Drawn, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plotted_columns(result: Drawn) -> list[Coefficient]:
+def plotted_columns(result: AnyModel) -> list[Coefficient]:
     """The parts of a curve are left to `plot_effect`, as their sizes mean nothing alone."""
     if isinstance(result, ScoringModel):
         return [Coefficient(name, value, None, None) for name, value in result.coef.items()]
@@ -97,11 +97,11 @@ def plotted_columns(result: Drawn) -> list[Coefficient]:
     return [e for e in result.timely_inference.coefficients.values() if steps.get(e.name)]
 
 
-def coefficients_size(result: Drawn) -> tuple[float, float]:
+def coefficients_size(result: AnyModel) -> tuple[float, float]:
     return 8.0, 0.9 + 0.26 * max(len(plotted_columns(result)), 2)
 
 
-def plot_effect(result: Drawn, column: str, *, ax: Axes | None = None) -> Axes:
+def plot_effect(result: AnyModel, column: str, *, ax: Axes | None = None) -> Axes:
     """The odds ratio along one numeric column, against its median, with a 95% band.
 
     A loaded model has no band, and compares with the middle of the column's range.
@@ -119,7 +119,9 @@ def plot_effect(result: Drawn, column: str, *, ax: Axes | None = None) -> Axes:
         not isinstance(result, ScoringModel)
         and (own := _covariance(result, effect.columns)) is not None
     ):
-        half = reach_of(result.groups) * np.sqrt(np.abs((contrasts @ own * contrasts).sum(axis=1)))
+        half = critical_value(result.groups) * np.sqrt(
+            np.abs((contrasts @ own * contrasts).sum(axis=1))
+        )
         ax.fill_between(
             x, _ratio(log_ratio - half), _ratio(log_ratio + half), color=BLUE, alpha=0.15, lw=0
         )
@@ -131,20 +133,20 @@ def plot_effect(result: Drawn, column: str, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_roc(result: Drawn, table: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def plot_roc(result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The ROC curve on the training rows, or on another table. `y` replaces the table's target."""
     return draw_roc({"": _measures(result, table, y)}, ax)
 
 
 def plot_calibration(
-    result: Drawn, table: Any = None, y: Any = None, *, ax: Axes | None = None
+    result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
 ) -> Axes:
     """The event's rate against its mean probability, by decile. Rows are as for `plot_roc`."""
     return draw_calibration({"": _measures(result, table, y)}, ax)
 
 
 def plot_decision_curve(
-    result: Drawn, table: Any = None, y: Any = None, *, ax: Axes | None = None
+    result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
 ) -> Axes:
     """The net benefit of acting from each risk on. Rows are as for `plot_roc`."""
     return draw_decision_curve(_measures(result, table, y), ax)
@@ -176,16 +178,16 @@ def _listed_variables(result: FittedModel) -> list[str]:
     return list(dict.fromkeys(name for model in models for name in model.selected))
 
 
-def _model(result: Drawn) -> ScoringModel:
+def _model(result: AnyModel) -> ScoringModel:
     return result if isinstance(result, ScoringModel) else result.model
 
 
-def _require_search(result: Drawn) -> None:
+def _require_search(result: AnyModel) -> None:
     if isinstance(result, ScoringModel):
         raise InputError("A saved model does not hold its search. Pass what `select` returns.")
 
 
-def _measures(result: Drawn, table: Any, y: Any) -> Measures:
+def _measures(result: AnyModel, table: Any, y: Any) -> Measures:
     model = _model(result)
     if table is not None:
         return Measures.of(

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from exactlogit.analysis.fitted import FittedModel
-from exactlogit.analysis.metrics import score as measure
-from exactlogit.analysis.submodel import log_odds
-from exactlogit.arrays import logistic
+from exactlogit.analysis.submodel import metrics_on
+from exactlogit.arrays import is_binary
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.report import content
-from exactlogit.report.layout import Grid, Section, aligned, framed, section_text
+from exactlogit.report.layout import Grid, Section, facts_text, framed, section_text
 from exactlogit.runtime.outputs import PathLike, printable, write_text
 
 WITH_OFFSET = "These risks are for an offset of 0. The rows that were observed had their own."
@@ -21,10 +20,10 @@ def summarise_score(result: BestScore) -> str:
     fitted = _as_fitted(result)
     parts = [
         f"{_goal(result)}\n{printable(content.event(fitted))}",
-        aligned(list(content.proof_facts(fitted).items()), text=(0, 1)),
+        facts_text(content.proof_facts(fitted)),
         section_text(_card(result)),
         section_text(_risks(result)),
-        "Fit on the training rows\n" + aligned(list(_fit_facts(result).items()), text=(0, 1)),
+        "Fit on the training rows\n" + facts_text(_fit_facts(result)),
     ]
     return framed(result.warnings, "\n\n".join(parts), result.notes)
 
@@ -70,8 +69,7 @@ def _goal(result: BestScore) -> str:
 def _card(result: BestScore) -> Section:
     data, rows = result.problem.dataset, []
     for name, points in result.points.items():
-        values = data.x[:, data.column_names.index(name)]
-        is_question = ((values == 0) | (values == 1)).all()
+        is_question = is_binary(data.x[:, data.column_names.index(name)])
         rows.append(
             [name, f"{points:+}" if points else "0", "if so" if is_question else "per unit"]
         )
@@ -103,7 +101,7 @@ def _risks(result: BestScore) -> Section:
 
 def _fit_facts(result: BestScore) -> dict[str, str]:
     data = result.problem.dataset
-    metrics = measure(data.y, logistic(log_odds(result, data)), data.weights)
+    metrics = metrics_on(data, result)
     return {
         "logL": f"{result.loglik:.4f} (mean loss {-result.loglik / data.weights.sum():.5f})",
         "quality": f"AUC {metrics.auc:.4f}, Brier score {metrics.brier:.4f}",

@@ -3,7 +3,7 @@
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.report import content
 from exactlogit.report.evaluation import detail_sections
-from exactlogit.report.layout import aligned, framed, remarks, section_text
+from exactlogit.report.layout import facts_text, framed, remarks, section_text
 from exactlogit.report.partial_proof import proven_statements
 from exactlogit.runtime.outputs import printable
 
@@ -20,11 +20,11 @@ def summarise(result: FittedModel, firth: bool = False) -> str:
     ]
     parts = [
         f"{content.goal(result)}\n{printable(content.event(result))}",
-        _facts(content.proof_facts(result)),
+        facts_text(content.proof_facts(result)),
         _proven(proven_statements(result)),
         section_text(content.coefficients(result)),
         section_text(content.joint_tests(result)),
-        "Fit on the training rows\n" + _facts(content.fit_facts(result)),
+        "Fit on the training rows\n" + facts_text(content.fit_facts(result)),
         *map(section_text, sections),
     ]
     notes = [*result.notes, *content.held_out_notes(saved)]
@@ -33,7 +33,3 @@ def summarise(result: FittedModel, firth: bool = False) -> str:
 
 def _proven(statements: list[str]) -> str:
     return "What is proven\n" + remarks("  ", statements) if statements else ""
-
-
-def _facts(facts: dict[str, str]) -> str:
-    return aligned(list(facts.items()), text=(0, 1))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from exactlogit.analysis.fitted import FittedModel
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools, Floats, is_binary
 from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.encoder import is_plain
 from exactlogit.data.encoding.variables import Variable
@@ -35,7 +35,7 @@ def unit_steps(result: FittedModel) -> dict[str, float | None]:
     """By column, 1. It is None for a part of a curve, which cannot move without the others."""
     data, curves = result.problem.dataset, [(name,) for name in curved_columns(result)]
     return {
-        name: None if variable.sources in curves and not _is_flag(values) else 1.0
+        name: None if variable.sources in curves and not is_binary(values) else 1.0
         for variable in _selected(result)
         for name, values in _columns(data, variable).items()
     }
@@ -60,7 +60,7 @@ def is_curve(data: Dataset, variable: Variable) -> bool:
     """Whether it is a spline or a polynomial of one column."""
     if len(variable.sources) != 1 or variable.numeric or variable.reference is not None:
         return bool(len(variable.sources) == 1 and variable.builds_on)
-    numbers = sum(not _is_flag(values) for values in _columns(data, variable).values())
+    numbers = sum(not is_binary(values) for values in _columns(data, variable).values())
     return numbers > 1 or bool(numbers and variable.builds_on)
 
 
@@ -82,7 +82,7 @@ def _described(data: Dataset, variable: Variable) -> Iterator[list[str]]:
     columns, gaps = _columns(data, variable), np.zeros(len(data.y), bool)
     for source in variable.sources:
         gaps = gaps | data.gaps.get(source, False)
-    flags = {name: values > 0 for name, values in columns.items() if _is_flag(values)}
+    flags = {name: values > 0 for name, values in columns.items() if is_binary(values)}
     if variable.reference is not None:
         reference = ~np.any(list(flags.values()), axis=0)
         flags = {f"{variable.name}[{variable.reference}]": reference} | flags
@@ -108,7 +108,7 @@ def _in_bins(data: Dataset, variable: Variable) -> Iterator[list[str]]:
     for name, counts in zip(bins.labels, tallies.T, strict=True):
         if counts[0]:
             parts = zip(counts, counts / tallies.sum(axis=1), strict=True)
-            cells = (f"{round(count, 2):,.10g} ({share(part)})" for count, part in parts)
+            cells = (f"{count(rows)} ({share(part)})" for rows, part in parts)
             yield [f"{variable.name}[{name}]", *cells, share(counts[1] / counts[0])]
 
 
@@ -146,7 +146,3 @@ def _columns(data: Dataset, variable: Variable) -> dict[str, Floats]:
 
 def _classes(data: Dataset) -> list[Bools]:
     return [np.ones(len(data.y), bool), data.y, ~data.y]
-
-
-def _is_flag(values: Floats) -> bool:
-    return bool(((values == 0) | (values == 1)).all())

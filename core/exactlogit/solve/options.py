@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -110,8 +110,3 @@ class SolveOptions(OptionSet):
     @property
     def most_listed(self) -> int:
         return self.top or (MOST_WITHIN_MARGIN if self.ranks else 1)
-
-    def share(self, spent: float, turns: int) -> Self:
-        """The options for one of `turns` solves that divide what is left of the time limit."""
-        limit = self.time_limit and max(self.time_limit - spent, 0.0) / turns
-        return self.model_copy(update={"time_limit": limit})

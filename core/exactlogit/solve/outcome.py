@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -74,6 +74,11 @@ class Outcome:
         return self.best.selected.copy()
 
     @property
+    def event(self) -> object:
+        """The label whose probability the model gives."""
+        return self.problem.dataset.event
+
+    @property
     def degrees(self) -> int:
         """The degrees of freedom beside the intercept. A weight of evidence has several."""
         return int(self.problem.dataset.degrees @ self.best.selected)
@@ -96,29 +101,35 @@ def outcome_of(
     presolve: PresolveReport | None,
     ranking: Ranking | None,
 ) -> Outcome:
-    data, best = problem.dataset, verdict.best
-    intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
-    columns = np.flatnonzero(best.selected[problem.owner])
-    allowed = problem.subsets.allowed(problem.subsets.columns_of(best.selected))
-    coefficients[columns] = allowed.evened(np.append(intercept, coefficients[columns]))[1:]
     return Outcome(
+        **in_user_terms(problem, verdict.best),
         status=verdict.status,
-        selected=[data.names[v] for v in np.flatnonzero(best.selected)],
-        intercept=intercept,
-        coef={data.column_names[j]: float(coefficients[j]) for j in columns},
-        loglik=float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
-        objective=best.objective,
         bound=verdict.bound,
         notes=[
-            *data.notes,
+            *problem.dataset.notes,
             *verdict.notes,
             *(surrogate.notes() if surrogate else ()),
             *(ranking.notes if ranking else ()),
         ],
         run=run,
         problem=problem,
-        best=best,
+        best=verdict.best,
         surrogate=surrogate,
         presolve=presolve,
         ranking=ranking,
     )
+
+
+def in_user_terms(problem: Problem, best: Candidate) -> dict[str, Any]:
+    """The fields of an `Outcome` that describe its fit."""
+    data, columns = problem.dataset, np.flatnonzero(best.selected[problem.owner])
+    intercept, coefficients = problem.scaling.to_user_units(best.fit.beta)
+    allowed = problem.subsets.allowed(problem.subsets.columns_of(best.selected))
+    slopes = allowed.evened(np.append(intercept, coefficients[columns]))[1:]
+    return {
+        "selected": [data.names[v] for v in np.flatnonzero(best.selected)],
+        "intercept": intercept,
+        "coef": {data.column_names[j]: float(b) for j, b in zip(columns, slopes, strict=True)},
+        "loglik": float(problem.design.ridge @ best.fit.beta**2) - best.fit.loss,
+        "objective": best.objective,
+    }

@@ -9,13 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from exactlogit.plugins.backend import (
-    Backend,
-    Capability,
-    Checkpoint,
-    Progress,
-    Settings,
-)
+from exactlogit.plugins.backend import Backend, Capability, Checkpoint, Progress, Settings
 from exactlogit.plugins.formulation import Formulation
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
@@ -30,6 +24,7 @@ def settings_for(
     threads: Callable[[], int],
     report: Callable[[Progress], None],
 ) -> Settings:
+    limits = options.time_limit, options.node_limit, options.checkpoint
     return Settings(
         solver=options.solver,
         time_limit=options.seconds_allowed,
@@ -38,8 +33,7 @@ def settings_for(
         threads=threads(),
         threads_now=threads,
         forecast=options.progress,
-        stop_if_hopeless=(options.time_limit, options.node_limit, options.checkpoint)
-        == (None,) * 3,
+        stop_if_hopeless=all(limit is None for limit in limits),
         seed=options.seed,
         top=options.most_listed,
         margin=np.inf if options.margin is None else options.margin,

@@ -24,7 +24,7 @@ _TWISTS = {
 }
 
 
-class Table(NamedTuple):
+class Columns(NamedTuple):
     x: Floats
     y: Bools
     weights: Floats
@@ -47,7 +47,7 @@ class Question(NamedTuple):
         twist = [_TWISTS[self.twist]] if self.twist else []
         return ", ".join(["{} rows, {} columns".format(*self.shape), *words, *twist])
 
-    def table(self) -> Table:
+    def table(self) -> Columns:
         random, (n, p) = np.random.default_rng(self.seed), self.shape
         x = random.normal(size=(n, p)) + 0.5 * random.normal(size=(n, 1))
         # Weights under 1 on the whole, so that a loss that forgets them is too high.
@@ -58,7 +58,7 @@ class Question(NamedTuple):
             x[:, -1] = y & (np.cumsum(y) <= n // 5)
         if self.twist == "twins":  # the signal is a small difference, beyond any guessed big-M
             x[:, 0] = x[:, -1] + (1.5 * x[:, 0] - x[:, 1]) / 300
-        return Table(x * np.arange(1, p + 1) + 3, y, weights, offset)
+        return Columns(x * np.arange(1, p + 1) + 3, y, weights, offset)
 
     def problem(self) -> Problem:
         x, y, weights, offset = self.table()
@@ -93,7 +93,7 @@ def enumerated(question: Question) -> dict[tuple[int, ...], float]:
     }
 
 
-def _least_loss(table: Table, subset: tuple[int, ...], ridge: float) -> float:
+def _least_loss(table: Columns, subset: tuple[int, ...], ridge: float) -> float:
     from scipy.optimize import minimize
     from scipy.special import expit
 

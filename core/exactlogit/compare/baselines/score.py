@@ -4,13 +4,19 @@ At the null model, a subset S has the statistic g_S' H_SS^-1 g_S. Branch and bou
 with the largest. That is exact for the statistic, which only approximates the likelihood.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import NamedTuple
+from copy import copy
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.compare.baselines.base import Task
+
+if TYPE_CHECKING:
+    from exactlogit.numerics import QuadraticModel
 
 DAMPING = 1e-8  # lets dependent columns be inverted together
 TIE = 1e-7
@@ -21,8 +27,7 @@ class _Node(NamedTuple):
 
     variables: Ints
     taken: int
-    inverse: Floats
-    beta: Floats
+    model: QuadraticModel
     statistic: float
 
 
@@ -39,21 +44,17 @@ def _null_model(task: Task) -> tuple[Floats, Floats]:
     from exactlogit.numerics import loss, weighted_gram_of
 
     design = task.problem.design
-    miss = loss.miss(task.refit(np.zeros_like(task.forced)).fit.margin)
-    gram = weighted_gram_of(design.columns, design.weight * miss * (1 - miss))
+    margin = task.refit(np.zeros_like(task.forced)).fit.margin
+    gram = weighted_gram_of(design.columns, design.weight * loss.curvature(margin))
     hessian = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:]) / gram[0, 0]
     scale = np.sqrt(np.maximum(hessian.diagonal(), DAMPING * gram[0, 0]))
-    gradient = design.columns[1:] @ (design.weight * miss) / scale
+    gradient = design.columns[1:] @ (design.weight * loss.miss(margin)) / scale
     return hessian / np.outer(scale, scale) + DAMPING * np.eye(len(scale)), gradient
 
 
 def _best_of_size(task: Task, hessian: Floats, gradient: Floats, size: int) -> Bools:
-    variables = np.r_[np.flatnonzero(task.forced), np.flatnonzero(task.allowed & ~task.forced)]
-    inverse = np.linalg.inv(hessian[np.ix_(variables, variables)])
-    beta = inverse @ gradient[variables]
-    statistic = float(beta @ gradient[variables])
-    root = _Node(variables, int(task.forced.sum()), inverse, beta, statistic)
-    best, record = variables[:0], -np.inf
+    root = _root(task, hessian, gradient)
+    best, record = root.variables[:0], -np.inf
     stack: list[Iterator[_Node]] = [iter([root])]
     while stack and not (len(best) and task.out_of_time()):
         node = next(stack[-1], None)
@@ -68,14 +69,22 @@ def _best_of_size(task: Task, hessian: Floats, gradient: Floats, size: int) -> B
     return np.isin(np.arange(len(gradient)), best)
 
 
+def _root(task: Task, hessian: Floats, gradient: Floats) -> _Node:
+    from exactlogit.numerics import QuadraticModel
+
+    variables = np.r_[np.flatnonzero(task.forced), np.flatnonzero(task.allowed & ~task.forced)]
+    beta = np.zeros(len(gradient))
+    beta[variables] = np.linalg.solve(hessian[np.ix_(variables, variables)], gradient[variables])
+    model = QuadraticModel(hessian, beta, task.allowed)
+    return _Node(variables, int(task.forced.sum()), model, float(beta @ gradient))
+
+
 def _costliest_first(node: _Node) -> tuple[_Node, Floats]:
     """Order the free variables by what the statistic loses without each."""
-    costs = node.beta**2 / np.maximum(node.inverse.diagonal(), 0.5)
+    costs = 2 * node.model.changes()[node.variables]
     costs[: node.taken] = np.inf
     order = np.argsort(-costs, kind="stable")
-    inverse = node.inverse[order][:, order]
-    ordered = _Node(node.variables[order], node.taken, inverse, node.beta[order], node.statistic)
-    return ordered, costs[order]
+    return node._replace(variables=node.variables[order]), costs[order]
 
 
 def _completed(hessian: Floats, gradient: Floats, variables: Ints, size: int) -> tuple[float, Ints]:
@@ -83,9 +92,9 @@ def _completed(hessian: Floats, gradient: Floats, variables: Ints, size: int) ->
     first, rest = variables[: size - 1], variables[size - 1 :]
     rows = hessian[first]
     solved = np.linalg.solve(rows[:, first], np.column_stack([gradient[first], rows[:, rest]]))
-    pull = gradient[rest] - solved[:, 0] @ rows[:, rest]
-    room = hessian[rest, rest] - (solved[:, 1:] * rows[:, rest]).sum(axis=0)
-    gains = pull**2 / np.maximum(room, DAMPING)
+    score = gradient[rest] - solved[:, 0] @ rows[:, rest]
+    information = hessian[rest, rest] - (solved[:, 1:] * rows[:, rest]).sum(axis=0)
+    gains = score**2 / np.maximum(information, DAMPING)
     return gradient[first] @ solved[:, 0] + gains.max(), np.append(first, rest[gains.argmax()])
 
 
@@ -95,12 +104,7 @@ def _children(node: _Node, costs: Floats, size: int, slack: float) -> Iterator[_
         return
     for place in reversed(range(node.taken, size - 1)):
         if costs[place] < slack:
-            line, kept = node.inverse[place], np.arange(len(costs)) != place
-            ratio = line[kept] / max(line[place], 0.5)
+            (model := copy(node.model)).switch(node.variables[place])
             yield _Node(
-                node.variables[kept],
-                place,
-                node.inverse[kept][:, kept] - np.outer(ratio, line[kept]),
-                node.beta[kept] - ratio * node.beta[place],
-                node.statistic - costs[place],
+                np.delete(node.variables, place), place, model, node.statistic - costs[place]
             )
