@@ -9,20 +9,17 @@ import numpy as np
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.drift import with_baseline
-from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.firth import firth_estimates
 from exactlogit.analysis.inference import Coefficient, Inference, infer, without_errors
-from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
 from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
 from exactlogit.analysis.profile import with_profiles
 from exactlogit.analysis.refit import refitted_on
-from exactlogit.analysis.sample import Sample
 from exactlogit.analysis.separation import certain_rows, find_separation
+from exactlogit.analysis.shippable import Shippable
 from exactlogit.analysis.shrinkage import shrunk_estimates
 from exactlogit.analysis.submodel import Submodel, log_odds
 from exactlogit.analysis.validation import Validated
 from exactlogit.analysis.worth import Worth
-from exactlogit.arrays import Ints
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import ExactLogitError, InputError
 from exactlogit.solve.outcome import Outcome
@@ -69,17 +66,14 @@ class FirthFit:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedModel(Outcome):
+class FittedModel(Shippable):
     """An outcome whose `intercept` and `coef` are fit to ship: under separation, Firth's."""
 
     separating: list[str] = field(default_factory=list)  # columns with no finite likeliest value
     firth_intercept: float | None = None  # before its correction, if `coef` is Firth's
-    refit_warnings: tuple[str, ...] = ()
     out_of_time: bool = False  # the summary has no time for standard errors
     partial_proof: PartialProof | None = None  # if the search ended at a limit
     worth: Worth | None = None  # with `exactlogit fit --worth`
-    groups: Ints | None = None  # of the training rows, for standard errors that allow for them
-    test: Sample | None = None  # the rows that were held out
     validation: Validated | None = None  # for the report of `validate`
     profiled: bool = False  # Firth's coefficients get profile intervals
     shrinkage: float | None = None  # the factor that `coef` was multiplied by
@@ -144,23 +138,6 @@ class FittedModel(Outcome):
         return "ridge" if self.problem.ridge else "likelihood"
 
     @cached_property
-    def warnings(self) -> list[str]:
-        """Reasons to think twice before shipping the model, whatever its status."""
-        few_events = few_events_warnings(self.problem.dataset, self.degrees)
-        of_test = self.held_out.warnings if self.held_out else []
-        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events, *of_test]
-
-    @cached_property
-    def on_training(self) -> Measures:
-        """The measures of `held_out` on the training rows, which flatter the model."""
-        return Measures.of(self.model, Sample(self.problem.dataset, self.groups))
-
-    @cached_property
-    def held_out(self) -> Measures | None:
-        """How well the model predicts the rows that were held out, if any were."""
-        return Measures.of(self.model, self.test) if self.test else None
-
-    @cached_property
     def held_out_refit(self) -> "FittedModel | None":
         """The same variables fitted to the held-out rows. Its `inference` holds after selection."""
         if self.test is None or (outcome := refitted_on(self.test.data, self)) is None:
@@ -172,11 +149,6 @@ class FittedModel(Outcome):
     def top(self) -> list["Ranked"]:
         """The best subsets in order, this one first. Empty unless `top` or `margin` was set."""
         return self.ranking.models if self.ranking else []
-
-    @property
-    def event(self) -> object:
-        """The label whose probability the model gives."""
-        return self.problem.dataset.event
 
     @cached_property
     def model(self) -> ScoringModel:
@@ -234,6 +206,7 @@ class FittedModel(Outcome):
             coef=coef,
             firth_intercept=intercept,
             profiled=True,
+            shrinkage=None,
             refit_warnings=(),
             notes=[note for note in self.notes if note != FIRTH_USED],
         )

@@ -131,12 +131,6 @@ def infer(
     data, submodel, plain = result.problem.dataset, Submodel.of(result), without_errors(result)
     intercept = result.intercept if firth_intercept is None else firth_intercept
     estimates = np.array([intercept, *result.coef.values()])
-    fitted = log_odds(result, data, estimates)
-    if firth_intercept is not None:
-        informative, separated = np.ones(len(fitted), bool), np.zeros(len(estimates), bool)
-    else:
-        informative = np.where(data.y, fitted, -fitted) <= CERTAIN_MARGIN
-        separated = np.isin(list(plain.coefficients), separating)
     robust = data.sampling is not None or groups is not None
     faults = {
         Withheld.SHRUNK: shrunk,
@@ -147,16 +141,16 @@ def infer(
         reasons: list[Withheld | None] = [fault] * len(estimates)
         covariance = np.full((len(estimates),) * 2, np.nan)
     else:
-        spread = partial(_sandwich, submodel, fitted, groups, firth_intercept is not None)
-        covariance, reasons = _covariance(
-            submodel, estimates, fitted, informative, separated, spread if robust else None
+        fitted = log_odds(result, data, estimates)
+        firth, separated = (
+            firth_intercept is not None,
+            np.isin(list(plain.coefficients), separating),
         )
+        sandwich = partial(_sandwich, submodel, fitted, groups, firth) if robust else None
+        covariance, reasons = _covariance(submodel, estimates, fitted, separated, firth, sandwich)
     errors = (np.sqrt(np.abs(covariance.diagonal())) / submodel.scale).tolist()
     entries = zip(plain.coefficients.values(), errors, _vifs(submodel), reasons, strict=True)
     restrained = robust or fault or Withheld.AT_BOUND in reasons
-    statistic = max(0.0, 2 * (result.loglik - plain.null_loglik))
-    spent_on_bins = result.degrees - len(result.coef)
-    ratio = ChiSquare(statistic, submodel.span.basis.shape[1] - 1 + spent_on_bins)
     return replace(
         plain,
         coefficients={
@@ -167,7 +161,7 @@ def infer(
         },
         wald_tests=_joint_tests(submodel, estimates, covariance, reasons, groups),
         covariance=None if fault else covariance / np.outer(submodel.scale, submodel.scale),
-        likelihood_ratio=None if restrained or not ratio.df else ratio,
+        likelihood_ratio=None if restrained else _against_null(result, submodel, plain.null_loglik),
     )
 
 
@@ -192,19 +186,27 @@ def without_errors(result: Outcome) -> Inference:
     )
 
 
+def _against_null(result: Outcome, submodel: Submodel, null_loglik: float) -> ChiSquare | None:
+    spent_on_bins = result.degrees - len(result.coef)
+    df = submodel.span.basis.shape[1] - 1 + spent_on_bins
+    return ChiSquare(max(0.0, 2 * (result.loglik - null_loglik)), df) if df else None
+
+
 def _covariance(
     submodel: Submodel,
     estimates: Floats,
     fitted: Floats,
-    informative: Bools,
     separated: Bools,
+    firth: bool,
     sandwich: Callable[[Floats, Floats], Floats] | None,
 ) -> tuple[Floats, list[Withheld | None]]:
     """The covariance of estimates * scale, and the reason for each entry that is meaningless.
 
-    The limits that hold coefficients count as fixed. Of the rest, only what the `informative` rows
-    determine has a variance: separated rows carry no information in the limit.
+    The limits that hold coefficients count as fixed. Of the rest, only what the informative rows
+    determine has a variance: separated rows carry no information in the limit, unless `firth`.
     """
+    informative = (np.where(submodel.data.y, fitted, -fitted) <= CERTAIN_MARGIN) | firth
+    separated = separated & (not firth)
     resting, moves = submodel.allowed.face_at(estimates * submodel.scale)
     rows, contrasts = submodel.rows, submodel.contrasts @ moves
     span = known = Span(*split_space(submodel.root @ moves)) if resting.any() else submodel.span

@@ -129,6 +129,11 @@ class ScorecardKeywords(SelectKeywords, total=False):
     pdo: float
 
 
+class RiskScoreKeywords(TableKeywords, total=False):
+    max_points: int
+    scale: float | None
+
+
 class ValidateKeywords(StabilityKeywords, total=False):
     method: str
 

@@ -11,21 +11,21 @@ class Method(NamedTuple):
     """Names in the package, as "module:name". They are imported when they are needed."""
 
     options: str  # a subclass of DataOptions and SolveOptions
-    function: str  # (table, y, options) -> a result, with everything learned from those rows
+    function: str  # (problem, options, deadline) -> a result
 
     @property
     def kind(self) -> Any:
         return resolve_name(f"exactlogit.{self.options}")
 
     @property
-    def learn(self) -> Callable[[Any, Any, Any], Any]:
+    def search(self) -> Callable[[Any, Any, Any], Any]:
         return resolve_name(f"exactlogit.{self.function}")
 
 
 METHODS = {
-    "fit": Method("api.options:ValidateOptions", "api.validate:learn"),
-    "scorecard": Method("api.scorecard_options:ScorecardOptions", "api.scorecard:learn"),
-    "riskscore": Method("api.riskscore_options:RiskScoreOptions", "api.riskscore:learn"),
+    "fit": Method("api.options:ValidateOptions", "api.select:best_model"),
+    "scorecard": Method("api.scorecard_options:ScorecardOptions", "api.scorecard:best_card"),
+    "riskscore": Method("api.riskscore_options:RiskScoreOptions", "api.riskscore:best_score"),
 }
 
 

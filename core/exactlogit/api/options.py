@@ -170,8 +170,8 @@ class EvaluateOptions(FileOptions):
     )
 
 
-class FitOptions(SelectOptions):
-    """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
+class OutputOptions(OptionSet):
+    """What a command writes beside its summary."""
 
     save: Annotated[str | Path | None, Flag("FILE")] = Field(
         None, description="Save the model as JSON, for the commands predict and sql."
@@ -179,6 +179,11 @@ class FitOptions(SelectOptions):
     report: Annotated[str | Path | None, Flag("FILE")] = Field(
         None, description="Write a report as one HTML page."
     )
+
+
+class FitOptions(OutputOptions, SelectOptions):
+    """The options of `exactlogit fit`: those of `select`, and what to write afterwards."""
+
     worth: bool = Field(
         False, description="Also solve without each selected variable, and without each rule."
     )

@@ -67,7 +67,7 @@ def _on_resample(
     options: Any,
 ) -> Choice | str:
     """A resample's choice, or why it has none. Its counts are weights, so no row is copied."""
-    part = Part(training.X, training.y, options.model_copy(update={"resampled": True}))
+    part = Part(training.X, training.y, options)
     try:
         return choose(part.with_weights(resampled_weights(weights, groups, options.seed, number)))
     except InputError as error:

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from exactlogit.analysis.fitted import FittedModel
-from exactlogit.arrays import Floats
 from exactlogit.report.summary import summarise
 from exactlogit.runtime.outputs import PathLike, printable
 
@@ -27,17 +26,9 @@ class Result(FittedModel):
     in the data's units. Under separation they are Firth's, unless the option `firth` was False.
     """
 
-    def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
-        """The event's probability for each row. Columns are matched by name."""
-        return self.model.predict_proba(table, offset=offset, **reading)
-
     def summary(self, *, firth: bool = False) -> str:
         """The text that `exactlogit fit` prints. `firth` adds the table of `result.firth`."""
         return summarise(self, firth)
-
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
-        self.model.save(path)
 
     def report(
         self, path: PathLike, *, firth: bool = False, options: dict[str, Any] | None = None

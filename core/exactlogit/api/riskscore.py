@@ -3,10 +3,9 @@
 from typing import Any, Unpack
 
 from exactlogit.analysis.deadline import Deadline
-from exactlogit.api.keywords import TableKeywords, spelled_out
+from exactlogit.api.keywords import RiskScoreKeywords, spelled_out
 from exactlogit.api.result import warn_of
 from exactlogit.api.riskscore_options import RiskScoreOptions
-from exactlogit.api.samples import sample_problem
 from exactlogit.api.select import state_problem
 from exactlogit.arrays import Floats
 from exactlogit.data.prepare import prepare
@@ -17,11 +16,6 @@ from exactlogit.report.riskscore import summarise_score, write_score_report
 from exactlogit.runtime.interrupts import signals_held
 from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.runtime.outputs import PathLike
-
-
-class RiskScoreKeywords(TableKeywords, total=False):
-    max_points: int
-    scale: float | None
 
 
 class RiskScore(BestScore):
@@ -83,16 +77,11 @@ def riskscore(X: Any, y: Any = None, **options: Unpack[RiskScoreKeywords]) -> Ri
     `X` and `y` are as for `select`, and so are the options for data, rules and limits.
     """
     with memory_errors_explained():
-        result = learn(X, y, RiskScoreOptions.parse(options))
+        parsed = RiskScoreOptions.parse(options)
+        deadline = Deadline.after(parsed.time_limit)
+        result = best_score(state_problem(prepare(X, y, parsed), parsed), parsed, deadline)
     warn_of(result.warnings)
     return result
-
-
-def learn(table: Any, y: Any, options: RiskScoreOptions) -> RiskScore:
-    """All the steps from a table to its score, which validation repeats on each resample."""
-    deadline = Deadline.after(options.time_limit)
-    state = sample_problem if getattr(options, "resampled", False) else state_problem
-    return best_score(state(prepare(table, y, options), options), options, deadline)
 
 
 def best_score(problem: Problem, options: RiskScoreOptions, deadline: Deadline) -> RiskScore:

@@ -1,11 +1,10 @@
 """The options of `riskscore` and `exactlogit riskscore`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, create_model, model_validator
 
-from exactlogit.api.options import Options
+from exactlogit.api.options import Options, OutputOptions
 from exactlogit.runtime.optionset import Flag
 
 # A risk score minimises -logL, by the native search, in one process.
@@ -52,10 +51,5 @@ class RiskScoreOptions(_Available):
         return self
 
 
-class RiskScoreCommandOptions(RiskScoreOptions):
-    save: Annotated[str | Path | None, Flag("FILE")] = Field(
-        None, description="Save the score as JSON, for the commands predict and sql."
-    )
-    report: Annotated[str | Path | None, Flag("FILE")] = Field(
-        None, description="Write a report as one HTML page."
-    )
+class RiskScoreCommandOptions(OutputOptions, RiskScoreOptions):
+    """The options of `exactlogit riskscore`."""

@@ -1,16 +1,15 @@
 """`scorecard`: the best subset of binned variables, as points."""
 
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Self, Unpack, cast
 
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.keywords import ScorecardKeywords, spelled_out
 from exactlogit.api.result import Result, warn_of
-from exactlogit.api.samples import sample_problem
 from exactlogit.api.scorecard_options import ScorecardOptions
-from exactlogit.api.select import best_model, prepared_search, state_problem
+from exactlogit.api.select import Search, best_model, final_model, prepared_search
 from exactlogit.data.dataset import Dataset
-from exactlogit.data.prepare import prepare
 from exactlogit.deploy.card import Card, Scale, require_bins
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.deploy.scoring import Scores
@@ -82,24 +81,21 @@ def scorecard(X: Any, y: Any = None, **options: Unpack[ScorecardKeywords]) -> Sc
     """
     with memory_errors_explained():
         parsed = ScorecardOptions.parse(options)
-        result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), best_card)()
+        result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), final_card)()
     warn_of(result.warnings)
     return cast(Scorecard, result)
 
 
-def learn(table: Any, y: Any, options: ScorecardOptions) -> Scorecard:
-    """The bins and the subset, from the whole table or from a resample of it."""
-    deadline = Deadline.after(options.time_limit)
-    state = sample_problem if getattr(options, "resampled", False) else state_problem
-    problem = state(prepare(table, y, options), options)
-    return best_card(problem, options, deadline).shipped(options.asks_for_refit)
-
-
-def best_card(problem: Problem, options: ScorecardOptions, deadline: Deadline) -> Scorecard:
+def best_card(
+    problem: Problem, options: ScorecardOptions, deadline: Deadline, search: Search = best_model
+) -> Scorecard:
     _require_suitable(problem.dataset)
-    result = best_model(problem, options, deadline)
+    result = search(problem, options, deadline)
     found = {each.name: getattr(result, each.name) for each in fields(result)}
     return Scorecard(**found, scale=options.scale)
+
+
+final_card = partial(best_card, search=final_model)
 
 
 def _require_suitable(data: Dataset) -> None:

@@ -17,6 +17,8 @@ from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.solve.partial.solving import solve_or_prove_part
 from exactlogit.solve.pipeline import solve
 
+Search = Callable[[Problem, Any, Deadline], Result]
+
 
 @spelled_out(SelectOptions)
 def select(X: Any, y: Any = None, **options: Unpack[SelectKeywords]) -> Result:
@@ -39,7 +41,7 @@ def prepared_search(
     y: Any,
     options: SelectOptions,
     deadline: Deadline,
-    search: Callable[[Problem, Any, Deadline], Result],
+    search: Search,
 ) -> Callable[[], Result]:
     """The search on the training rows, ready to run. Bad input has been refused by then."""
     split = split_table(X, y, options, options)

@@ -5,7 +5,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from exactlogit.analysis.conditions import latest_rows, parse_condition, rows_where
+from exactlogit.analysis.conditions import Condition, latest_rows, parse_condition, rows_where
 from exactlogit.analysis.parts import GROUP, ROLES, Given, Part, column_of, is_name, other_table
 from exactlogit.analysis.sample import Sample
 from exactlogit.api.options import SplitOptions
@@ -96,19 +96,23 @@ def split_table(
     whole = Part(table, table.find(y) if is_name(y) else y, options, group)
     if how.test is not None:
         return Split(whole, other_table(how.test, options, group))
-    if how.holdout is None and condition is None:
-        return Split(whole)
-    weights = np.nan_to_num(whole.frequencies(table))
-    if condition is None:
-        assert how.holdout is not None
-        return _divided(whole, _at_random(whole, weights, how.holdout), "drawn at random")
-    if (how.holdout is None) == (condition.sign is None):
+    if condition is not None:
+        return _divided(whole, *_by_column(whole, condition, how.holdout))
+    if how.holdout is not None:
+        return _divided(whole, _at_random(whole, how.holdout), "drawn at random")
+    return Split(whole)
+
+
+def _by_column(whole: Part[Given], condition: Condition, share: float | None) -> tuple[Floats, str]:
+    """The weight held out of each row, and which rows those are in words."""
+    table, options, weights = whole.X, whole.options, np.nan_to_num(whole.frequencies(whole.X))
+    if (share is None) == (condition.sign is None):
         raise InputError(
             "Give `split` a condition, such as 'date>=2024-01-01' or 'site=B,C', or else only a "
             "column, with the share of its latest rows in `holdout`."
         )
-    if how.holdout is not None:
-        condition = latest_rows(table, condition.column, weights, how.holdout, options)
+    if share is not None:
+        condition = latest_rows(table, condition.column, weights, share, options)
     chosen = rows_where(table, condition, weights > 0, options)
     words = f"where {condition}"
     if (groups := whole.groups(table, weights > 0)) is not None:
@@ -116,7 +120,7 @@ def split_table(
         if moved := int(together.sum() - chosen.sum()):
             words += f", with {counted(moved, 'other row')} of their groups"
         chosen[weights > 0] = together
-    return _divided(whole, weights * chosen, words)
+    return weights * chosen, words
 
 
 def _divided(whole: Part[Given], held: Floats, words: str) -> Split[Given]:
@@ -132,9 +136,10 @@ def _divided(whole: Part[Given], held: Floats, words: str) -> Split[Given]:
     return Split(training, test, (f"Held out {aside:,.10g} of {total:,.10g} rows, {words}.",))
 
 
-def _at_random(whole: Part[Given], weights: Floats, share: float) -> Floats:
+def _at_random(whole: Part[Given], share: float) -> Floats:
     """The weight held out of each row: the same share of each class, or of its groups."""
     random = np.random.default_rng(getattr(whole.options, "seed", 0))
+    weights = np.nan_to_num(whole.frequencies(whole.X))
     present, held = weights > 0, np.zeros(len(weights))
     strata = _strata(whole)[present]
     if (groups := whole.groups(whole.X, present)) is not None:

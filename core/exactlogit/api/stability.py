@@ -40,10 +40,8 @@ def stability(X: Any, y: Any = None, **options: Unpack[StabilityKeywords]) -> St
 
 
 def resample(X: Any, y: Any, options: StabilityOptions) -> Stability:
-    deadline, split = (
-        Deadline.after(options.time_limit),
-        split_table(X, y, options, options, read=True),
-    )
+    deadline = Deadline.after(options.time_limit)
+    split = split_table(X, y, options, options, read=True)
     problem = state_problem(split.dataset(), options)
     with signals_held():
         result = best_model(problem, options, deadline.share(WHOLE_SHARE))

@@ -19,18 +19,20 @@ from exactlogit.api.options import ResampleOptions, ValidateOptions
 from exactlogit.api.resamples import WHOLE_SHARE, choices_on_resamples
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.samples import sample_problem
-from exactlogit.api.select import best_model, state_problem
+from exactlogit.api.select import state_problem
 from exactlogit.api.splits import split_table
+from exactlogit.data.dataset import Dataset
 from exactlogit.data.prepare import prepare
-from exactlogit.data.reading.table import OFFSET, Table
+from exactlogit.data.reading.table import OFFSET
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import ExactLogitError, InputError, PluginError
+from exactlogit.problem.problem import Problem
 from exactlogit.report.validation import validation_text
 from exactlogit.runtime.interrupts import signals_held
 from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.runtime.outputs import PathLike
 
-Learn = Callable[[Table, Any, Any], Any]  # it gives an Outcome that has a `model`
+Search = Callable[[Problem, Any, Deadline], Any]  # it gives a `Result` or a `RiskScore`
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,17 +94,17 @@ def parse_options(given: Mapping[str, Any]) -> tuple[Any, ResampleOptions]:
 
 
 def run_validation(X: Any, y: Any, options: Any, how: ResampleOptions) -> Validation:
-    deadline, learn = Deadline.after(options.time_limit), method_named(how.method).learn
+    deadline, search = Deadline.after(options.time_limit), method_named(how.method).search
     split = split_table(X, y, options, how, read=True)
     training = split.training
     with signals_held():
-        result = learn(training.X, training.y, deadline.share(WHOLE_SHARE).limit(training.options))
+        result = _learned(search, state_problem, training, deadline.share(WHOLE_SHARE))
         like = result.problem.dataset
         whole, test = training.locate(like), split.test_sample(like)
         notes = [*split.notes, *training.own(result.notes)]
         if isinstance(result, Result):
             result = replace(result, notes=notes, test=test, groups=whole.sample.groups)
-        choose = partial(_tried, learn, _slim(whole))
+        choose = partial(_tried, search, _slim(whole))
         choices, more = choices_on_resamples(choose, training, result, how.resamples, deadline)
     model, trials = result.model, [choice.trial for choice in choices if choice.trial]
     return Validation(
@@ -117,12 +119,13 @@ def run_validation(X: Any, y: Any, options: Any, how: ResampleOptions) -> Valida
     )
 
 
-def learn(table: Table, y: Any, options: ValidateOptions) -> Result:
-    """The model that `fit` would save."""
-    deadline, resampled = Deadline.after(options.time_limit), getattr(options, "resampled", False)
-    state = sample_problem if resampled else state_problem
-    result = best_model(state(prepare(table, y, options), options), options, deadline)
-    return result.firth.fitted if options.asks_for_refit else result
+def _learned(
+    search: Search, state: Callable[[Dataset, Any], Problem], rows: Part[Any], deadline: Deadline
+) -> Any:
+    """The model that the method's command would save, with everything learned from these rows."""
+    options = rows.options
+    result = search(state(prepare(rows.X, rows.y, options), options), options, deadline)
+    return result.firth.fitted if isinstance(result, Result) and options.asks_for_refit else result
 
 
 def _slim(whole: Located) -> Located:
@@ -132,15 +135,15 @@ def _slim(whole: Located) -> Located:
     return Located(sample, whole.table.take(whole.used), whole.used)
 
 
-def _tried(learn: Learn, whole: Located, resample: Part[Any]) -> Choice:
+def _tried(search: Search, whole: Located, resample: Part[Any]) -> Choice:
+    deadline = Deadline.after(resample.options.time_limit)
     try:
-        result = learn(resample.X, resample.y, resample.options)
+        result = _learned(search, sample_problem, resample, deadline)
     except PluginError:
         raise
     except ExactLogitError as error:  # such as a refit that does not converge
         raise InputError(str(error)) from None
-    unrefitted = getattr(result, "refit_warnings", None)
-    if uninterrupted(result).status not in FINISHED or unrefitted:
+    if uninterrupted(result).status not in FINISHED or result.refit_warnings:
         return Choice(result.selected, "time_limit")
     model: ScoringModel = result.model
     by_array = model.encoder.offset_expression == ("column", OFFSET)
