@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import calibrating_shift, equal_groups, log_likelihood
+from exactlogit.analysis.metrics import equal_groups
 from exactlogit.analysis.sample import Sample
 from exactlogit.arrays import Bools, Floats, logistic
-
-MOST_STEPS, MOST_HALVINGS = 200, 60
-SETTLED = 1e-12  # the squared length of a step, in standard errors of one observation
+from exactlogit.numerics.loss import curvature
+from exactlogit.numerics.recalibration import calibrating_shift, calibration_line, scaled_inverse
 
 Interval = tuple[float, float]
 
@@ -25,42 +24,6 @@ class Decile(NamedTuple):
     predicted: float
     observed: float
     interval: Interval | None  # Wilson's, for the observed risk
-
-
-def calibration_line(
-    y: Bools, log_odds: Floats, weights: Floats, offset: Floats | float = 0.0
-) -> tuple[float, float] | None:
-    """The intercept and slope of a logistic regression on the log-odds.
-
-    There is none if the log-odds are constant, or if a threshold on them parts the classes.
-    It is fitted without the kernels, so that judging a saved model compiles nothing.
-    """
-    events, others = log_odds[y & (weights > 0)], log_odds[~y & (weights > 0)]
-    if events.min() >= others.max() or others.min() >= events.max():
-        return None
-    weights = weights / weights.sum()
-    centre = float(np.median(log_odds))
-    rows = np.stack([np.ones(len(y)), log_odds - centre])
-    starts = [np.array([centre, 1.0]), np.array([np.log(weights @ y / (weights @ ~y)), 0.0])]
-
-    def loglik(line: Floats) -> float:
-        return log_likelihood(y, line @ rows + offset, weights)
-
-    line = max(starts, key=loglik)
-    best = loglik(line)
-    for _ in range(MOST_STEPS):
-        risk = logistic(line @ rows + offset)
-        gradient = rows @ (weights * (y - risk))
-        step = _inverse(rows * (weights * risk * (1 - risk)) @ rows.T) @ gradient
-        if step @ gradient < SETTLED:
-            line = line + step
-            break
-        trials = (line + step / 2**halvings for halvings in range(MOST_HALVINGS))
-        scored = ((loglik(trial), trial) for trial in trials)
-        if (better := next((each for each in scored if each[0] > best), None)) is None:
-            break
-        best, line = better
-    return float(line[0] - line[1] * centre), float(line[1])
 
 
 def intercept_with_interval(sample: Sample, log_odds: Floats) -> tuple[float, Interval | None]:
@@ -112,7 +75,7 @@ def _wilson(share: float, size: float, critical_value: float) -> Interval:
 def _interval(sample: Sample, estimate: float, rows: Floats, fitted: Floats) -> Interval | None:
     """Wald's, for the last coefficient of a logistic regression on these rows."""
     data, risk = sample.data, logistic(fitted)
-    inverse = _inverse(rows.T * (sample.weights * risk * logistic(-fitted)) @ rows)
+    inverse = scaled_inverse(rows.T * (sample.weights * curvature(fitted)) @ rows)
     variance = inverse[-1, -1]
     if not sample.is_simple:
         variance = sample.variance((data.y - risk) * (rows @ inverse[-1]))
@@ -120,10 +83,3 @@ def _interval(sample: Sample, estimate: float, rows: Floats, fitted: Floats) -> 
         return None
     half = sample.critical_value * float(np.sqrt(variance))
     return estimate - half, estimate + half
-
-
-def _inverse(information: Floats) -> Floats:
-    """One wild score must not make the other direction pass for singular."""
-    sizes = np.sqrt(information.diagonal())
-    scale = np.outer(*[np.where(sizes > 0, sizes, 1.0)] * 2)
-    return np.linalg.pinv(information / scale) / scale

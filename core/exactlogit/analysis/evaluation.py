@@ -15,11 +15,12 @@ from exactlogit.analysis.calibration import (
     slope_with_interval,
 )
 from exactlogit.analysis.drift import Drift, drift_of
-from exactlogit.analysis.metrics import Roc, log_likelihood, placements, roc, score
+from exactlogit.analysis.metrics import Roc, placements, roc, score
 from exactlogit.analysis.sample import Sample
 from exactlogit.arrays import Floats, logistic
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import listed
+from exactlogit.numerics.recalibration import log_likelihood
 
 THRESHOLDS = np.append([0.001, 0.002, 0.005], np.arange(1, 100) / 100)
 LARGE_PSI = 0.25

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.analysis.deadline import Deadline
-from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
 from exactlogit.analysis.submodel import Submodel
 from exactlogit.arrays import Floats
 from exactlogit.numerics.linalg import weighted_root
+from exactlogit.numerics.recalibration import calibrating_shift, log_likelihood
 
 MOST_STEPS = 2000
 MOST_HALVINGS = 50

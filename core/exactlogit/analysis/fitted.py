@@ -11,7 +11,6 @@ from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.drift import with_baseline
 from exactlogit.analysis.firth import firth_estimates
 from exactlogit.analysis.inference import Coefficient, Inference, infer, without_errors
-from exactlogit.analysis.metrics import calibrating_shift, log_likelihood
 from exactlogit.analysis.profile import with_profiles
 from exactlogit.analysis.refit import refitted_on
 from exactlogit.analysis.separation import certain_rows, find_separation
@@ -22,6 +21,7 @@ from exactlogit.analysis.validation import Validated
 from exactlogit.analysis.worth import Worth
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.errors import ExactLogitError, InputError
+from exactlogit.numerics.recalibration import calibrating_shift, log_likelihood
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.partial.proof import PartialProof
 

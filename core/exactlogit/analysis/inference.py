@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactlogit.analysis.metrics import Metrics, calibrating_shift, log_likelihood
+from exactlogit.analysis.metrics import Metrics
 from exactlogit.analysis.sample import Z_95, covariance_of_sum, critical_value
 from exactlogit.analysis.separation import CERTAIN_MARGIN
 from exactlogit.analysis.submodel import Span, Submodel, inverse_within, log_odds, metrics_on
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.linalg import split_space, weighted_root
+from exactlogit.numerics.recalibration import calibrating_shift, log_likelihood
 from exactlogit.plugins.formulation import INTERCEPT
 from exactlogit.solve.outcome import Outcome
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactlogit.arrays import Bools, Floats, Ints, is_binary, logistic
+from exactlogit.arrays import Bools, Floats, Ints, is_binary
 from exactlogit.errors import InputError
-from exactlogit.numerics.loss import row_loss
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps one certain, wrong row from costing infinity
-MOST_SHIFTS = 200
 GROUPS = 10
 
 
@@ -82,26 +80,6 @@ def linear_predictor(x: Floats, columns: Iterable[int], estimates: Iterable[floa
     for column, slope in zip(columns, slopes, strict=True):
         total += slope * x[:, column]
     return total
-
-
-def log_likelihood(y: Bools, log_odds: Floats, weights: Floats) -> float:
-    return -float(weights @ row_loss(np.where(y, log_odds, -log_odds)))
-
-
-def calibrating_shift(y: Bools, log_odds: Floats, weights: Floats) -> float:
-    """What to add to all the log-odds for the mean probability to be the share of events."""
-    non_events, events = np.log(np.bincount(y, weights))
-    low, high = events - non_events - log_odds.max(), events - non_events - log_odds.min()
-    shift, sign = min(max(0.0, low), high), np.where(y, -1.0, 1.0)
-    for _ in range(MOST_SHIFTS):  # Newton's method, with bisection where it leaves the bracket
-        error = logistic(sign * (log_odds + shift))
-        excess, slope = weights @ (sign * error), weights @ (error * (1 - error))
-        low, high = (low, shift) if excess > 0 else (shift, high)
-        if abs(excess) <= 1e-12 * slope or high - low <= 1e-12 * (1 + abs(shift)):
-            break
-        within = abs(excess) < slope * (high - low) / 2
-        shift = shift - excess / slope if within else (low + high) / 2
-    return float(shift)
 
 
 def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[np.ndarray, ...]:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from exactlogit.analysis.calibration import calibration_line
-from exactlogit.analysis.metrics import calibrating_shift, log_likelihood, score
+from exactlogit.analysis.metrics import score
 from exactlogit.analysis.sample import Sample
 from exactlogit.arrays import Bools, Floats, logistic
+from exactlogit.numerics.recalibration import calibrating_shift, calibration_line, log_likelihood
 
 
 class Figures(NamedTuple):

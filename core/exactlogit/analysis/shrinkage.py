@@ -1,8 +1,9 @@
 """Draws all of a model's coefficients towards 0 by one factor, and keeps its mean risk right."""
 
-from exactlogit.analysis.metrics import calibrating_shift, linear_predictor
+from exactlogit.analysis.metrics import linear_predictor
 from exactlogit.analysis.sample import Sample
 from exactlogit.data.dataset import Dataset
+from exactlogit.numerics.recalibration import calibrating_shift
 
 
 def shrunk_estimates(

@@ -12,6 +12,7 @@ from exactlogit.analysis.metrics import Metrics, linear_predictor, score
 from exactlogit.arrays import Bools, Floats, Ints, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.numerics.linalg import split_space, weighted_root
+from exactlogit.numerics.loss import curvature
 from exactlogit.numerics.polyhedron import Polyhedron
 from exactlogit.solve.outcome import Outcome
 
@@ -79,8 +80,7 @@ class Submodel:
         return self.allowed.evened(self.contrasts @ beta / self.scale)
 
     def probability_and_curvature(self, log_odds: Floats) -> tuple[Floats, Floats]:
-        probability = logistic(log_odds)
-        return probability, self.data.weights * probability * logistic(-log_odds)
+        return logistic(log_odds), self.data.weights * curvature(log_odds)
 
 
 def selected_columns(result: Outcome) -> Ints:

@@ -37,6 +37,10 @@ class Formulated:
     lowerings: tuple[str, ...] = ()  # those that the formulation applied itself
     notes: tuple[str, ...] = ()
 
+    def true_bound(self, bound: float) -> float:
+        """What a lower bound on the model proves about the problem."""
+        return bound - self.excess if self.excess < np.inf else -np.inf
+
 
 class Formulation(OptionSet):
     """Turns a Problem into a Model. Its fields are its options."""

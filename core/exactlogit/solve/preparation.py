@@ -77,7 +77,7 @@ class Prepared:
         if self.withheld is None or self.report is None:
             return self.known
         ended, formulated = solution.termination, self.formulated
-        refuted = solution.bound - formulated.excess > self.report.incumbent + PROOF_TOLERANCE
+        refuted = formulated.true_bound(solution.bound) > self.report.incumbent + PROOF_TOLERANCE
         limited = ended in (Termination.TIME_LIMIT, Termination.NODE_LIMIT)
         approximated = ended is Termination.SOLVED and not formulated.exact
         return self.known if (limited or approximated) and not refuted else self.withheld

@@ -19,7 +19,7 @@ def with_history(run: Run, prepared: Prepared, display: ProgressDisplay, earlier
     if prepared.formulated.exact:
         return replace(run, history=tuple(display.history))
     before, own = display.history[:earlier], tuple(display.history[earlier:])
-    true = (Moment(now.seconds, math.inf, now.bound - prepared.formulated.excess) for now in own)
+    true = (Moment(now.seconds, math.inf, prepared.formulated.true_bound(now.bound)) for now in own)
     return replace(run, history=(*before, *true), surrogate_history=own)
 
 
