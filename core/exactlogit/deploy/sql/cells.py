@@ -18,10 +18,11 @@ DEEPEST_NESTING = 10  # SQLite's parser has a short stack
 _CHARACTERS = "".join(map(chr, range(1, 0x3001)))  # every space, and the alphabets with case
 
 # SQLite writes a float with 15 digits, so there the number is also taken as it is stored.
-# PostgreSQL would refuse that cast for a boolean, but it alone tells "V" from v, and reads NULL.
+# PostgreSQL would refuse that cast for a boolean, but it alone tells "V1" from v1, and reads NULL.
+_TWINS = '{cell} AS v{place}, NULL AS "V{place}"'
 _STORED = (
-    '(SELECT CAST("V" AS DOUBLE PRECISION) FROM (SELECT {cell} AS v, NULL AS "V") AS s\n'
-    f"        WHERE {IS_SQLITE} AND \"V\" < '')"
+    f"CASE WHEN {IS_SQLITE} THEN\n"
+    """        CASE WHEN s."V{place}" < '' THEN CAST(s."V{place}" AS DOUBLE PRECISION) END END"""
 )
 # The literal takes on the column's type, and only a text keeps its padding.
 _TYPED = (
@@ -42,12 +43,22 @@ class Cell:
         start = f"{place}, CAST({cell} AS VARCHAR), {text(self.unit.lower())}"
         if not self.as_number:
             return f"({start}, TRUE, CAST(NULL AS DOUBLE PRECISION))"
-        return f"({start},\n      {_TYPED.format(cell=cell)},\n      {_STORED.format(cell=cell)})"
+        return f"({start},\n      {_TYPED.format(cell=cell)},\n      {_STORED.format(place=place)})"
 
 
 def cell_of(column: str) -> str:
     """Always qualified: SQLite reads a bare quoted name that it cannot find as a text."""
     return f"t.{identifier(column)}"
+
+
+def with_stored_numbers(subquery: str, cells: Sequence[Cell]) -> str:
+    """The subquery, with the names that its `reading_steps` need.
+
+    They are defined at once, since DuckDB is slow to plan a subquery for each cell.
+    """
+    numbers = ((place, cell) for place, cell in enumerate(cells, 1) if cell.as_number)
+    twins = ",\n    ".join(_TWINS.format(cell=cell_of(c.column), place=n) for n, c in numbers)
+    return f"(SELECT {subquery}\n  FROM (SELECT\n    {twins}) AS s\n)" if twins else subquery
 
 
 def reading_steps(cells: Sequence[Cell], words: Iterable[str], decimal: str | None) -> list[str]:

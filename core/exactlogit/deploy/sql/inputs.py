@@ -16,6 +16,7 @@ from exactlogit.deploy.sql.numerals import Doubt, doubt_settled
 from exactlogit.deploy.sql.syntax import INFINITY, among, case, number, step, text
 
 INPUTS = "_inputs"
+DOUBTS = "_doubts"  # one row for the whole table, which is computed only if a text needs it
 NAN = "folded IN ('nan', '-nan')"
 
 
@@ -30,6 +31,7 @@ class Inputs:
         self.categories = {source.name: source for source in encoder.categories}
         self.bins = {bins.name: bins for bins in encoder.bins}
         self.values: dict[tuple[Cell, str], str] = {}  # the name of each reading of a cell
+        self.doubts: dict[str, str] = {}  # the columns of `DOUBTS`
 
     def leaf(self, leaf: Expression) -> str:
         match leaf:
@@ -63,11 +65,14 @@ class Inputs:
         unseen = "''" if self.admit_unseen else "NULL"  # no level is the empty text
         return self._named(Cell(name), case(branches, unseen))
 
+    @property
+    def cells(self) -> list[Cell]:
+        return list(dict.fromkeys(cell for cell, _ in self.values))
+
     def steps(self) -> list[str]:
         """The entries of WITH, up to `INPUTS`, which has one row."""
         infinity = f"{INFINITY} AS inf"
-        cells = list(dict.fromkeys(cell for cell, _ in self.values))
-        if not cells:
+        if not (cells := self.cells):
             return [step(INPUTS, [infinity], None)]
         columns = [
             f"MAX(CASE place WHEN {cells.index(cell) + 1} THEN {value} END) AS {name}"
@@ -91,7 +96,9 @@ class Inputs:
     def _number(self, name: str) -> str:
         source, believed = self.numbers[name], f"doubt = {Doubt.NONE}"
         if self.encoder.decimal is None:
-            believed += f" OR doubt <= {doubt_settled(cell_of(name), self.table, source.unit)}"
+            own = f"d{list(self.numbers).index(name) + 1}"
+            self.doubts[own] = doubt_settled(cell_of(name), self.table, source.unit)
+            believed += f" OR doubt <= (SELECT {own} FROM {DOUBTS})"
         fill = "NULL" if source.fill is None else number(source.fill)
         value = case([(self._is_missing(name), fill), (believed, "amount")])
         return self._named(self._number_cell(name), value)

@@ -10,7 +10,8 @@ from exactlogit.data.reading.table import OFFSET
 from exactlogit.deploy.points import Tally
 from exactlogit.deploy.scoring import FEWEST_IN_BATCH, LARGEST_TERM
 from exactlogit.deploy.sql.arithmetic import Arithmetic, is_indicator
-from exactlogit.deploy.sql.inputs import INPUTS, Inputs
+from exactlogit.deploy.sql.cells import with_stored_numbers
+from exactlogit.deploy.sql.inputs import DOUBTS, INPUTS, Inputs
 from exactlogit.deploy.sql.syntax import case, identifier, number, step, text, total
 from exactlogit.errors import InputError
 from exactlogit.runtime.outputs import printable
@@ -18,7 +19,7 @@ from exactlogit.runtime.outputs import printable
 QUERY = """\
 -- The probability that {event}. It is NULL for a row that the model cannot score.
 -- The step _cells lists the columns read, _inputs fills them in, and _score is the model.
-SELECT t.*, {columns}
+{doubts}SELECT t.*, {columns}
 FROM {table} AS t;
 """
 PROBABILITY = "1 / (1 + EXP(CASE WHEN ABS(z) > 700 THEN -700 * SIGN(z) ELSE -z END))"
@@ -48,13 +49,18 @@ def scoring_query(
     arithmetic = Arithmetic(inputs.leaf)
     log_odds = total([number(intercept), *_terms(encoder, coef, inputs, arithmetic)])
     columns = {column: _subquery(inputs, arithmetic, log_odds, PROBABILITY)}
+    doubts = inputs.doubts
     if tally:
         inputs = Inputs(encoder, table, admit_unseen)
         arithmetic = Arithmetic(inputs.leaf)
         points = total([number(tally.base), *(_term(c, t, arithmetic) for _, c, t in tally.terms)])
         columns[POINTS] = _subquery(inputs, arithmetic, points, "z")
+        doubts = doubts | inputs.doubts
+    # Inside a row's subquery, PostgreSQL would expect a scan for each row, and compile the query.
+    scans = [f"{scan} AS {name}" for name, scan in doubts.items()]
     return QUERY.format(
         event=printable(event),
+        doubts=f"WITH {step(DOUBTS, scans, None)}\n" if scans else "",
         columns=", ".join(f"{query} AS {identifier(name)}" for name, query in columns.items()),
         table=table,
     )
@@ -68,7 +74,8 @@ def _subquery(inputs: Inputs, arithmetic: Arithmetic, z: str, answer: str) -> st
         source = f"_formula{height}"
     steps.append(step("_score", [f"CAST({z} AS DOUBLE PRECISION) AS z"], source))
     chain, batch = ",\n  ".join(steps), _unless_emptied(inputs.encoder, inputs)
-    return f"(\n  WITH {chain}\n  SELECT {answer} FROM _score\n){batch}"
+    subquery = f"(\n  WITH {chain}\n  SELECT {answer} FROM _score\n)"
+    return with_stored_numbers(subquery, inputs.cells) + batch
 
 
 def _terms(
