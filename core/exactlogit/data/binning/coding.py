@@ -83,17 +83,19 @@ def _by_bin(variable: Variable, bins: Bins) -> Encoded:
 def _by_threshold(variable: Variable, bins: Bins) -> list[Encoded]:
     """A gap or a code passes no threshold, and is a question of its own."""
     name, places, ranges = variable.name, np.arange(len(bins)), len(bins.cuts) + 1
-    questions = {
+    thresholds = {
         f"{name} >= {shown(cut)}": (places >= j) & (places < ranges)
         for j, cut in enumerate(bins.cuts, 1)
     }
     others = {j: f"{name} = {shown(code)}" for j, code in enumerate(bins.special, ranges)}
     others[places[MISSING_BIN]] = f"{name} is missing"
-    questions |= {question: places == j for j, question in others.items() if bins.estimated[j]}
-    return [
-        _with_columns(replace(variable, name=question, numeric=True), bins, {question: answers})
-        for question, answers in (questions or {name: places < 0}).items()
-    ]
+    questions = thresholds | {text: places == j for j, text in others.items() if bins.estimated[j]}
+
+    def asked(text: str, answers: Bools) -> Encoded:
+        own = replace(variable, name=text, threshold_of=name if text in thresholds else None)
+        return _with_columns(replace(own, numeric=True), bins, {text: answers})
+
+    return [asked(*question) for question in (questions or {name: places < 0}).items()]
 
 
 def _with_columns(variable: Variable, bins: Bins, columns: Mapping[str, ArrayLike]) -> Encoded:

@@ -21,6 +21,7 @@ class Variable:
     gap_columns: tuple[str, ...] = field(default=(), repr=False)  # those that mark missing values
     degrees: int | None = field(default=None, repr=False)  # of freedom, if not one for each column
     binning: str | None = field(default=None, repr=False)  # "woe" or "bins", if it is binned
+    threshold_of: str | None = field(default=None, repr=False)  # "age", if it is "age >= 40"
 
 
 @dataclass(frozen=True)

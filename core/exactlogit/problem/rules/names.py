@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from exactlogit.data.dataset import Dataset
-from exactlogit.errors import InputError, unknown_name
+from exactlogit.errors import InputError, listed, unknown_name
 
 EVERY = "*"
 """In costs, signs and bounds, it stands for everything that is not named."""
@@ -19,7 +19,18 @@ def position(dataset: Dataset, name: str) -> int:
                     f"{name!r} is one column of {variable.name!r}, which enters whole. "
                     f"Name {variable.name!r} instead."
                 ) from None
+        if found := thresholds_of(dataset, name):
+            raise InputError(
+                f"{name!r} enters as yes/no variables, and this rule has to name one of them: "
+                f"{listed(dataset.names[variable] for variable in found)}."
+            ) from None
         raise
+
+
+def thresholds_of(dataset: Dataset, name: str) -> list[int]:
+    """The variables such as 'age >= 40' that have taken this column's place. They are adjacent."""
+    name = _spelled_out(dataset, name)
+    return [v for v in dataset.readers.get(name, ()) if dataset.variables[v].threshold_of == name]
 
 
 def positions(dataset: Dataset, names: Iterable[str]) -> list[int]:
@@ -34,11 +45,10 @@ def computed_from(dataset: Dataset, name: str) -> list[int]:
 
 
 def columns(dataset: Dataset, name: str) -> range:
-    """All the columns of the variable with this name, or else the one column that has it."""
+    """The columns of the variable with this name or of its thresholds, or else that one column."""
     name = _spelled_out(dataset, name)
-    if name in dataset.names:
-        variable = dataset.position(name)
-        return range(dataset.starts[variable], dataset.starts[variable + 1])
+    if found := [dataset.position(name)] if dataset.has(name) else thresholds_of(dataset, name):
+        return range(dataset.starts[found[0]], dataset.starts[found[-1] + 1])
     if name not in dataset.column_names:
         raise _unknown_column(dataset, name)
     column = dataset.column_names.index(name)
@@ -46,8 +56,9 @@ def columns(dataset: Dataset, name: str) -> range:
 
 
 def is_known(dataset: Dataset, name: str) -> bool:
-    """Whether a variable or a column has this name."""
-    return _spelled_out(dataset, name) in dataset.names + dataset.column_names
+    """Whether this name stands for any columns."""
+    known = dataset.names + dataset.column_names
+    return _spelled_out(dataset, name) in known or bool(thresholds_of(dataset, name))
 
 
 def is_reference(dataset: Dataset, name: str) -> bool:

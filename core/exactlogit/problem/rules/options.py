@@ -95,6 +95,14 @@ class RuleOptions(OptionSet):
         names = set(known)
         return names.intersection(spelled(text, names) for text in texts)
 
+    @property
+    def limits_p_values(self) -> bool:
+        if not self.rules:
+            return self.max_p is not None
+        from exactlogit.problem.rules.fitted import MaxP
+
+        return self.max_p is not None or any(isinstance(rule, MaxP) for rule in self.rules)
+
     def _states_rules(self) -> bool:
         return any(getattr(self, name) not in (None, (), {}) for name in RuleOptions.model_fields)
 

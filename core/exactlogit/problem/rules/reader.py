@@ -123,6 +123,8 @@ class RuleReader:
         match entry.rsplit(":", 1) if isinstance(entry, str) else entry:
             case [names, sign] if str(entry) not in self._known:
                 return names, sign
+            case [str(text)] if text.rpartition("=")[0] in self._known:  # as in --trend A=up
+                return text.rpartition("=")[::2]
             case [sign] | (int() as sign) if str(entry) not in self._known:
                 return EVERY, sign
         raise _unreadable("sign", entry)

@@ -15,7 +15,7 @@ from exactlogit.problem.rules.arguments import (
     distinct_names,
 )
 from exactlogit.problem.rules.base import Row, Rule
-from exactlogit.problem.rules.names import EVERY, computed_from, position, positions
+from exactlogit.problem.rules.names import EVERY, computed_from, position, positions, thresholds_of
 from exactlogit.problem.rules.wording import in_range, linear_sum, number, variables
 
 
@@ -43,10 +43,15 @@ class _OnEach(_OnSet):
 
 
 class Include(_OnEach):
-    """Every one of these variables is in the model. They count towards k."""
+    """Every one of these variables is in the model. They count towards k.
+
+    A column that has been cut into thresholds is in the model if one of them is.
+    """
 
     def restrictions(self, dataset: Dataset) -> Iterator[Row]:
-        return (Row({variable: 1.0}, lower=1) for variable in self._ones(dataset))
+        for name in self.names:
+            members = thresholds_of(dataset, name) or [position(dataset, name)]
+            yield Row(dict.fromkeys(members, 1.0), lower=1)
 
     def __str__(self) -> str:
         return self._are("forced in")
