@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exactlogit.arrays import Floats
-from exactlogit.data.encoding.encoder import Encoder, is_plain
-from exactlogit.data.encoding.expressions import columns_read
+from exactlogit.data.encoding.encoder import Encoder
+from exactlogit.data.encoding.expressions import columns_read, written
 from exactlogit.data.reading.table import TARGET
 from exactlogit.deploy.card import Card, Scale
 from exactlogit.deploy.effect import Effect, effect_of
@@ -135,9 +135,9 @@ def load_model(path: PathLike) -> ScoringModel:
 
 def event_phrase(encoder: Encoder | None, event: object) -> str:
     """What a probability is of, as in "Status = 'Dead'"."""
-    target = encoder.target_expression if encoder else None
-    named = target is not None and is_plain(target) and target[1] != TARGET
-    return f"{target[1] if target and named else 'the target'} = {event!r}"
+    if encoder is None or (target := encoder.target_expression) == ("column", TARGET):
+        return f"the target = {event!r}"
+    return f"{written(target, bracketed=True)} = {event!r}"
 
 
 def _with_warning(scores: Scores) -> Scores:

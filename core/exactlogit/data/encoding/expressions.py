@@ -69,6 +69,24 @@ def columns_read(expressions: Iterable[Expression]) -> list[str]:
     return list(dict.fromkeys(leaf[1] for tree in expressions for leaf in leaves(tree)))
 
 
+def written(expression: Expression, bracketed: bool = False) -> str:
+    """The tree for a person to read. An operand is `bracketed`, unless it is a call or a name."""
+    match expression:
+        case ("column", name):
+            return name
+        case ("is", name, level):
+            text = f"{name} = {level!r}"
+        case ("-", 1, ("is", name, level)):
+            text = f"{name} != {level!r}"
+        case (sign, left, right) if sign not in ("minimum", "maximum", "bins"):
+            text = f"{written(left, True)} {sign} {written(right, True)}"
+        case (function, *operands):
+            return f"{function}({', '.join(map(written, operands))})"
+        case _:
+            return expression if isinstance(expression, str) else f"{expression:.15g}"
+    return f"({text})" if bracketed else text
+
+
 def from_json(tree: Any) -> Expression:
     """Check a saved tree, and make it immutable."""
     match tree:
