@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 MOST_NAMES_LISTED = 12
 
@@ -16,6 +17,18 @@ class InputError(ExactLogitError, ValueError):
 
 class RuleConflict(InputError):
     """No subset satisfies all the rules."""
+
+
+class Unsettled(InputError):
+    """A table that can be used once the options in `remedy` are given too."""
+
+    def __init__(self, faults: str, remedy: dict[str, Any]) -> None:
+        super().__init__(faults, remedy)
+        self.faults, self.remedy = faults, remedy
+
+    def __str__(self) -> str:
+        keywords = ", ".join(f"{name}={value!r}" for name, value in self.remedy.items())
+        return f"{self.faults}\nOne way to go on is to add: {keywords}"
 
 
 class TooLarge(InputError):

@@ -1,5 +1,6 @@
-"""Lists a command's flags in groups, with the common ones first."""
+"""How a command helps: its flags in groups, and a refusal that ends with a command that works."""
 
+import shlex
 from typing import Any
 
 from typer.core import TyperCommand
@@ -7,6 +8,7 @@ from typer.core import TyperCommand
 from exactlogit.api.options import SplitOptions
 from exactlogit.data.bin_options import BinningOptions
 from exactlogit.data.options import DataOptions, FileOptions
+from exactlogit.errors import InputError, Unsettled
 from exactlogit.problem.rules.options import RuleOptions
 from exactlogit.solve.options import SolveOptions
 
@@ -29,8 +31,31 @@ def heading_of(option: str) -> str:
     return COMMON if option in OFTEN_USED else next(own, COMMON)
 
 
+def _as_flags(options: dict[str, Any]) -> list[str]:
+    texts = (",".join(v) if isinstance(v, list) else str(v) for v in options.values())
+    return [word for name, text in zip(options, texts, strict=True) for word in (f"--{name}", text)]
+
+
 class GroupedCommand(TyperCommand):
     """Typer groups flags only through Rich, which would read the brackets in our help as markup."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Unsettled as error:
+            flags = _as_flags(error.remedy)
+            advice = (
+                f"run:\n  {shlex.join(['exactlogit', ctx.info_name, *ctx.meta['words'], *flags])}"
+            )
+            if ctx.params.get(
+                "solver_options"
+            ):  # one may be a licence key, and a log would keep it
+                advice = f"add: {shlex.join(flags)}"
+            raise InputError(f"{error.faults}\nOne way to go on is to {advice}") from None
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         for heading, records in self.grouped_flags(ctx).items():

@@ -31,6 +31,7 @@ class Dataset:
     encoder: Encoder | None = None  # turns another table into the same columns
     event_is_a_guess: bool = False  # nobody named it, and the labels do not make it plain
     gaps: dict[str, Bools] = field(default_factory=dict)  # by source, the rows that were filled in
+    codes: dict[str, list[str]] = field(default_factory=dict)  # by source, far values such as -999
     sampling: Floats | None = None  # the factor of each weight that is no frequency
     event_rate: float | None = None  # in the population, if it is known
     rate_offset: float = 0.0  # the part of `offset` that leaves the population's intercept to fit

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -64,6 +64,8 @@ class FileOptions(OptionSet):
 
 class DataOptions(BinningOptions, FileOptions):
     """How to read a table and turn it into variables."""
+
+    needs_known_event: ClassVar[bool] = False  # whether the alphabet may not choose the event
 
     event: Annotated[Any, Flag(metavar="LABEL")] = Field(
         default=None, description="The target's label whose probability is modelled."

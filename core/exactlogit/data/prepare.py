@@ -15,15 +15,14 @@ from exactlogit.data.dataset import Dataset
 from exactlogit.data.encoding.column_reader import ColumnReader
 from exactlogit.data.encoding.encoder import Encoder, target_column
 from exactlogit.data.encoding.labels import choose_labels, is_a_guess, is_event
-from exactlogit.data.encoding.outliers import outlier_notes
+from exactlogit.data.encoding.outliers import find_outliers, outlier_notes
 from exactlogit.data.encoding.plan import named_columns, named_in_rules, plan, without_identifiers
 from exactlogit.data.encoding.polynomials import without_overlap
 from exactlogit.data.encoding.redundancy import redundancy_notes
-from exactlogit.data.encoding.refusals import all_refusals
+from exactlogit.data.encoding.refusals import require_settled
 from exactlogit.data.encoding.rows import (
     gaps_in,
     handle_missing,
-    refusal_of_gaps,
     require_half_complete,
     row_weights,
     weights_of,
@@ -130,7 +129,7 @@ def _usable(
 
 
 def _typed(table: Table, spec: Specification, options: DataOptions, observations: float) -> Table:
-    """Each feature as numbers or as levels, or one refusal of all those that are neither."""
+    """Each feature as numbers or as levels, or one refusal of all that is to be settled."""
     columns, refusals = dict(table.columns), {}
     read = sources_of([spec.target, *spec.factors])
     for name in {*options.categorical, *options.reference}.intersection(read):
@@ -144,14 +143,9 @@ def _typed(table: Table, spec: Specification, options: DataOptions, observations
                     merged_levels(table, name)  # it may refuse the column too
         except InputError as error:
             refusals[name] = error
-    if refusals:
-        others = table.with_columns({n: c for n, c in columns.items() if n not in refusals})
-        gaps = refusal_of_gaps(others) if options.missing == "error" else None
-        can_drop = spec.written.isdisjoint(refusals) and len(refusals) < len(
-            sources_of(spec.factors)
-        )
-        raise all_refusals(refusals, gaps, can_drop)
-    return table.with_columns(columns)
+    table = table.with_columns(columns)
+    require_settled(table, spec, refusals, options)
+    return table
 
 
 def _encode(
@@ -194,6 +188,7 @@ def _encode(
         bins=tuple(reader.bins.values()),
     )
     with_codes = {bins.name for bins in encoder.bins if bins.special}
+    outliers = find_outliers(table, (name for name in reader.numbers if name not in with_codes))
     return Dataset(
         x=x,
         y=y,
@@ -207,7 +202,7 @@ def _encode(
             *table.notes,
             *terms.notes,
             *_merge_notes(reader),
-            *outlier_notes(table, (name for name in reader.numbers if name not in with_codes)),
+            *outlier_notes(outliers),
             *(
                 binning_notes(reader)
                 if options.binning
@@ -216,6 +211,7 @@ def _encode(
         ),
         encoder=encoder,
         gaps=gaps_in(table, sources_of(spec.factors)),
+        codes={found.column: found.codes for found in outliers if found.codes},
     )
 
 

@@ -6,6 +6,7 @@ from exactlogit.arrays import Bools
 from exactlogit.data.encoding.sources import code_of, folded, label_of, match_levels, natural_order
 from exactlogit.data.reading.cells import as_coded, read_value
 from exactlogit.data.reading.table import (
+    TARGET,
     Cells,
     Coded,
     Table,
@@ -94,5 +95,14 @@ def _require_two(table: Table, name: str, coded: Coded) -> None:
         raise InputError(
             f"The target must have two labels, but has {len(common):,}: {listed(common)}. "
             f"The first outside the commonest two is {value!r}, in {table.where(row)}. Correct "
-            "the labels, or define the event with the option `formula`, as in 'I(grade > 0) ~ .'."
+            "the labels, or give the option `formula` in place of the target, as in "
+            f'"I({_some_event(name, common)}) ~ .".'
         )
+
+
+def _some_event(name: str, common: list[Value]) -> str:
+    """An example of how to make two classes of this column."""
+    column = "grade" if name == TARGET else name if name.isidentifier() else f"`{name}`"
+    if any(isinstance(label, str) for label in common):
+        return f"{column} != {common[0]!r}"
+    return f"{column} > {min(common)}"

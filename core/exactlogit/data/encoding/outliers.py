@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,33 @@ FEWEST_OTHERS = 10  # fewer distinct values say little about a range
 SAMPLE = 1000
 
 _NINES = re.compile(r"-?9+\d")
+_CODE = re.compile(r"-?(9+\d|7{3,}|8{3,})(\.9+)?")
 
 
-def outlier_notes(table: Table, names: Iterable[str]) -> list[str]:
-    found = [text for name in names if (text := _described(table, name))]
-    if not found:
+class Outliers(NamedTuple):
+    column: str
+    values: list[str]
+    rows: int
+    usual: tuple[float, float]  # the range of the other values
+
+    @property
+    def codes(self) -> list[str]:
+        """The values that are written as codes are, such as -999, 9998 or 7777."""
+        return list(filter(_CODE.fullmatch, self.values))
+
+    def __str__(self) -> str:
+        return (
+            f"{' and '.join(self.values)} in {counted(self.rows, 'row')} of {self.column!r}, "
+            f"which otherwise runs from {self.usual[0]:g} to {self.usual[1]:g}"
+        )
+
+
+def find_outliers(table: Table, names: Iterable[str]) -> list[Outliers]:
+    return [found for name in names if (found := _of_column(table, name))]
+
+
+def outlier_notes(outliers: Iterable[Outliers]) -> list[str]:
+    if not (found := list(map(str, outliers))):
         return []
     if (rest := len(found) - MOST_NAMES_LISTED) > 0:
         found[MOST_NAMES_LISTED:] = [f"and others in {counted(rest, 'more column')}"]
@@ -30,18 +53,14 @@ def outlier_notes(table: Table, names: Iterable[str]) -> list[str]:
     ]
 
 
-def _described(table: Table, name: str) -> str | None:
+def _of_column(table: Table, name: str) -> Outliers | None:
     numbers = as_numbers(table, name)
     with np.errstate(over="ignore"):
         ends = None if _is_plainly_compact(numbers) else _usual_range(_distinct(numbers))
     if ends is None:
         return None
     far = numbers[(numbers < ends[0]) | (numbers > ends[1])]
-    values = " and ".join(f"{value:.15g}" for value in np.unique(far))
-    return (
-        f"{values} in {counted(len(far), 'row')} of {name!r}, which otherwise runs from "
-        f"{ends[0]:g} to {ends[1]:g}"
-    )
+    return Outliers(name, [f"{value:.15g}" for value in np.unique(far)], len(far), ends)
 
 
 def _distinct(numbers: Floats) -> Floats:

@@ -153,11 +153,16 @@ def _require_categories(table: Table, name: str, cells: Coded, observations: flo
         values = cells.values[: 10 * MANY_LEVELS]
         return 2 * sum(bool(test(str(value))) for value in values) > len(values)
 
+    are_ids = (
+        levels > MANY_LEVELS or (many and 2 * levels > observations) or 4 < levels == observations
+    )
+    units = {re.sub(r"[\d.,]", "", str(value)) for value in cells.values[:MANY_LEVELS]}
+    may_have_units = many and not (are_ids and len(units) > FEW_LEVELS)  # 7590-VHVEG has none
     if mostly(is_date):
         kind, remedy = "dates or durations", "Turn them into numbers, such as a count of days"
-    elif mostly(_AMOUNT.fullmatch) or (many and mostly(_DRESSED_NUMBER.fullmatch)):
+    elif mostly(_AMOUNT.fullmatch) or (may_have_units and mostly(_DRESSED_NUMBER.fullmatch)):
         kind, remedy = "numbers with units or symbols", "Write them as plain numbers"
-    elif levels > MANY_LEVELS or (many and 2 * levels > observations) or 4 < levels == observations:
+    elif are_ids:
         kind, remedy = f"{levels:,} different texts, as an ID or free text does", "Group them"
     else:
         return
