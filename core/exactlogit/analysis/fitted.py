@@ -154,8 +154,6 @@ class FittedModel(Shippable):
     def model(self) -> ScoringModel:
         """The model without its training table, ready to score rows, be saved or become SQL."""
         problem, encoder = self.problem, self.problem.dataset.encoder
-        if encoder is None:
-            raise InputError("This result's dataset has no encoder, so it cannot read new rows.")
         origin = {
             "coefficients": self.estimated_by,
             "rows": len(problem.dataset.y),

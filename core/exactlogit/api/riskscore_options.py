@@ -6,12 +6,14 @@ from pydantic import Field, create_model, model_validator
 
 from exactlogit.api.options import Options, OutputOptions
 from exactlogit.runtime.optionset import Flag
+from exactlogit.solve.options import SWITCHES
 
 # A risk score minimises -logL, by the native search, in one process.
 UNAVAILABLE = (
     *("criterion", "penalty", "ebic_gamma", "ridge", "max_vif", "max_p", "coef_rule"),
     *("top", "margin", "checkpoint", "scheduler"),
     *("formulation", "backend", "solver", "presolve", "lookahead", "log"),
+    *SWITCHES,
     *("formulation_options", "solver_options"),
 )
 

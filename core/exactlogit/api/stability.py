@@ -1,5 +1,6 @@
 """`stability`: the selection redone on bootstrap resamples."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from exactlogit.analysis.deadline import Deadline
@@ -42,9 +43,10 @@ def stability(X: Any, y: Any = None, **options: Unpack[StabilityKeywords]) -> St
 def resample(X: Any, y: Any, options: StabilityOptions) -> Stability:
     deadline = Deadline.after(options.time_limit)
     split = split_table(X, y, options, options, read=True)
-    problem = state_problem(split.dataset(), options)
+    dataset = split.dataset()
+    problem, groups = state_problem(dataset, options), split.training_groups(dataset)
     with signals_held():
-        result = best_model(problem, options, deadline.share(WHOLE_SHARE))
+        result = replace(best_model(problem, options, deadline.share(WHOLE_SHARE)), groups=groups)
         choices, notes = choices_on_resamples(
             _choose, split.training, result, options.resamples, deadline
         )
