@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,7 +40,7 @@ def run_fit(
     as_json: bool,
     config: Path | None,
     search: Callable[[Any, Any, Any], "Result"] | None = None,
-) -> "Result":
+) -> None:
     """For any command that is a fit. `search` stands in for `final_model`."""
     from exactlogit.analysis.deadline import Deadline
     from exactlogit.api.select import final_model, prepared_search
@@ -49,7 +50,7 @@ def run_fit(
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
     table, labels, options = named_table(file, target, example, given, kind)
     deadline = Deadline.after(options.time_limit)
-    outputs = [options.checkpoint, options.save, options.report]
+    outputs = [options.checkpoint, options.save, options.report, getattr(options, "card", None)]
     require_writable(outputs, [file, config, options.test])
     if options.report is not None:
         require_matplotlib()
@@ -61,23 +62,25 @@ def run_fit(
         source = {"table": file.name if file else example, "target": target}
         result = replace(result, run=run, worth=worth)
         _deliver(result, options, source | given, as_json)
-    return result
 
 
 def _deliver(result: "Result", options: FitOptions, stated: dict[str, Any], as_json: bool) -> None:
-    """Write the model, then the report, then print. A failure in one does not lose the others."""
+    """The outputs are written last to first, and a failure in one does not lose the others."""
     firth = False
-    try:
-        saved = result.firth.fitted if options.asks_for_refit else result
+    with ExitStack() as outputs:
+        outputs.callback(lambda: _show(result, firth, as_json))
+        if (report := options.report) is not None:
+            outputs.callback(lambda: result.report(report, firth=firth, options=stated))
+        shipped: Any = result.firth.fitted if options.asks_for_refit else result
         firth = options.asks_for_refit
+        if (card := getattr(options, "card", None)) is not None:
+            outputs.callback(shipped.card.to_csv, card)
         if options.save is not None:
-            saved.model.save(options.save)
-    finally:
-        try:
-            if options.report is not None:
-                result.report(options.report, firth=firth, options=stated)
-        finally:
-            if as_json:
-                print_json(result.to_dict(firth=firth))
-            else:
-                print(*filter(None, [result.summary(firth=firth), result.worth]), sep="\n\n")
+            shipped.save(options.save)
+
+
+def _show(result: "Result", firth: bool, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict(firth=firth))
+    else:
+        print(*filter(None, [result.summary(firth=firth), result.worth]), sep="\n\n")

@@ -4,17 +4,14 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import exactlogit
 from exactlogit.api.riskscore_options import RiskScoreCommandOptions
-from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, print_json
+from exactlogit.cli.arguments import AsJson, Example, File, Target, named_table, show
 from exactlogit.cli.flags import with_flags
 from exactlogit.runtime.interrupts import signals_held
 from exactlogit.runtime.outputs import require_writable
-
-if TYPE_CHECKING:
-    from exactlogit.api.riskscore import RiskScore
 
 
 @with_flags(RiskScoreCommandOptions)
@@ -44,16 +41,9 @@ def riskscore(
     with signals_held(), ExitStack() as outputs:
         score = best_score(problem, options, deadline)
         run = replace(score.run, startup_seconds=importing + score.run.startup_seconds)
-        outputs.callback(_show, replace(score, run=run), as_json)
+        outputs.callback(show, replace(score, run=run), as_json)
         if options.report is not None:
             source = {"table": file.name if file else example, "target": target}
             outputs.callback(score.report, options.report, options=source | given)
         if options.save is not None:
             score.save(options.save)
-
-
-def _show(score: "RiskScore", as_json: bool) -> None:
-    if as_json:
-        print_json(score.to_dict())
-    else:
-        print(score.summary())

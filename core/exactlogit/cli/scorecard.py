@@ -1,13 +1,12 @@
 """`exactlogit scorecard`."""
 
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from exactlogit.api.scorecard_options import ScorecardFitOptions
 from exactlogit.cli.arguments import AsJson, Example, File, Target
 from exactlogit.cli.fit import run_fit
 from exactlogit.cli.flags import with_flags
-from exactlogit.runtime.outputs import require_writable
 
 
 @with_flags(ScorecardFitOptions)
@@ -20,11 +19,6 @@ def scorecard(
     config: Path | None = None,
 ) -> None:
     """Bin each column, find the best subset of the binned variables, and give it points."""
-    from exactlogit.api.scorecard import Scorecard, best_card
+    from exactlogit.api.scorecard import final_card
 
-    options = ScorecardFitOptions.parse({name: given[name] for name in given if name != "target"})
-    outputs = [options.checkpoint, options.save, options.report, options.card]
-    require_writable(outputs, [file, config, options.test])
-    result = run_fit(ScorecardFitOptions, given, file, target, example, as_json, config, best_card)
-    if options.card is not None:
-        cast(Scorecard, result).shipped(options.asks_for_refit).card.to_csv(options.card)
+    run_fit(ScorecardFitOptions, given, file, target, example, as_json, config, final_card)

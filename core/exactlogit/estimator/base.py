@@ -99,13 +99,15 @@ class SubsetClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return self._sign * self.model_.log_odds(table, decimal=self.decimal, unseen=self.unseen)
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
+        """Each row's probabilities, with a column for each of `classes_`."""
         return logistic(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`, which stay finite where that rounds to 0."""
         return -row_loss(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The likelier label of each row."""
         is_event = self.decision_function(X) > 0
         return self.classes_[is_event.astype(int)]
 

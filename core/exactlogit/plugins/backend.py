@@ -108,6 +108,7 @@ class Solution:
     load_seconds: float = 0.0  # rewriting the model and handing it to the library
     solve_seconds: float = 0.0
     workers: int | None = None  # the most that `Settings.cluster` had at one time
+    rough: Floats | None = None  # a point that breaks the model, but whose subset is worth a refit
 
 
 @dataclass(frozen=True)
