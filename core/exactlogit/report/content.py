@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.inference import ChiSquare, Coefficient, Withheld
+from exactlogit.analysis.shippable import Shippable
 from exactlogit.deploy.model import event_phrase
 from exactlogit.errors import listed
 from exactlogit.problem.criteria import label
 from exactlogit.report.evaluation import measures_section
 from exactlogit.report.layout import Grid, Section
 from exactlogit.report.variables import unit_steps
+from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.surrogate import Surrogate
 
 MOST_RUNNERS_UP = 25
@@ -70,11 +72,11 @@ def goal(result: FittedModel) -> str:
     )
 
 
-def event_name(result: FittedModel) -> str:
+def event_name(result: Outcome) -> str:
     return event_phrase(result.problem.dataset.encoder, result.event)
 
 
-def event(result: FittedModel) -> str:
+def event(result: Outcome) -> str:
     data = result.problem.dataset
     share = data.weights @ data.y / data.weights.sum()
     rows = "rows" if (data.weights == 1).all() else "weight"
@@ -84,13 +86,13 @@ def event(result: FittedModel) -> str:
     )
 
 
-def measure(result: FittedModel) -> str:
+def measure(result: Outcome) -> str:
     """What the objective is."""
     problem = result.problem
     return (label(problem.criterion or "") or "-logL") + (" with ridge" if problem.ridge else "")
 
 
-def proof_facts(result: FittedModel) -> dict[str, str]:
+def proof_facts(result: Outcome) -> dict[str, str]:
     run = result.run
     counts = {"nodes": run.nodes, "fits": run.fits}
     work = "".join(f", {count:,} {name}" for name, count in counts.items() if count is not None)
@@ -135,19 +137,19 @@ def headline(result: FittedModel) -> str:
     return f"The AUC is {' and '.join(others)}, against {training}."
 
 
-def measured(result: FittedModel) -> dict[str, Measures]:
+def measured(result: Shippable) -> dict[str, Measures]:
     return {"training": result.on_training} | (
         {"held out": result.held_out} if result.held_out else {}
     )
 
 
-def held_out_measures(result: FittedModel) -> Section | None:
+def held_out_measures(result: Shippable) -> Section | None:
     if result.test is None:
         return None
     return measures_section(measured(result), f"On the held-out rows, {result.test.source}")
 
 
-def held_out_notes(result: FittedModel) -> list[str]:
+def held_out_notes(result: Shippable) -> list[str]:
     return [
         f"In the held-out rows: {n}" for n in (result.held_out.notes if result.held_out else ())
     ]

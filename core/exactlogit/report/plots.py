@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from exactlogit.analysis.fitted import FittedModel
+    from exactlogit.analysis.shippable import Shippable
 
     AnyModel = FittedModel | ScoringModel
 
@@ -133,20 +134,22 @@ def plot_effect(result: AnyModel, column: str, *, ax: Axes | None = None) -> Axe
     return ax
 
 
-def plot_roc(result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def plot_roc(
+    result: Shippable | ScoringModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
+) -> Axes:
     """The ROC curve on the training rows, or on another table. `y` replaces the table's target."""
     return draw_roc({"": _measures(result, table, y)}, ax)
 
 
 def plot_calibration(
-    result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
+    result: Shippable | ScoringModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
 ) -> Axes:
     """The event's rate against its mean probability, by decile. Rows are as for `plot_roc`."""
     return draw_calibration({"": _measures(result, table, y)}, ax)
 
 
 def plot_decision_curve(
-    result: AnyModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
+    result: Shippable | ScoringModel, table: Any = None, y: Any = None, *, ax: Axes | None = None
 ) -> Axes:
     """The net benefit of acting from each risk on. Rows are as for `plot_roc`."""
     return draw_decision_curve(_measures(result, table, y), ax)
@@ -178,7 +181,7 @@ def _listed_variables(result: FittedModel) -> list[str]:
     return list(dict.fromkeys(name for model in models for name in model.selected))
 
 
-def _model(result: AnyModel) -> ScoringModel:
+def _model(result: Shippable | ScoringModel) -> ScoringModel:
     return result if isinstance(result, ScoringModel) else result.model
 
 
@@ -187,7 +190,7 @@ def _require_search(result: AnyModel) -> None:
         raise InputError("A saved model does not hold its search. Pass what `select` returns.")
 
 
-def _measures(result: AnyModel, table: Any, y: Any) -> Measures:
+def _measures(result: Shippable | ScoringModel, table: Any, y: Any) -> Measures:
     model = _model(result)
     if table is not None:
         return Measures.of(

@@ -17,13 +17,13 @@ from exactlogit.plugins.registry import registry
 from exactlogit.solve.fingerprint import data_fingerprint
 
 if TYPE_CHECKING:
-    from exactlogit.analysis.fitted import FittedModel
+    from exactlogit.analysis.shippable import Shippable
 
 _SECRET = re.compile("secret|pass|token|key|licen[cs]e|access", re.IGNORECASE)
 _SWITCHES = ("on", "off", "true", "false")
 
 
-def data_facts(result: FittedModel) -> dict[str, str]:
+def data_facts(result: Shippable) -> dict[str, str]:
     data = result.problem.dataset
     facts = {"rows": f"{len(data.y):,}, of which {data.y.sum():,} are events"}
     facts["fingerprint"] = data_fingerprint(data)
@@ -50,7 +50,7 @@ def data_facts(result: FittedModel) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def option_facts(result: FittedModel, stated: Mapping[str, Any]) -> dict[str, str]:
+def option_facts(result: Shippable, stated: Mapping[str, Any]) -> dict[str, str]:
     """What the result itself records, and what else the caller says was set."""
     known = {
         **{name: getattr(result.problem, name) for name in ("k", "criterion", "ridge")},
@@ -65,7 +65,7 @@ def option_facts(result: FittedModel, stated: Mapping[str, Any]) -> dict[str, st
     return {name: _shown(value) for name, value in options.items() if value is not None}
 
 
-def versions(result: FittedModel) -> dict[str, str]:
+def versions(result: Shippable) -> dict[str, str]:
     found = {"Python": platform.python_version()}
     libraries: tuple[str, ...] = ()
     with suppress(ExactLogitError):  # a back end need not be registered
