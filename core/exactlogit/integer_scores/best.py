@@ -11,8 +11,8 @@ import numpy as np
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.analysis.drift import with_baseline
 from exactlogit.analysis.fitted import FittedModel
-from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
 from exactlogit.analysis.separation import certain_rows
+from exactlogit.analysis.shippable import Shippable
 from exactlogit.analysis.submodel import selected_columns
 from exactlogit.arrays import Floats
 from exactlogit.data.encoding.variables import Variable
@@ -49,7 +49,7 @@ SEPARATED = "The totals separate the classes, so the scale is arbitrary and the 
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class BestScore(Outcome):
+class BestScore(Shippable):
     """log-odds = intercept + scale * total. `coef` holds the scale times each column's points."""
 
     points: dict[str, int]
@@ -57,7 +57,6 @@ class BestScore(Outcome):
     max_points: int
     scale_is_fixed: bool
     estimated_by: str = "likelihood"  # or "firth"
-    refit_warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -89,17 +88,6 @@ class BestScore(Outcome):
             best = replace(best, estimated_by="firth", notes=[*self.notes, FIRTH_USED])
             return best._calibrated(refit.intercept, refit.coef[TOTAL])
         return replace(best, notes=[*self.notes, SEPARATED]) if refit.separating else best
-
-    @property
-    def event(self) -> object:
-        """The label whose risk the score gives."""
-        return self.problem.dataset.event
-
-    @cached_property
-    def warnings(self) -> list[str]:
-        """Reasons to think twice before shipping the score, whatever its status."""
-        few_events = few_events_warnings(self.problem.dataset, len(self.points))
-        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events]
 
     @cached_property
     def risks(self) -> list[Risk]:
