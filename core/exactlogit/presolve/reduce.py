@@ -17,7 +17,7 @@ from exactlogit.presolve.incumbent import improved, refitted
 from exactlogit.presolve.lookahead import look_ahead
 from exactlogit.presolve.probing import Prober
 from exactlogit.presolve.ranges import proven_region
-from exactlogit.presolve.report import Known, PresolveReport
+from exactlogit.presolve.report import HeadStart, PresolveReport
 from exactlogit.problem.problem import Problem, Reduction, Region
 from exactlogit.runtime.interrupts import interruptible
 
@@ -30,7 +30,7 @@ class Presolved:
     """A smaller problem with the same optimum, and what is known about that optimum."""
 
     problem: Problem
-    known: Known
+    known: HeadStart
     report: PresolveReport
     interrupted: bool = False
 
@@ -77,7 +77,9 @@ def presolve(problem: Problem, feasible: Bools, aids: Aids, seconds: float = np.
     report = _report(
         reduced, reduction, prober, bound, search.fits or 0, time.perf_counter() - began
     )
-    known = Known(prober.best.selected, bound, prober.least_discarded, True, prober.best.fit.beta)
+    known = HeadStart(
+        prober.best.selected, bound, prober.least_discarded, True, prober.best.fit.beta
+    )
     return Presolved(reduced, known, report, interrupted)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats
 
 
-class Known(NamedTuple):
+class HeadStart(NamedTuple):
     """A subset that meets the rules, and a lower bound, from before the back end ran."""
 
     selected: Bools

@@ -12,7 +12,7 @@ from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import subset_at
 from exactlogit.presolve.effort import Effort
 from exactlogit.presolve.lookahead import look_ahead, search_backend
-from exactlogit.presolve.report import Known
+from exactlogit.presolve.report import HeadStart
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.progress import Moment
 from exactlogit.solve.options import SolveOptions
@@ -44,7 +44,7 @@ def verify_point(
     if lookahead:
         effort = Effort(lookahead, began + options.seconds_allowed)
         bound = max(bound, look_ahead(problem, selected, effort)[2].bound)
-    solution, known = Solution(Termination.SOLVED, np.nan_to_num(x)), Known(selected, bound)
+    solution, known = Solution(Termination.SOLVED, np.nan_to_num(x)), HeadStart(selected, bound)
     verdict = verify(problem, formulated, solution, options.gap, known, Fitter(problem.design))
     narrowed = prepared.report is not None and verdict.status != "optimal"
     verdict = replace(verdict, notes=(HANDED_BACK, *[PRESOLVED] * narrowed, *verdict.notes))

@@ -16,7 +16,7 @@ from exactlogit.plugins.formulation import Formulated, Formulation, starting_at
 from exactlogit.plugins.registry import registry, require_available
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.conflict import check_rules
-from exactlogit.presolve.report import Known, PresolveReport
+from exactlogit.presolve.report import HeadStart, PresolveReport
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import run_within
@@ -58,9 +58,9 @@ def aids_for(options: SolveOptions, formulation: Formulation, backend: Backend) 
 class Prepared:
     """A model ready for its back end, and what is known before that runs."""
 
-    known: Known
+    known: HeadStart
     report: PresolveReport | None = None
-    withheld: Known | None = None  # presolve's subset, if no aid that was asked for reveals it
+    withheld: HeadStart | None = None  # presolve's subset, if no aid that was asked for reveals it
     formulated: Formulated = _NOT_BUILT
     build_seconds: float = 0.0
     stopped: Termination | None = None  # why there is no model
@@ -69,7 +69,7 @@ class Prepared:
     def incumbent(self) -> float:
         return self.report.incumbent if self.report and not self.withheld else np.inf
 
-    def known_beside(self, solution: Solution) -> Known:
+    def known_beside(self, solution: Solution) -> HeadStart:
         """A withheld subset leaves a limit or a surrogate to show what the formulation can do.
 
         It still stands in when a solver fails or is interrupted, and refutes a false bound.
@@ -112,7 +112,7 @@ def prepare_model(
     if feasible is None:
         feasible = np.zeros(len(problem.dataset.variables), bool)
     formulation.check(problem)
-    prepared = Prepared(Known(feasible, searched=start is not None))
+    prepared = Prepared(HeadStart(feasible, searched=start is not None))
     if aids := aids_for(options, formulation, backend):
         from exactlogit.presolve.reduce import presolve
 

@@ -10,7 +10,7 @@ import numpy as np
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import Formulated, subset_at
-from exactlogit.presolve.report import Known
+from exactlogit.presolve.report import HeadStart
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.progress import relative_gap
 
@@ -53,7 +53,7 @@ def verify(
     formulated: Formulated,
     solution: Solution,
     gap: float,
-    known: Known,
+    known: HeadStart,
     fitter: Fitter,
     tidy: bool = False,
 ) -> Verdict:
@@ -89,7 +89,7 @@ def _first_subset(
     fitter: Fitter,
     formulated: Formulated,
     solution: Solution,
-    known: Known,
+    known: HeadStart,
     tidy: bool,
 ) -> Candidate:
     """The solver's, or the known one if the solver has none."""
@@ -106,7 +106,9 @@ def _first_subset(
     return best
 
 
-def _better_of(best: Candidate, known: Known, subsets: SubsetProblem, fitter: Fitter) -> Candidate:
+def _better_of(
+    best: Candidate, known: HeadStart, subsets: SubsetProblem, fitter: Fitter
+) -> Candidate:
     from exactlogit.presolve.incumbent import refitted
 
     if known.searched and (fitter.halt[0] or (known.selected != best.selected).any()):
