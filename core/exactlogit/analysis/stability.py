@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from exactlogit.analysis.optimism import Trial
-from exactlogit.solve.outcome import Outcome
+from exactlogit.analysis.shippable import Shippable
 
-Whole = TypeVar("Whole", bound=Outcome, covariant=True)
+Whole = TypeVar("Whole", bound=Shippable, covariant=True)
 
 
 class Choice(NamedTuple):
@@ -46,7 +46,7 @@ class Selections(Generic[Whole]):
 
     @property
     def warnings(self) -> list[str]:
-        return getattr(self.result, "warnings", [])
+        return self.result.warnings
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -102,8 +102,7 @@ def run_validation(X: Any, y: Any, options: Any, how: ResampleOptions) -> Valida
         like = result.problem.dataset
         whole, test = training.locate(like), split.test_sample(like)
         notes = [*split.notes, *training.own(result.notes)]
-        if isinstance(result, Result):
-            result = replace(result, notes=notes, test=test, groups=whole.sample.groups)
+        result = replace(result, notes=notes, test=test, groups=whole.sample.groups)
         choose = partial(_tried, search, _slim(whole))
         choices, more = choices_on_resamples(choose, training, result, how.resamples, deadline)
     model, trials = result.model, [choice.trial for choice in choices if choice.trial]

@@ -13,7 +13,7 @@ from exactlogit.analysis.drift import saved_deviations
 from exactlogit.analysis.evaluation import Measures
 from exactlogit.analysis.inference import Coefficient
 from exactlogit.analysis.parts import Part, labelled_rows
-from exactlogit.analysis.sample import Sample, critical_value
+from exactlogit.analysis.sample import critical_value
 from exactlogit.arrays import Floats
 from exactlogit.data.options import DataOptions
 from exactlogit.deploy.effect import GRID_POINTS
@@ -198,7 +198,7 @@ def _measures(result: Shippable | ScoringModel, table: Any, y: Any) -> Measures:
         )
     if isinstance(result, ScoringModel):
         raise InputError("A saved model holds no rows. Pass a table with the target.")
-    return Measures.of(model, Sample(result.problem.dataset, getattr(result, "groups", None)))
+    return result.on_training
 
 
 def _usual_values(result: FittedModel, column: str) -> list[float] | None:

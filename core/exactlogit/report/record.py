@@ -27,7 +27,7 @@ def data_facts(result: Shippable) -> dict[str, str]:
     data = result.problem.dataset
     facts = {"rows": f"{len(data.y):,}, of which {data.y.sum():,} are events"}
     facts["fingerprint"] = data_fingerprint(data)
-    if test := getattr(result, "test", None):
+    if test := result.test:
         facts["held-out rows"] = f"{len(test.data.y):,}, {test.source}"
         facts["their fingerprint"] = data_fingerprint(test.data)
     if not np.allclose(data.counts, 1):
