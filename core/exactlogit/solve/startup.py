@@ -1,17 +1,22 @@
 """Loads libraries and kernels before the clock starts, and says so when it must compile."""
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from exactlogit.plugins.backend import Backend
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.lookahead import search_backend
+from exactlogit.runtime.aside import running_aside
 from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import collector_paused
 
-NOTICE = "exactlogit is compiling its kernels for this machine. They are cached for later runs."
+NOTICE = (
+    "exactlogit is compiling its kernels for this machine, which takes 10 to 20 seconds. "
+    "They are cached for later runs."
+)
 
 _ready: set[type[Backend]] = set()
 _versions: dict[tuple[type[Backend], str, str | None], str | None] = {}
@@ -34,24 +39,39 @@ def version_of(backend: Backend, solver: str | None) -> str | None:
 
 
 def _load(backend: Backend, announce: bool) -> None:
-    from numba.core import event
-
     from exactlogit.numerics import load_kernels, load_propagation
 
-    class Announcer(event.Listener):
-        told = False
+    with ExitStack() as stack:
+
+        def share_the_work() -> None:
+            if announce:
+                print(NOTICE, file=sys.stderr, flush=True)
+            if usable_cores() > 1:
+                stack.enter_context(running_aside(load_kernels))
+
+        with _at_first_compile(share_the_work):
+            backend.prepare()
+            if not backend.subsets_only:  # presolve will run
+                load_propagation()
+            load_kernels()
+    usable_cores()  # it imports joblib
+
+
+def _at_first_compile(react: Callable[[], None]) -> AbstractContextManager[object]:
+    from numba.core import event
+
+    class FirstCompile(event.Listener):
+        has_come = False
 
         def on_start(self, _: Any) -> None:
-            if not self.told:
-                self.told = True
-                print(NOTICE, file=sys.stderr, flush=True)
+            if not self.has_come:
+                self.has_come = True
+                react()
 
         def on_end(self, _: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", Announcer()) if announce else nullcontext():
-        load_kernels()
-        if not backend.subsets_only:  # presolve will run
-            load_propagation()
-        backend.prepare()
-    usable_cores()  # it imports joblib
+    listening: AbstractContextManager[object] = event.install_listener(
+        "numba:compile", FirstCompile()
+    )
+    return listening

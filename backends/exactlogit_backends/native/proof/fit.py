@@ -1,6 +1,13 @@
 """The union bound: no subset of a node has a lower loss than the fit on all that it allows."""
 
-from exactlogit.numerics.kernels import BETA, FREE, StopRule, flow_kernel, load_columns, minimise
+from exactlogit.numerics.kernels import (
+    BETA,
+    FREE,
+    StopRule,
+    kernel,
+    load_columns,
+    minimise,
+)
 from exactlogit_backends.native.proof.bounds.minorant import minorant_bound
 from exactlogit_backends.native.proof.problem import flag_columns, set_bounds
 from exactlogit_backends.native.proof.prover import Prover
@@ -8,7 +15,7 @@ from exactlogit_backends.native.proof.stack import NO_MINORANT, TOP
 from exactlogit_backends.native.proof.summary import NodeSummary
 
 
-@flow_kernel
+@kernel
 def fit_top(prover: Prover, node: NodeSummary, base: bool, stop: StopRule) -> tuple[float, float]:
     """Fit the top node's union, or else its base. Returns the loss, and a bound on the least.
 

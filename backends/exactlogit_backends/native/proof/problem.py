@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.numerics import SubsetProblem
-from exactlogit.numerics.kernels import FREE, LOWER, UPPER, Labels, Slots, kernel
+from exactlogit.numerics.kernels import FREE, LOWER, UPPER, Labels, Slots, bundle, kernel
 from exactlogit.plugin import Bools, Floats, Ints, SparseRows
 
 ALWAYS_FITTED = 128  # columns of a union whose fit is cheap, whatever it proves
 
 
+@bundle
 class FlatProblem(NamedTuple):
     """A `SubsetProblem` with its costs in units of loss."""
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.numerics import Design, SubsetProblem
-from exactlogit.numerics.kernels import Slots, Workspace, flow_kernel
+from exactlogit.numerics.kernels import Slots, Workspace, bundle, kernel
 from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.bounds.minorant import Minorants
 from exactlogit_backends.native.proof.problem import FlatProblem
@@ -15,6 +15,7 @@ from exactlogit_backends.native.proof.stack import TOP, Stack
 from exactlogit_backends.native.proof.summary import CUTOFF, NodeSummary, summarise
 
 
+@bundle
 class Prover(NamedTuple):
     design: Design
     problem: FlatProblem
@@ -56,7 +57,7 @@ def gap_at_top(prover: Prover) -> float:
     return float(prover.cutoffs[CUTOFF] - bound)
 
 
-@flow_kernel
+@kernel
 def summarise_top(prover: Prover) -> NodeSummary:
     stack, level = prover.stack, prover.stack.counts[TOP]
     bounds = stack.loss_bound[level], stack.relaxed_bound[level]

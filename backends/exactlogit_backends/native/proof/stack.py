@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics.kernels import BANNED, FREE, Labels, kernel
+from exactlogit.numerics.kernels import BANNED, FREE, Labels, bundle, kernel
 from exactlogit.plugin import Bools, Floats, Ints
 from exactlogit_backends.native.proof.summary import NodeSummary
 
@@ -15,6 +15,7 @@ BOTTOM, TOP, NODES, TIE_NODES = range(4)
 NO_MINORANT = -1
 
 
+@bundle
 class Stack(NamedTuple):
     """A node may use what the levels below it have stored, which stays until it is done."""
 

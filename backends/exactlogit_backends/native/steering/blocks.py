@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactlogit.numerics.kernels import FREE, Labels, Slots, flow_kernel, kernel
+from exactlogit.numerics.kernels import FREE, Labels, Slots, bundle, kernel
 from exactlogit.plugin import Bools, Floats, Ints
 from exactlogit_backends.native.proof.problem import FlatProblem
 from exactlogit_backends.native.proof.summary import NodeSummary
@@ -51,6 +51,7 @@ class BlockPlan(NamedTuple):
     enough: float  # the union's loss without it at which it is complete
 
 
+@bundle
 class Brancher(NamedTuple):
     """The block, and each variable's scores: the loss from dropping it and the gain from adding."""
 
@@ -67,7 +68,7 @@ class Brancher(NamedTuple):
         return cls(block, drop, gain, SELECTORS.index(selector), largest)
 
 
-@flow_kernel
+@kernel
 def choose_block(
     problem: FlatProblem,
     labels: Labels,

@@ -22,10 +22,10 @@ from exactlogit.numerics.kernels import (
     TARGET,
     UPPER,
     Workspace,
+    bundle,
     combine,
     evaluate_rows,
     expand,
-    flow_kernel,
     gradient_noise,
     kernel,
     load_columns,
@@ -42,6 +42,7 @@ ENTERING = 5  # columns that may join in one round
 DAMPING = 1e-4  # of the ridge, for columns that share theirs
 
 
+@bundle
 class Relaxation(NamedTuple):
     worths: Worths
     starts: Floats  # coefficients for each level of the stack
@@ -56,7 +57,7 @@ class Relaxation(NamedTuple):
         return cls(worths, starts, np.zeros(columns, bool), np.zeros(columns), most, width)
 
 
-@flow_kernel
+@kernel
 def relax(prover: Prover, relaxed: Relaxation, picks: int, cutoff: float) -> None:
     """Bound the node that has been posed. `prover.values` holds the start and the box."""
     design, work, values = prover.design, prover.work, prover.values

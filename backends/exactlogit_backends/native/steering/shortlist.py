@@ -16,6 +16,7 @@ from exactlogit.numerics.kernels import (
     ColumnSet,
     Labels,
     Workspace,
+    bundle,
     choose_columns,
     correlate,
     kernel,
@@ -28,6 +29,7 @@ from exactlogit_backends.native.steering.tableau import Tableaus, size_of
 SHORTLIST = 96
 
 
+@bundle
 class Shortlist(NamedTuple):
     """Scratch space, wide enough for the whole table."""
 
@@ -51,7 +53,7 @@ def keep_shortlist(
     kept: Bools,
 ) -> int:
     """Keep the free variables that the last fit's residuals pull hardest, and count the columns."""
-    chosen, pull, scores = scratch
+    chosen, pull, scores = scratch.chosen, scratch.pull, scratch.score
     size = choose_columns(design, kept, chosen)
     correlate(design.matrix, chosen, work.by_row[RESIDUAL], pull)
     for variable, label in enumerate(labels):

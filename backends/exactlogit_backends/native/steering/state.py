@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from exactlogit.numerics import SubsetProblem
-from exactlogit.numerics.kernels import kernel
+from exactlogit.numerics.kernels import bundle, kernel
 from exactlogit.plugin import Bools, Floats, Ints
 from exactlogit_backends.native.steering.blocks import Brancher
 from exactlogit_backends.native.steering.shortlist import Shortlist
@@ -19,6 +19,7 @@ from exactlogit_backends.native.strategy import Strategy
 PERSPECTIVE_BOUND, LAST_PICKS_BOUND, FLIP_BOUND, MINORANT_BOUND, DEAR_BOUNDS = range(5)
 
 
+@bundle
 class Steering(NamedTuple):
     tableaus: Tableaus
     model: Ints  # for each level of the stack, the number of its tableau of each kind

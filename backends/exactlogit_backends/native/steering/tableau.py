@@ -19,6 +19,7 @@ from exactlogit.numerics.kernels import (
     UPPER,
     Workspace,
     aligned_zeros,
+    bundle,
     dot,
     kernel,
     padded_width,
@@ -40,6 +41,7 @@ DAMPING = 1e-7  # of the intercept's curvature: it lets dependent columns be swe
 PINNING = 100.0  # the same, for a coefficient that is pressed against a bound and will stay there
 
 
+@bundle
 class Tableaus(NamedTuple):
     """Numbered tableaus. A *trial* is one whose matrix holds only the sweeps that it has made on
     top of another, which costs a row for each sweep instead of a whole matrix.

@@ -14,7 +14,6 @@ from exactlogit.numerics.kernels import (
     FREE,
     StopRule,
     expand,
-    flow_kernel,
     kernel,
     load_columns,
 )
@@ -55,7 +54,7 @@ STIFFNESS = 0.5
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees
 
 
-@flow_kernel
+@kernel
 def update_model(
     prover: Prover, steering: Steering, kind: int, node: NodeSummary, width: int
 ) -> int:
@@ -107,7 +106,7 @@ def _is_last_of_many(node: NodeSummary, free: int) -> bool:
     return node.picks + node.owed < 2 and free > ALWAYS_FITTED
 
 
-@flow_kernel
+@kernel
 def _doubt(prover: Prover, tableaus: Tableaus, source: int, minorant: int, bounding: bool) -> float:
     """How far off the trial's loss may be. Sweeps of a minorant are exact, but for the bounds."""
     if source == NO_MODEL or (bounding and source == minorant):
@@ -134,7 +133,7 @@ def _stop_rule(is_leaf: bool, is_first: bool, cutoff: float, bounding: bool) -> 
     return StopRule(CONVERGED, cutoff, 0.0 if is_leaf else ROUGHNESS, bounding)
 
 
-@flow_kernel
+@kernel
 def _rebuild(prover: Prover, steering: Steering, number: int, loss: float) -> None:
     """Start a tableau afresh at the fit just made, and leave it swept in the trial."""
     design, work, tableaus = prover.design, prover.work, steering.tableaus

@@ -1,6 +1,6 @@
 """The compiled loop of the depth-first search below one node."""
 
-from exactlogit.numerics.kernels import GRAMS, entry_kernel, flow_kernel
+from exactlogit.numerics.kernels import GRAMS, entry_kernel, kernel
 from exactlogit.plugin import Floats
 from exactlogit_backends.native.proof.prover import Prover, summarise_top
 from exactlogit_backends.native.proof.stack import (
@@ -49,7 +49,7 @@ def explore(
     return PAUSED, 0
 
 
-@flow_kernel
+@kernel
 def _visit(
     prover: Prover, steering: Steering, level: int, width: int, work_done: float
 ) -> tuple[int, int]:

@@ -12,7 +12,6 @@ from exactlogit.numerics.kernels import (
     UPPER,
     Labels,
     entry_kernel,
-    flow_kernel,
     kernel,
 )
 from exactlogit.plugin import Bools
@@ -46,7 +45,7 @@ def explore_relaxed(prover: Prover, relaxed: Relaxation, block: Bools, budget: i
     return PAUSED
 
 
-@flow_kernel
+@kernel
 def _bound_top(prover: Prover, relaxed: Relaxation, level: int, cutoff: float) -> None:
     """Both children will start from the coefficients that this leaves."""
     problem, values, labels = prover.problem, prover.values, prover.stack.labels[level]

@@ -4,8 +4,8 @@ from exactlogit.numerics.kernels.design import MASS, SNAP_CHARGE
 from exactlogit.numerics.kernels.dual import MOST_STRAIN, SAFETY
 from exactlogit.numerics.kernels.jit import (
     aligned_zeros,
+    bundle,
     entry_kernel,
-    flow_kernel,
     kernel,
     summing_kernel,
 )
@@ -73,6 +73,7 @@ __all__ = [
     "StopRule",
     "Workspace",
     "aligned_zeros",
+    "bundle",
     "choose_columns",
     "combine",
     "correlate",
@@ -81,7 +82,6 @@ __all__ = [
     "entry_kernel",
     "evaluate_rows",
     "expand",
-    "flow_kernel",
     "gradient_noise",
     "kernel",
     "least_owed",

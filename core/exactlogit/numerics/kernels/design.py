@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from exactlogit.arrays import Bools, Floats, Ints, starts_of
-from exactlogit.numerics.kernels.jit import aligned_zeros
+from exactlogit.numerics.kernels.jit import aligned_zeros, bundle
 from exactlogit.numerics.loss import row_loss
 
 ROW_PADDING = 32
@@ -20,6 +20,7 @@ WILD_RATIO = 100.0
 MASS, ORDINARY_SIZE, SNAP_CHARGE = range(3)
 
 
+@bundle
 class Matrix(NamedTuple):
     """Padded columns, and the sparse ones among them again, compressed."""
 
@@ -38,6 +39,7 @@ class Matrix(NamedTuple):
         return cls(columns, starts_of(counts), row, value)
 
 
+@bundle
 class Sample(NamedTuple):
     """Rows whose curvatures, each times its `boost`, stand in for those of all the rows."""
 
@@ -50,6 +52,7 @@ class Sample(NamedTuple):
         return cls(Matrix.of(_padded(columns[:, rows]), sparse), rows, boost)
 
 
+@bundle
 class Design(NamedTuple):
     """The loss sum_i weight_i log(1 + exp(-margin_i)) + sum_j ridge_j beta_j^2.
 

@@ -12,45 +12,43 @@ from numba.extending import is_jitted
 from numpy.typing import DTypeLike
 
 from exactlogit.numerics.kernels import numba_internals
+from exactlogit.numerics.kernels.numba_internals.bundles import bundle as bundle
+from exactlogit.numerics.kernels.numba_internals.dispatchers import EntryKernel, InnerKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_LINE = 64
 
 # "contract" fuses multiply-adds and "reassoc" reorders sums; neither assumes values are finite.
-_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return _compile(function, no_cpython_wrapper=True, fastmath={"contract"})
+    return _compile(function, InnerKernel, fastmath={"contract"})
 
 
 def summing_kernel(function: Function) -> Function:
     """Compile a kernel whose sums may be taken in any order, so that they vectorise."""
-    return _compile(function, no_cpython_wrapper=True, fastmath={"contract", "reassoc"})
+    return _compile(function, InnerKernel, fastmath={"contract", "reassoc"})
 
 
 def inlined_kernel(function: Function) -> Function:
     """Compile a scalar function that must melt into the loop that calls it."""
-    return _compile(function, no_cpython_wrapper=True, fastmath={"contract"}, forceinline=True)
-
-
-def flow_kernel(function: Function) -> Function:
-    """Compile a function that only directs large kernels, by pasting it into its one caller.
-
-    numba optimises a callee again at every level above it, so each real level costs seconds.
-    """
-    return _compile(function, inline="always")
+    return _compile(function, InnerKernel, fastmath={"contract"}, forceinline=True)
 
 
 def entry_kernel(function: Function) -> Function:
-    """Compile a kernel that Python calls, and cache it on disk with all that it calls."""
+    """Compile a kernel that Python calls, and cache it on disk with all that it calls.
+
+    Other entry kernels share it and hold no copy. They go by the annotation of its result.
+    """
     # numba notices changes to this function's file only. The cache is filed under the qualified
     # name, so a digest there covers the folders of its callees too.
-    folders = sorted({file.parent for file in _files_behind(function, {Path(__file__)})})
+    files = _files_behind(function, {Path(__file__), Path(numba_internals.__file__)})
+    folders = sorted({file.parent for file in files})
     function.__qualname__ += "_" + _digest(*folders)
-    return _compile(function, cached=True, fastmath={"contract"})
+    return _compile(function, EntryKernel, fastmath={"contract"})
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -61,13 +59,10 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
-def _compile(function: Function, cached: bool = False, **options: Any) -> Function:
-    compiled: Any = numba.njit(**_COMMON, **numba_internals.WITHOUT_RUNTIME, **options)(function)
-    if compiled is function:  # under NUMBA_DISABLE_JIT, where 1 / 0 must be as quiet as compiled
-        return np.errstate(all="ignore")(function) if cached else function
-    numba_internals.ignore_literals(compiled)
-    if cached:
-        numba_internals.cache_if_possible(compiled)
+def _compile(function: Function, kind: type, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:  # 1 / 0 must be as quiet as it is compiled
+        return np.errstate(all="ignore")(function) if kind is EntryKernel else function
+    compiled: Function = kind(function, {}, _COMMON | options)
     return compiled
 
 

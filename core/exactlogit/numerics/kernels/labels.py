@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlogit.arrays import Bools, Floats, Ints
-from exactlogit.numerics.kernels.jit import kernel
+from exactlogit.numerics.kernels.jit import bundle, kernel
 
 BANNED, FREE = -1, 0
 
 Labels = NDArray[np.int32]
 
 
+@bundle
 class Slots(NamedTuple):
     """Scratch space: an entry for each slot number, and a flag for each variable."""
 

@@ -13,7 +13,7 @@ from numpy import uint64
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.kernels.jit import aligned_zeros, kernel
+from exactlogit.numerics.kernels.jit import aligned_zeros, bundle, kernel
 from exactlogit.numerics.kernels.products import ColumnSet
 
 LOANS = 16
@@ -21,6 +21,7 @@ FEWEST_ROWS, FEWEST_COLUMNS = 512, 12  # a smaller Gram product costs less than 
 MOST_COLUMNS = 256
 
 
+@bundle
 class Loans(NamedTuple):
     gram: Floats
     gram_weight: Floats

@@ -7,7 +7,7 @@ import numpy as np
 from exactlogit.arrays import Bools, Floats
 from exactlogit.numerics.kernels.design import Design, Sample, stiffness_share
 from exactlogit.numerics.kernels.dual import dual_value, relieve_strained_rows
-from exactlogit.numerics.kernels.jit import entry_kernel, flow_kernel, kernel
+from exactlogit.numerics.kernels.jit import entry_kernel, kernel
 from exactlogit.numerics.kernels.loans import FEWEST_COLUMNS, borrow, lend
 from exactlogit.numerics.kernels.products import (
     choose_columns,
@@ -121,7 +121,7 @@ def minimise(
     return loss, bound
 
 
-@flow_kernel
+@kernel
 def _start(design: Design, work: Workspace, wanted: Bools, values: Floats) -> float:
     """Begin at the given start, unless it is much worse than the intercept alone: then there."""
     loss = np.inf
@@ -166,7 +166,7 @@ def _place(design: Design, work: Workspace, wanted: Bools, values: Floats) -> fl
     return _loss_along(design, work, margin, columns[BETA], 0.0)
 
 
-@kernel
+@entry_kernel
 def expand(design: Design, work: Workspace, slack: float, stiffness: float, sampled: bool) -> None:
     """Set the gradient and Gram matrix, without rows whose losses sum to less than `slack`.
 
@@ -238,7 +238,7 @@ def _set_gradient(design: Design, work: Workspace) -> None:
         gradient[j] -= 2.0 * design.ridge[work.chosen.column[j]] * work.by_column[BETA, j]
 
 
-@flow_kernel
+@kernel
 def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled: bool) -> float:
     """The dual bound of the current step, redone without strained rows while that may pay."""
     step, shift = work.by_column[STEP], work.by_row[SHIFT]

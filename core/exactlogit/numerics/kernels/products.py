@@ -11,12 +11,13 @@ from numpy import uint64
 
 from exactlogit.arrays import Floats, Ints
 from exactlogit.numerics.kernels.design import Design, Matrix
-from exactlogit.numerics.kernels.jit import kernel, summing_kernel
+from exactlogit.numerics.kernels.jit import bundle, kernel, summing_kernel
 
 ROW_BLOCK = 1024  # rows of a Gram product that stay in cache together
 GROUP = 4
 
 
+@bundle
 class ColumnSet(NamedTuple):
     """The columns of one fit, dense ones first. Vectors and matrices follow this order."""
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from exactlogit.arrays import Floats, SparseRows
-from exactlogit.numerics.kernels.jit import kernel
+from exactlogit.numerics.kernels.jit import bundle, kernel
 from exactlogit.numerics.kernels.labels import BANNED, FREE, Labels, Slots
 
 
+@bundle
 class Shortfall(NamedTuple):
     picks: int
     members: int  # how many variables `Slots.owing` flags

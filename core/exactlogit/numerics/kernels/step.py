@@ -5,7 +5,7 @@ import math
 from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import Design
 from exactlogit.numerics.kernels.faint_pivots import gram_times_by_rows, settle_pivots
-from exactlogit.numerics.kernels.jit import kernel
+from exactlogit.numerics.kernels.jit import entry_kernel, kernel
 from exactlogit.numerics.kernels.products import dot
 from exactlogit.numerics.kernels.rounding import skips_wild_column
 from exactlogit.numerics.kernels.triangular import factor_gram, factor_rows, substitute
@@ -36,7 +36,7 @@ def gradient_noise(loss: float) -> float:
     return min(0.1 * math.sqrt(loss), 1.0 + 0.01 * math.sqrt(loss))
 
 
-@kernel
+@entry_kernel
 def newton_step(
     design: Design, work: Workspace, step: Floats, noise: float, thorough: bool
 ) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactlogit.arrays import Bools, Floats, Ints
 from exactlogit.numerics.kernels.design import Design
-from exactlogit.numerics.kernels.jit import aligned_zeros
+from exactlogit.numerics.kernels.jit import aligned_zeros, bundle
 from exactlogit.numerics.kernels.loans import Loans
 from exactlogit.numerics.kernels.products import GROUP, ColumnSet
 from exactlogit.runtime.memory import require_memory
@@ -48,6 +48,7 @@ from exactlogit.runtime.memory import require_memory
 FITS, GRAMS, STEPS, ROTATIONS = range(4)
 
 
+@bundle
 class Workspace(NamedTuple):
     chosen: ColumnSet
     by_row: Floats

@@ -21,8 +21,8 @@ from exactlogit.numerics.kernels import (
     SAFETY,
     STEP,
     Workspace,
+    bundle,
     dot,
-    flow_kernel,
     gradient_noise,
     kernel,
     newton_step,
@@ -61,6 +61,7 @@ def build_minorant(
     return Minorant(np.flatnonzero(wanted), matrix, anchor.gradient + pull, constant, cap)
 
 
+@bundle
 class Minorants(NamedTuple):
     """One for each level of a stack, as the kernels read them."""
 
@@ -89,7 +90,7 @@ class Minorants(NamedTuple):
         self.constant[level], self.cap[level] = minorant.constant, minorant.cap
 
 
-@flow_kernel
+@kernel
 def minorant_bound(
     design: Design, work: Workspace, minorants: Minorants, level: int, beta: Floats
 ) -> float:

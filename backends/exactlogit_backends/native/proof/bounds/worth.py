@@ -27,6 +27,7 @@ from exactlogit.numerics.kernels import (
     Labels,
     Slots,
     Workspace,
+    bundle,
     choose_columns,
     correlate,
     kernel,
@@ -39,6 +40,7 @@ from exactlogit_backends.native.proof.problem import FlatProblem
 ROUNDING = 1e-12  # of each term, so that every sum of them is still a bound
 
 
+@bundle
 class Worths(NamedTuple):
     """One node's columns and their worths. Entries are by design column unless said."""
 
