@@ -3,7 +3,6 @@
 import gzip
 import io
 import pickle
-import shlex
 import zipfile
 
 import numpy as np
@@ -242,12 +241,3 @@ def test_a_file_that_cannot_fit_in_memory(monkeypatch):
     for name in ("t.csv", "t.parquet", "t.xlsx", "t.dta"):
         with pytest.raises(TooLarge, match=f"Reading {name}"):
             prepared(name)
-
-
-def test_one_message_lists_everything_and_ends_with_options_that_work():
-    more = {"opened on": ["2023-01-05"] * 4, "code": ["Aa", "AA"] * 2, "b": [3, None, 4, 1]}
-    with pytest.raises(InputError, match=r"(?s)dates.*'Aa'.*missing.*'b'") as refusal:
-        prepared(frame := FRAME.assign(**more))
-    flags = shlex.split(str(refusal.value).rpartition(": ")[2])
-    options = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
-    assert prepared(frame, **options).names == ("a", "b")

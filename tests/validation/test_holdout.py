@@ -76,7 +76,7 @@ def test_a_split_by_level(credit):
     ],
 )
 def test_a_split_that_cannot_be_made_is_refused(dated, given, reason):
-    frame = dated.assign(written=dated.day.dt.strftime("%d/%m/%Y"))
+    frame = dated.assign(written=dated.day.dt.strftime("%d/%m/%y"))
     with pytest.raises(InputError, match=reason):
         select(frame, "default", columns="age", **given)
 

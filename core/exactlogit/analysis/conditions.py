@@ -10,15 +10,14 @@ from exactlogit.analysis.parts import column_of
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.encoding.sources import level_position, merged_levels
 from exactlogit.data.options import DataOptions, split_names
-from exactlogit.data.reading.cells import as_levels, as_numbers, read_value
-from exactlogit.data.reading.dates import are_months
+from exactlogit.data.reading.cells import as_numbers, read_value
+from exactlogit.data.reading.dates import are_months, read_dates
 from exactlogit.data.reading.table import Coded, Table, is_missing, subject
 from exactlogit.errors import InputError
 
 ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|>|<|==?)\s*(.*)")
-_QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])", re.IGNORECASE)
 
 
 class Condition(NamedTuple):
@@ -45,7 +44,7 @@ def rows_where(table: Table, condition: Condition, among: Bools, options: DataOp
         return among & np.isin(coded.codes, wanted)
     values = _ordered(column, name)
     dated = values.dtype.kind == "M"
-    limit: Any = _dates([condition.value])[0] if dated else read_value(condition.value)
+    limit: Any = read_dates([condition.value])[0] if dated else read_value(condition.value)
     if limit is None or limit != limit:
         kind = "dates, such as 2024-01-31" if dated else "numbers"
         raise InputError(f"{subject(name)} holds {kind}, and {condition.value!r} is not one.")
@@ -65,8 +64,7 @@ def latest_rows(
     values = _ordered(column, name)
     if values.dtype.kind != "M":
         return Condition(name, ">=", np.format_float_positional(values[row], trim="-"))
-    texts = as_levels(column.columns[name])
-    return Condition(name, ">=", str(texts.values[texts.codes[row]]))
+    return Condition(name, ">=", str(np.datetime_as_string(values[row], unit="auto")))
 
 
 def _complete(table: Table, name: str, among: Bools, options: DataOptions) -> tuple[Table, str]:
@@ -78,7 +76,7 @@ def _complete(table: Table, name: str, among: Bools, options: DataOptions) -> tu
 
 
 def _ordered(column: Table, name: str) -> np.ndarray:
-    """Numbers or dates. 03/04/2024 is refused, for a wrong guess would mix past and future."""
+    """Numbers or dates. Doubtful dates are refused: a wrong guess would mix past and future."""
     cells = column.columns[name]
     if not isinstance(cells, Coded):
         return as_numbers(column, name)
@@ -87,20 +85,12 @@ def _ordered(column: Table, name: str) -> np.ndarray:
         read_value(t, column.notation.decimal) is not None for t in texts
     ):
         return as_numbers(column, name)
-    dates = _dates(texts)
+    dates = read_dates(texts)
     if np.isnat(dates).any():
         row, value = cells.first(np.isnat(dates).tolist())
         raise InputError(
             f"{subject(name)} holds {value!r:.60} in {column.where(row)}. To order the rows, "
-            "it must hold numbers, or dates written as 2024-01-31, 2024-01 or 2024Q1. To hold out "
-            f"some of its levels, write '{name}=A,B'."
+            "it must hold numbers, or dates that can be read in only one way, such as 2024-01-31, "
+            f"31 Jan 2024 or 2024Q1. To hold out some of its levels, write '{name}=A,B'."
         )
     return np.append(dates, np.datetime64("NaT"))[cells.codes]
-
-
-def _dates(texts: list[str]) -> np.ndarray:
-    import pandas as pd
-
-    months = [_QUARTER.sub(lambda q: f"{q[1]}-{3 * int(q[2]) - 2:02}", text) for text in texts]
-    parsed = pd.to_datetime(months, format="ISO8601", errors="coerce", utc=True)
-    return parsed.tz_localize(None).to_numpy()

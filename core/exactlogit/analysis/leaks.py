@@ -1,4 +1,4 @@
-"""Reasons not to ship a model that its proof cannot see: probable leaks, and too few events.
+"""Reasons not to ship a model that its proof cannot see: leaks, codes, and too few events.
 
 A column all but determines the target if a rule on it alone has a sensitivity and a specificity
 that sum to at least 1 + LEAKING. That measure (Youden's) does not depend on how rare the event is.
@@ -16,6 +16,7 @@ from exactlogit.problem.problem import Problem
 LEAKING = 0.9
 LEAST_OF_A_CLASS = 8  # chance alone would set fewer rows apart
 FEW_GROUPS = 10
+MOST_CODES = 20  # a number with more values is a measurement, and its equal values are no group
 # Rows of each class, and the most neighbours of unlike class: noise has 0.5, and a leak 0.1.
 SCREENS = ((20, 0.4), (100, 0.3))
 EVENTS_PER_COEFFICIENT = 10  # Peduzzi et al. (1996), doi:10.1016/S0895-4356(96)00236-3
@@ -24,10 +25,28 @@ LEAK = (
     "Probable leak: the target is all but determined by {}. If that is known only after the "
     "outcome, the model will fail on new rows. Leave it out with the option `drop`."
 )
+CODES = (
+    "Probable codes for 'unknown' count as numbers here, which can decide the variables and their "
+    "coefficients: {}. List them in the option `missing_marks`."
+)
+
+
+def column_warnings(problem: Problem) -> list[str]:
+    """They cover every candidate that the rules allow: one that is not chosen can be at fault."""
+    return [*leak_warnings(problem), *_code_warnings(problem)]
+
+
+def _code_warnings(problem: Problem) -> list[str]:
+    data, allowed = problem.dataset, _allowed(problem)
+    marks = [
+        f"{name}={','.join(codes)}"
+        for name, codes in data.codes.items()
+        if allowed[data.readers.get(name, [])].any()
+    ]
+    return [CODES.format(listed(marks))] if marks else []
 
 
 def leak_warnings(problem: Problem) -> list[str]:
-    """They cover every candidate that the rules allow, since one leak can hide another."""
     data = problem.dataset
     smaller = min(max(rows.sum(), data.weights @ rows) for rows in (data.y, ~data.y))
     if smaller < LEAST_OF_A_CLASS:
@@ -90,7 +109,9 @@ def _strengths(data: Dataset, variable: int) -> Iterator[float]:
     elif len(data.variables[variable].sources) < 2:
         for column in x.T:
             ranks = np.unique(column, return_inverse=True)[1]
-            yield max(_by_interval(*_class_shares(data, ranks)), _by_group(data, ranks))
+            yield _by_interval(*_class_shares(data, ranks))
+            if ranks.max() < MOST_CODES:
+                yield _by_group(data, ranks)
 
 
 def _class_shares(data: Dataset, groups: Ints) -> tuple[Floats, Floats]:
@@ -109,6 +130,17 @@ def _by_group(data: Dataset, groups: Ints) -> float:
     events, others = _class_shares(data, groups)
     lead = np.where(data.y, 1, -1) * (events - others)[groups]
     totals = np.bincount(data.y, data.weights)[data.y.astype(int)]
-    # In a table of counts, a row stands for many. Among many groups it may be one with a weight.
-    own = np.minimum(data.weights, 1 if len(events) <= FEW_GROUPS else np.inf)
-    return float((data.weights / totals) @ (lead > own / totals * (1 + 1e-9))) - 1
+
+    def without(own: Floats) -> float:
+        return float((data.weights / totals) @ (lead > own / totals * (1 + 1e-9))) - 1
+
+    if len(events) <= FEW_GROUPS:  # a row may stand for many, as in a table of counts
+        return without(np.minimum(data.weights, 1))
+    strength = without(data.weights)
+    return without(_with_repeats(data)) if strength >= LEAKING else strength
+
+
+def _with_repeats(data: Dataset) -> Floats:
+    """Each row's weight with that of its copies, which are no evidence for it."""
+    copies = np.unique(np.c_[data.x, data.y], axis=0, return_inverse=True)[1].ravel()
+    return np.bincount(copies, data.weights)[copies].astype(float)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from exactlogit.analysis.evaluation import Measures
-from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
+from exactlogit.analysis.leaks import column_warnings, few_events_warnings
 from exactlogit.analysis.sample import Sample
 from exactlogit.arrays import Floats, Ints
 from exactlogit.deploy.model import ScoringModel
@@ -40,7 +40,7 @@ class Shippable(Outcome, ABC):
         """Reasons to think twice before shipping the model, whatever its status."""
         few_events = few_events_warnings(self.problem.dataset, self.degrees)
         of_test = self.held_out.warnings if self.held_out else []
-        return [*leak_warnings(self.problem), *self.refit_warnings, *few_events, *of_test]
+        return [*column_warnings(self.problem), *self.refit_warnings, *few_events, *of_test]
 
     @cached_property
     def on_training(self) -> Measures:

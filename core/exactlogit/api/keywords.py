@@ -129,7 +129,7 @@ class ScorecardKeywords(SelectKeywords, total=False):
     pdo: float
 
 
-class RiskScoreKeywords(TableKeywords, total=False):
+class RiskScoreKeywords(TableKeywords, SplitKeywords, total=False):
     max_points: int
     scale: float | None
 

@@ -90,7 +90,20 @@ class SplitOptions(OptionSet):
         return self
 
 
-class SelectOptions(SplitOptions, Options):
+class HeldOutOptions(SplitOptions, Options):
+    """The options that make a model of some rows, and judge it on the others."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_p_value(self) -> Self:
+        if self.group is not None and self.limits_p_values:
+            raise ValueError(
+                "The rule `max_p` takes the rows to be independent, so it cannot limit the "
+                "p-values that allow for `group`. Give only one of the two"
+            )
+        return self
+
+
+class SelectOptions(HeldOutOptions):
     """All the options of `select`."""
 
     @property

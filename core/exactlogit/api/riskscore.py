@@ -6,9 +6,7 @@ from exactlogit.analysis.deadline import Deadline
 from exactlogit.api.keywords import RiskScoreKeywords, spelled_out
 from exactlogit.api.result import warn_of
 from exactlogit.api.riskscore_options import RiskScoreOptions
-from exactlogit.api.select import state_problem
-from exactlogit.arrays import Floats
-from exactlogit.data.prepare import prepare
+from exactlogit.api.select import prepared_search
 from exactlogit.deploy.scoring import Scores
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.problem.problem import Problem
@@ -25,10 +23,6 @@ class RiskScore(BestScore):
     `status` is "optimal" only if `objective - bound` is at most 1e-4.
     """
 
-    def predict_proba(self, table: Any, *, offset: Any = None, **reading: Any) -> Floats:
-        """The event's probability for each row. Columns are matched by name."""
-        return self.model.predict_proba(table, offset=offset, **reading)
-
     def score(self, table: Any, **reading: Any) -> Scores:
         """Each row's total, as `points`, and its `probability`."""
         return self.model.score(table, **reading)
@@ -36,10 +30,6 @@ class RiskScore(BestScore):
     def summary(self) -> str:
         """The text that `exactlogit riskscore` prints."""
         return summarise_score(self)
-
-    def save(self, path: PathLike) -> None:
-        """Write the score as JSON, for `exactlogit.load_model` and `exactlogit predict`."""
-        self.model.save(path)
 
     def report(self, path: PathLike, *, options: dict[str, Any] | None = None) -> None:
         """Write one self-contained HTML page. It lists `options` beside those the score knows."""
@@ -56,6 +46,7 @@ class RiskScore(BestScore):
             "event": self.event if isinstance(self.event, int | float) else str(self.event),
             "risks": [risk._asdict() for risk in self.risks],
             **{name: getattr(self.run, name) for name in run},
+            **({"held_out": self.held_out.to_dict()} if self.held_out else {}),
             "notes": self.notes,
             "warnings": self.warnings,
         }
@@ -74,12 +65,12 @@ class RiskScore(BestScore):
 def riskscore(X: Any, y: Any = None, **options: Unpack[RiskScoreKeywords]) -> RiskScore:
     """Find the likeliest score that gives whole points to at most k variables, and prove it.
 
-    `X` and `y` are as for `select`, and so are the options for data, rules and limits.
+    `X` and `y` are as for `select`, and so are the options for data, held-out rows, rules and
+    limits.
     """
     with memory_errors_explained():
         parsed = RiskScoreOptions.parse(options)
-        deadline = Deadline.after(parsed.time_limit)
-        result = best_score(state_problem(prepare(X, y, parsed), parsed), parsed, deadline)
+        result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), best_score)()
     warn_of(result.warnings)
     return result
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, create_model, model_validator
 
-from exactlogit.api.options import Options, OutputOptions
+from exactlogit.api.options import HeldOutOptions, Options, OutputOptions
 from exactlogit.runtime.optionset import Flag
 from exactlogit.solve.options import SWITCHES
 
@@ -18,7 +18,7 @@ UNAVAILABLE = (
 )
 
 if TYPE_CHECKING:
-    _Available = Options
+    _Available = HeldOutOptions
 else:
     _hidden = {
         name: (
@@ -27,7 +27,7 @@ else:
         )
         for name in UNAVAILABLE
     }
-    _Available = create_model("Available", __base__=Options, **_hidden)
+    _Available = create_model("Available", __base__=HeldOutOptions, **_hidden)
 
 
 class RiskScoreOptions(_Available):
@@ -44,6 +44,10 @@ class RiskScoreOptions(_Available):
         description="Fix the log-odds that a point is worth, and make the intercept a whole number "
         "of points. By default both are fitted.",
     )
+
+    @property
+    def reversed_by_event(self) -> str:
+        return "A risk score's points"
 
     @model_validator(mode="after")
     def _all_are_available(self) -> Self:

@@ -9,11 +9,9 @@ from exactlogit.api.keywords import ScorecardKeywords, spelled_out
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.scorecard_options import ScorecardOptions
 from exactlogit.api.select import Search, best_model, final_model, prepared_search
-from exactlogit.data.dataset import Dataset
 from exactlogit.deploy.card import Card, Scale, require_bins
 from exactlogit.deploy.model import ScoringModel
 from exactlogit.deploy.scoring import Scores
-from exactlogit.errors import InputError
 from exactlogit.problem.problem import Problem
 from exactlogit.report.card import card_section
 from exactlogit.report.layout import section_text
@@ -83,26 +81,17 @@ def scorecard(X: Any, y: Any = None, **options: Unpack[ScorecardKeywords]) -> Sc
         parsed = ScorecardOptions.parse(options)
         result = prepared_search(X, y, parsed, Deadline.after(parsed.time_limit), final_card)()
     warn_of(result.warnings)
-    return cast(Scorecard, result)
+    return result
 
 
 def best_card(
     problem: Problem, options: ScorecardOptions, deadline: Deadline, search: Search = best_model
 ) -> Scorecard:
-    _require_suitable(problem.dataset)
+    assert problem.dataset.encoder is not None
+    require_bins(problem.dataset.encoder)
     result = search(problem, options, deadline)
     found = {each.name: getattr(result, each.name) for each in fields(result)}
     return Scorecard(**found, scale=options.scale)
 
 
 final_card = partial(best_card, search=final_model)
-
-
-def _require_suitable(data: Dataset) -> None:
-    assert data.encoder is not None
-    require_bins(data.encoder)
-    if data.event_is_a_guess:
-        raise InputError(
-            "A scorecard gives fewer points the likelier the event is, so it has to know the bad "
-            f"outcome. Set the option `event` to {data.non_event!r} or {data.event!r}."
-        )

@@ -31,6 +31,10 @@ class ScorecardOptions(_CardOptions, Scale, SelectOptions):  # type: ignore[misc
     """All the options of `scorecard`."""
 
     @property
+    def reversed_by_event(self) -> str:
+        return "A scorecard's points, which fall as the bad outcome grows likelier,"
+
+    @property
     def scale(self) -> Scale:
         return Scale(**self.model_dump(include=set(Scale.model_fields)))
 

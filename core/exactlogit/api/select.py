@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 from exactlogit.analysis.deadline import Deadline
+from exactlogit.analysis.shippable import Shippable
 from exactlogit.api.keywords import SelectKeywords, spelled_out
-from exactlogit.api.options import Options, SelectOptions
+from exactlogit.api.options import HeldOutOptions, Options, SelectOptions
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.splits import split_table
 from exactlogit.data.dataset import Dataset
+from exactlogit.data.encoding.labels import event_in_doubt
+from exactlogit.errors import InputError
 from exactlogit.problem.criteria import Criterion, require_observations
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import signals_held
@@ -17,6 +20,7 @@ from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.solve.partial.solving import solve_or_prove_part
 from exactlogit.solve.pipeline import solve
 
+Found = TypeVar("Found", bound=Shippable)
 Search = Callable[[Problem, Any, Deadline], Result]
 
 
@@ -39,10 +43,10 @@ def select(X: Any, y: Any = None, **options: Unpack[SelectKeywords]) -> Result:
 def prepared_search(
     X: Any,
     y: Any,
-    options: SelectOptions,
+    options: HeldOutOptions,
     deadline: Deadline,
-    search: Search,
-) -> Callable[[], Result]:
+    search: Callable[[Problem, Any, Deadline], Found],
+) -> Callable[[], Found]:
     """The search on the training rows, ready to run. Bad input has been refused by then."""
     split = split_table(X, y, options, options)
     dataset = split.dataset()
@@ -66,6 +70,8 @@ def final_model(problem: Problem, options: Options, deadline: Deadline) -> Resul
 
 def state_problem(dataset: Dataset, options: Options) -> Problem:
     """The question that the options ask of a dataset."""
+    if dataset.event_is_a_guess and (what := options.reversed_by_event):
+        raise InputError(event_in_doubt(what, dataset.event, dataset.non_event))
     unnamed: Criterion | None = "gic" if options.penalty else "bic" if options.k is None else None
     criterion = options.criterion or unnamed
     require_observations(criterion, dataset.observations)

@@ -11,7 +11,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from exactlogit.api.config import read_config
-from exactlogit.api.options import Options, SelectOptions
+from exactlogit.api.options import HeldOutOptions, Options
 from exactlogit.cli.help import heading_of
 from exactlogit.data.bin_options import BY_COLUMN
 from exactlogit.errors import InputError
@@ -20,10 +20,10 @@ from exactlogit.runtime.optionset import Flag, OptionSet
 
 # One more --exclude must not let in what a policy file bans.
 ADDING = {*RuleOptions.model_fields, "drop", "categorical", "missing_marks", *BY_COLUMN}
-# One file serves fit, path, stability and validate, and each passes over the others' own keys.
+# One file serves every command that makes a model, and each passes over the others' own keys.
 OF_ONE_COMMAND = {
     *("save", "report", "worth", "top", "margin", "checkpoint", "plateau", "resamples", "method"),
-    *("base_score", "base_odds", "pdo", "card"),
+    *("base_score", "base_odds", "pdo", "card", "max_points", "scale"),
 }
 
 Command = Callable[..., None]
@@ -46,7 +46,7 @@ def with_flags(
     for name, info in (field for kind in kinds for field in kind.model_fields.items()):
         if not _flag(info).hidden and name not in without:
             fields.setdefault(name, info)
-    shares_files = issubclass(kinds[0], SelectOptions)
+    shares_files = issubclass(kinds[0], HeldOutOptions)
     foreign = OF_ONE_COMMAND - fields.keys() if shares_files else set()
 
     def decorate(command: Command) -> Command:

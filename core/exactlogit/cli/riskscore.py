@@ -26,20 +26,19 @@ def riskscore(
     """Find the best risk score with whole points, and prove it."""
     from exactlogit.analysis.deadline import Deadline
     from exactlogit.api.riskscore import best_score
-    from exactlogit.api.select import state_problem
-    from exactlogit.data.prepare import prepare
+    from exactlogit.api.select import prepared_search
     from exactlogit.report.figures import require_matplotlib
 
     importing = time.perf_counter() - exactlogit.IMPORTED_AT
     table, labels, options = named_table(file, target, example, given, RiskScoreCommandOptions)
     deadline = Deadline.after(options.time_limit)
-    require_writable([options.save, options.report], [file, config])
+    require_writable([options.save, options.report], [file, config, options.test])
     if options.report is not None:
         require_matplotlib()
-    problem = state_problem(prepare(table, labels, options), options)
+    begin = prepared_search(table, labels, options, deadline, best_score)
     # The outputs are written last to first, and a failure in one does not lose the others.
     with signals_held(), ExitStack() as outputs:
-        score = best_score(problem, options, deadline)
+        score = begin()
         run = replace(score.run, startup_seconds=importing + score.run.startup_seconds)
         outputs.callback(show, replace(score, run=run), as_json)
         if options.report is not None:

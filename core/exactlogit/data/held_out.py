@@ -33,6 +33,8 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     given = {"target": y, "weights": options.weights, "sampling_weights": options.sampling_weights}
     arrays = {role: value for role, value in given.items() if not isinstance(value, str)}
     table = encoder.reader(X, [*encoder.sources(), *essential], options, **arrays).table
+    if not len(table):
+        raise InputError("The table has no rows.")
     table = handle_missing(without_zero_weights(table, *names), options.missing, essential)
     weights, sampling = row_weights(table, *names)
     reader = ColumnReader(table, encoder.numbers, encoder.categories, encoder.bins)

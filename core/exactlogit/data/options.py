@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -65,8 +65,6 @@ class FileOptions(OptionSet):
 class DataOptions(BinningOptions, FileOptions):
     """How to read a table and turn it into variables."""
 
-    needs_known_event: ClassVar[bool] = False  # whether the alphabet may not choose the event
-
     event: Annotated[Any, Flag(metavar="LABEL")] = Field(
         default=None, description="The target's label whose probability is modelled."
     )
@@ -116,6 +114,13 @@ class DataOptions(BinningOptions, FileOptions):
         default=MISSING_MARKS,
         description="What stands for a missing value beside an empty cell, in one column or all.",
     )
+
+    @property
+    def reversed_by_event(self) -> str | None:
+        """What would mean the opposite with the other label as the event, if anything would."""
+        if any(trend in ("up", "down") for _, (trend,) in self.trend):
+            return "The option `trend`"
+        return None if self.event_rate is None else "The option `event_rate`"
 
     @model_validator(mode="before")
     @classmethod

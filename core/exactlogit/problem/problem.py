@@ -184,8 +184,8 @@ class Problem:
         data = self.dataset
         try:
             return standardise(data.x, data.y, data.weights, data.offset, self.ridge)
-        except LostDigits as swamped:
-            raise _lost_digits_error(data, swamped.columns - 1) from None
+        except LostDigits as lost:
+            raise _lost_digits_error(data, lost.columns - 1) from None
 
     @cached_property
     def restrictions(self) -> Restrictions:

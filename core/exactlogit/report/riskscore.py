@@ -1,13 +1,13 @@
 """A risk score as plain text, and as a page."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
-from exactlogit.analysis.fitted import FittedModel
 from exactlogit.analysis.submodel import metrics_on
 from exactlogit.arrays import is_binary
 from exactlogit.integer_scores.best import BestScore
 from exactlogit.report import content
+from exactlogit.report.evaluation import detail_sections
 from exactlogit.report.layout import Grid, Section, facts_text, framed, section_text
 from exactlogit.runtime.outputs import PathLike, printable, write_text
 
@@ -17,45 +17,44 @@ HINT = "To turn numbers into yes/no questions first, set the option `binning` to
 
 
 def summarise_score(result: BestScore) -> str:
-    fitted = _as_fitted(result)
     parts = [
-        f"{_goal(result)}\n{printable(content.event(fitted))}",
-        facts_text(content.proof_facts(fitted)),
+        f"{_goal(result)}\n{printable(content.event(result))}",
+        facts_text(content.proof_facts(result)),
         section_text(_card(result)),
         section_text(_risks(result)),
         "Fit on the training rows\n" + facts_text(_fit_facts(result)),
     ]
-    return framed(result.warnings, "\n\n".join(parts), result.notes)
+    if result.held_out:
+        tested = [content.held_out_measures(result), *detail_sections(result.held_out)]
+        parts += map(section_text, tested)
+    return framed(result.warnings, "\n\n".join(parts), _notes(result))
 
 
 def write_score_report(result: BestScore, path: PathLike, stated: Mapping[str, Any]) -> None:
-    from exactlogit.report import plots, record
-    from exactlogit.report.figures import page_axes
+    from exactlogit.report import record
     from exactlogit.report.page import render
+    from exactlogit.report.validation_page import performance_context
 
-    fitted = _as_fitted(result)
     page = render(
         "riskscore.html",
         result=result,
         title=_goal(result),
-        event=content.event(fitted),
+        event=content.event(result),
         meaning=content.MEANINGS[result.status],
         sections=[_card(result), _risks(result)],
-        proof=content.proof_facts(fitted),
-        fit=_fit_facts(result),
-        roc=plots.plot_roc(fitted, ax=page_axes()),
-        calibration=plots.plot_calibration(fitted, ax=page_axes()),
+        proof=content.proof_facts(result),
+        notes=_notes(result),
         rules=[str(rule) for rule in result.problem.rules],
-        data=record.data_facts(fitted),
-        options=record.option_facts(fitted, {"max_points": result.max_points, **stated}),
-        versions=record.versions(fitted),
+        data=record.data_facts(result),
+        options=record.option_facts(result, {"max_points": result.max_points, **stated}),
+        versions=record.versions(result),
+        **performance_context(content.measured(result), None),
     )
     write_text(path, page)
 
 
-def _as_fitted(result: BestScore) -> FittedModel:
-    """A score has all that the shared parts of a report read. It only lacks standard errors."""
-    return cast(FittedModel, result)
+def _notes(result: BestScore) -> list[str]:
+    return [*result.notes, *content.held_out_notes(result)]
 
 
 def _goal(result: BestScore) -> str:

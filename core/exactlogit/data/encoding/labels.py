@@ -45,6 +45,13 @@ def is_a_guess(event: Value, non_event: Value) -> bool:
     return not (_negates(non_event, event) or _PLAINLY_ABSENT.fullmatch(non_event))
 
 
+def event_in_doubt(what: str, event: object, non_event: object) -> str:
+    return (
+        f"{what} would mean the opposite with the other label as the event. Set the option "
+        f"`event` to {non_event!r} or {event!r}."
+    )
+
+
 def is_event(table: Table, name: str, event: Value, non_event: Value) -> Bools:
     coded = _labels(table.columns[name], table.notation.decimal)
     if (missing := is_missing(coded)).any():

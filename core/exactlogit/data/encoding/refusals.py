@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from exactlogit.data.encoding.labels import choose_labels, is_a_guess, is_event
+from exactlogit.data.encoding.labels import choose_labels, event_in_doubt, is_a_guess, is_event
 from exactlogit.data.encoding.rows import refusal_of_gaps
 from exactlogit.data.encoding.specification import Specification, sources_of
 from exactlogit.data.options import DataOptions
@@ -24,7 +24,7 @@ def require_settled(
     others = table.with_columns({n: c for n, c in table.columns.items() if n not in refusals})
     if options.missing == "error" and (gaps := refusal_of_gaps(others)):
         faults.append(Fault(str(gaps), {"missing": "impute"}))
-    if spec.target.column and (faults or options.needs_known_event):
+    if spec.target.column and (faults or options.reversed_by_event):
         try:
             faults += _of_event(table, spec.target.column, options)
         except InputError as error:  # alone, it waits until rows with gaps have been dropped
@@ -45,15 +45,12 @@ def _of_columns(refusals: Mapping[str, InputError], spec: Specification) -> list
 def _of_event(table: Table, target: str, options: DataOptions) -> list[Fault]:
     event, other = choose_labels(table, target, options.event)
     stated = options.event is not None or table.about(target).codes
-    if stated or not (options.needs_known_event and is_a_guess(event, other)):
+    if stated or not options.reversed_by_event or not is_a_guess(event, other):
         return []
     labelled = table.take(~is_missing(table.columns[target]))
     rarer = event if is_event(labelled, target, event, other).mean() <= 0.5 else other
-    text = (
-        "Points would mean the opposite with the wrong label as the event, which is the bad "
-        f"outcome. Set the option `event` to {other!r} or {event!r}. The rarer is {rarer!r}."
-    )
-    return [Fault(text, {"event": rarer})]
+    text = event_in_doubt(options.reversed_by_event, event, other)
+    return [Fault(f"{text} The rarer is {rarer!r}.", {"event": rarer})]
 
 
 def _as_one(faults: list[Fault]) -> InputError:

@@ -1,8 +1,10 @@
-"""Tells dates, months, quarters and durations from the names of levels."""
+"""Tells dates, months, quarters and durations from the names of levels, and reads dates."""
 
 import re
 from collections.abc import Sequence
 from functools import cache
+
+import numpy as np
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch. Each may be cut short.
 MONTHS = """
@@ -15,6 +17,40 @@ MONTHS = """
 """
 _YEAR, _MONTH = r"(19|20)\d\d", r"(0[1-9]|1[0-2])"
 _MONTH_AS_NUMBER = re.compile(rf"(0?[1-9]|1[0-2])\.{_YEAR}|{_YEAR}\.{_MONTH}")
+_QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])", re.IGNORECASE)
+_GAPS = re.compile(r"[-/., ]+")
+_ORDERS = (
+    "%d %m %Y",
+    "%m %d %Y",
+    "%m %Y",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%b %Y",
+    "%d %B %Y",
+    "%B %d %Y",
+    "%B %Y",
+)
+
+
+def read_dates(texts: Sequence[str]) -> np.ndarray:
+    """NaT where a text is no date. A day may come first or second only if the texts show which."""
+    import pandas as pd
+
+    def read(texts: list[str], form: str) -> np.ndarray:
+        return (
+            pd.to_datetime(texts, format=form, errors="coerce", utc=True)
+            .tz_localize(None)
+            .to_numpy()
+        )
+
+    iso = read(
+        [_QUARTER.sub(lambda q: f"{q[1]}-{3 * int(q[2]) - 2:02}", t) for t in texts], "ISO8601"
+    )
+    if not np.isnat(iso).any():
+        return iso
+    spaced = [_GAPS.sub(" ", text) for text in texts]
+    whole = [dates for form in _ORDERS if not np.isnat(dates := read(spaced, form)).any()]
+    return whole[0] if whole and all((dates == whole[0]).all() for dates in whole) else iso
 
 
 def are_months(texts: Sequence[str]) -> bool:

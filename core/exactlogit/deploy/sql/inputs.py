@@ -94,13 +94,13 @@ class Inputs:
         return f"EXISTS (SELECT 1 FROM {self.table} AS t WHERE NOT ({' OR '.join(tests)}))"
 
     def _number(self, name: str) -> str:
-        source, believed = self.numbers[name], f"doubt = {Doubt.NONE}"
+        source, is_certain = self.numbers[name], f"doubt = {Doubt.NONE}"
         if self.encoder.decimal is None:
             own = f"d{list(self.numbers).index(name) + 1}"
             self.doubts[own] = doubt_settled(cell_of(name), self.table, source.unit)
-            believed += f" OR doubt <= (SELECT {own} FROM {DOUBTS})"
+            is_certain += f" OR doubt <= (SELECT {own} FROM {DOUBTS})"
         fill = "NULL" if source.fill is None else number(source.fill)
-        value = case([(self._is_missing(name), fill), (believed, "amount")])
+        value = case([(self._is_missing(name), fill), (is_certain, "amount")])
         return self._named(self._number_cell(name), value)
 
     def _number_cell(self, name: str) -> Cell:

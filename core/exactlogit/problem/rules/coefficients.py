@@ -13,6 +13,7 @@ import numpy as np
 from exactlogit.arrays import Floats, logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.errors import InputError, listed
+from exactlogit.numerics.recalibration import calibrating_shift
 from exactlogit.problem.rules.across import CoefRule
 from exactlogit.problem.rules.arguments import Name, Names, as_range, distinct_names
 from exactlogit.problem.rules.base import CoefficientBound, Rule
@@ -128,15 +129,10 @@ def _steepest_sign(slopes: Floats, but: Sequence[str]) -> Sign:
 
 def _slopes_at_zero(dataset: Dataset, but: Sequence[str]) -> Floats:
     """The log-likelihood's slope along each column at the intercept's own fit, or 0 if spared."""
-    from scipy.optimize import brentq
-
     shares = dataset.weights / dataset.weights.sum()
-
-    def residuals(intercept: float) -> Floats:
-        return dataset.y - logistic(intercept + dataset.offset)
-
-    reach = np.abs(dataset.offset).max() + 1000
-    intercept = brentq(lambda value: shares @ residuals(value), -reach, reach, maxiter=1000)
+    log_odds = dataset.offset + calibrating_shift(dataset.y, dataset.offset, dataset.weights)
     covered, slopes = _covered(dataset, EVERY, but), np.zeros(len(dataset.column_names))
-    slopes[covered] = (np.sqrt(shares) * residuals(intercept)) @ unit_columns(dataset, covered)
+    slopes[covered] = (np.sqrt(shares) * (dataset.y - logistic(log_odds))) @ unit_columns(
+        dataset, covered
+    )
     return slopes
