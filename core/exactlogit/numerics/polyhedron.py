@@ -150,7 +150,8 @@ def _least_quadratic(
     """Minimise |root d|^2 / 2 - pull.d with rows @ d <= slack, by the primal active-set method.
 
     It starts at 0 and never leaves the rows, however singular `root` is. Ties go to the first row,
-    which is Bland's rule against cycling.
+    which is Bland's rule against cycling. A multiplier that is only rounding becomes 0, or in the
+    rows' sum a coefficient with no curvature could make up for all the others.
     """
     rows, lengths = _unit_rows(rows)
     slack, step, multipliers = slack / lengths, np.zeros(len(pull)), np.zeros(len(rows))
@@ -172,7 +173,8 @@ def _least_quadratic(
             break
         active[wrong.argmax()] = False
     step[np.abs(step) < NOISE * np.linalg.norm(step)] = 0.0
-    return step, multipliers.clip(min=0) / lengths
+    multipliers[multipliers < ROUNDING * np.linalg.norm(pull)] = 0.0
+    return step, multipliers / lengths
 
 
 def _newton_move(root: Floats, pull: Floats, held: Floats) -> Floats:
