@@ -37,8 +37,9 @@ MOST_FITS = 50_000  # for one subset's points, when the user has set no limit
 TOTAL = "total"
 
 GAVE_UP = (
-    "Some subset has too many columns for its points to be settled. To go on, give a time limit "
-    "(--time-limit inf has no end). Fewer levels, or a smaller k, would shorten the proof."
+    f"Some subset's points were still unsettled after {MOST_FITS:,} fits, and the bound allows for "
+    "that. To go on, give a time limit (--time-limit inf has no end). Fewer levels, or a smaller "
+    "k, would shorten the proof."
 )
 NO_SCORE = "The search was stopped before it found points that meet the rules. Allow more time."
 FIRTH_USED = (
@@ -156,4 +157,4 @@ def _most_fits(options: SolveOptions) -> float:
 def _stopped_short(outcome: Outcome, options: SolveOptions) -> Outcome:
     if options.node_limit is not None:
         return replace(outcome, status="node_limit")
-    return replace(outcome, status="time_limit", notes=[*outcome.notes, GAVE_UP])
+    return replace(outcome, notes=[*outcome.notes, GAVE_UP])

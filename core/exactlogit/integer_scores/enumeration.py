@@ -23,7 +23,7 @@ OVERSHOOT = 4.0  # in the distance at which a column's points should just reach 
 quietly = np.errstate(over="ignore", invalid="ignore")
 
 
-class Found(NamedTuple):
+class Best(NamedTuple):
     """The best score that was found, if any, and a bound on every score of the lattice."""
 
     score: Score | None = None
@@ -35,16 +35,16 @@ class Found(NamedTuple):
 class Enumeration:
     """Looks for a score that is at or under `cutoff`, and better than the `known` one."""
 
-    def __init__(self, lattice: Lattice, known: Found, cutoff: float, halt: Bools | None) -> None:
+    def __init__(self, lattice: Lattice, known: Best, cutoff: float, halt: Bools | None) -> None:
         self._lattice, self._relaxation, self._halt = lattice, Relaxation(lattice, halt), halt
         self._best, self._cutoff = known, min(cutoff, known.loss - TIE)
         self._closed = np.inf  # a bound on the scores that have been dealt with
 
     @quietly
-    def run(self, most_fits: float) -> Found:
+    def run(self, most_fits: float) -> Best:
         """`most_fits` applies once there is a cutoff, so a first call does find a score."""
         if (self._lattice.fewest > self._lattice.most).any():
-            return Found(bound=np.inf, finished=True)
+            return Best(bound=np.inf, finished=True)
         root = self._root()
         root = root._replace(bound=max(root.bound, self._bound_by_range(root)))
         path: list[Iterator[Node]] = [iter([root])]
@@ -110,7 +110,7 @@ class Enumeration:
     def _settle(self, node: Node) -> None:
         self._closed = min(self._closed, node.bound)
         if node.loss <= self._cutoff:
-            self._best = Found(self._relaxation.score(node), node.loss)
+            self._best = Best(self._relaxation.score(node), node.loss)
             self._cutoff = node.loss - TIE
 
     def _closes(self, node: Node) -> bool:

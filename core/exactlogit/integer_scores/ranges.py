@@ -13,7 +13,7 @@ import numpy as np
 from exactlogit.analysis.deadline import Deadline
 from exactlogit.arrays import Bools, Floats
 from exactlogit.data.dataset import Dataset
-from exactlogit.integer_scores.enumeration import Enumeration, Found
+from exactlogit.integer_scores.enumeration import Best, Enumeration
 from exactlogit.integer_scores.lattice import Lattice, point_ranges
 from exactlogit.integer_scores.scorer import Scorer
 from exactlogit.numerics import Fitter, LocalSearch
@@ -70,4 +70,4 @@ def _ruled_out(problem: Problem, max_points: int, scale: float, deadline: Deadli
     cutoff = min(first, default=np.inf) + CLEARANCE
     whole = Lattice.of(problem, np.arange(columns), max_points, scale)
     union = replace(whole, fewest=np.minimum(whole.fewest, 0), most=np.maximum(whole.most, 0))
-    return Enumeration(union, Found(), cutoff, None).ruled_out_signs(lambda: not deadline.left)
+    return Enumeration(union, Best(), cutoff, None).ruled_out_signs(lambda: not deadline.left)

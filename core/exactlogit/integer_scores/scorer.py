@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from exactlogit.arrays import Bools
-from exactlogit.integer_scores.enumeration import Enumeration, Found
+from exactlogit.integer_scores.enumeration import Best, Enumeration
 from exactlogit.integer_scores.lattice import Lattice, Score
 from exactlogit.numerics import Fit
 from exactlogit.numerics.loss import row_loss
@@ -26,12 +26,12 @@ class Scorer:
     ) -> None:
         self._problem, self._max_points, self._scale = problem, max_points, scale
         self._most_fits = most_fits  # for one subset
-        self._found: dict[bytes, Found] = {}
+        self._found: dict[bytes, Best] = {}
         self._lock = threading.Lock()
         self.gave_up = False  # some subset was left unsettled
 
     def __call__(self, columns: Bools, fit: Fit, cutoff: float, halt: Bools | None) -> Fit:
-        found = self._found.get(columns.tobytes(), Found())
+        found = self._found.get(columns.tobytes(), Best())
         if not (found.finished or (found.score and halt is None)):
             found = self._keep(columns, self._search(columns, found, cutoff, halt))
         bound = max(fit.bound, found.bound)
@@ -40,9 +40,9 @@ class Scorer:
         return self._refit(columns, found.score, bound)
 
     def score_of(self, columns: Bools) -> Score | None:
-        return self._found.get(columns.tobytes(), Found()).score
+        return self._found.get(columns.tobytes(), Best()).score
 
-    def _search(self, columns: Bools, known: Found, cutoff: float, halt: Bools | None) -> Found:
+    def _search(self, columns: Bools, known: Best, cutoff: float, halt: Bools | None) -> Best:
         chosen = np.flatnonzero(columns[1:])
         lattice = Lattice.of(self._problem, chosen, self._max_points, self._scale)
         quick = QUICK_FITS * (1 + len(chosen))
@@ -51,14 +51,14 @@ class Scorer:
         self.gave_up |= halt is not None and not found.finished
         return found
 
-    def _keep(self, columns: Bools, found: Found) -> Found:
+    def _keep(self, columns: Bools, found: Best) -> Best:
         """Two threads may have searched one subset, and each has proven its own bound."""
         with self._lock:
-            other = self._found.get(columns.tobytes(), Found())
+            other = self._found.get(columns.tobytes(), Best())
             best = min(other, found, key=lambda each: each.loss)
             if best.score is None:
                 return found
-            kept = Found(best.score, best.loss, max(other.bound, found.bound), found.finished)
+            kept = Best(best.score, best.loss, max(other.bound, found.bound), found.finished)
             self._found[columns.tobytes()] = kept
             return kept
 
