@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cmp_to_key
 from typing import Any
 
@@ -20,8 +20,6 @@ from exactlogit.presolve.incumbent import refitted
 from exactlogit.problem.problem import Problem
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.verify import PROOF_TOLERANCE, Verdict
-
-Subsets = Iterable[tuple[Bools, Floats | None]]  # each with coefficients that are near its fit
 
 TOO_MANY = (
     "The list stops at the best {:,} subsets, and more may lie within the margin. "
@@ -51,7 +49,7 @@ class Ranking:
     bound: float
     complete: bool  # the list is proven to be the one that was asked for
     notes: tuple[str, ...] = ()
-    least_bound: float = -math.inf  # on the listed subsets
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False, compare=False)  # their fits
 
     @property
     def shares(self) -> dict[str, float]:
@@ -81,21 +79,24 @@ def rank_solution(
 ) -> tuple[Verdict, Ranking]:
     """Refit a back end's own list. If it was stopped in mid-fit, that may change the best."""
     points = (point for point in (solution.x, *solution.runners_up) if point is not None)
-    others = [subset_at(formulated.model, point) for point in points]
-    claimed = solution.outside_bound - formulated.excess if formulated.excess < np.inf else -np.inf
-    outside = max(claimed, verdict.bound)
-    first = verdict.best.selected, verdict.best.fit.beta
-    best, ranking = rank(problem, [*others, first], outside, options, fitter)
+    listed = [_refitted(problem, *subset_at(formulated.model, x), fitter) for x in points]
+    outside = max(formulated.true_bound(solution.outside_bound), verdict.bound)
+    best, ranking = rank(problem, [*listed, verdict.best], outside, options)
     if not best.beats(verdict.best):  # the status speaks of the verdict's own fit
         return verdict, ranking
     return replace(verdict, best=best, bound=min(verdict.bound, best.bound)), ranking
 
 
 def rank(
-    problem: Problem, subsets: Subsets, outside: float, options: SolveOptions, fitter: Fitter
+    problem: Problem, candidates: Iterable[Candidate], outside: float, options: SolveOptions
 ) -> tuple[Candidate, Ranking]:
-    """The best of the subsets, and their list. `outside` is a lower bound on all other subsets."""
-    best, found = _refitted(problem, subsets, fitter)
+    """The best of the candidates, and their list. `outside` is a lower bound on all other subsets.
+
+    Of two fits of one subset, the later counts.
+    """
+    distinct = {each.selected.tobytes(): each for each in candidates}.values()
+    found = sorted(distinct, key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
+    best = _with_margins(found[0], problem.design.margins(found[0].fit.beta))
     reach = best.objective + (np.inf if options.margin is None else options.margin)
     listed = [each for each in found if each.objective <= reach + TIE][: options.most_listed]
     outside = float(min([outside, *(each.bound for each in set(found).difference(listed))]))
@@ -109,22 +110,18 @@ def rank(
         for each, weight in zip(listed, _akaike_weights(problem, listed), strict=True)
     ]
     notes = _why_incomplete(models, outside, reach, options)
-    return best, Ranking(models, outside, not notes, notes, min(each.bound for each in listed))
+    return best, Ranking(models, outside, not notes, notes, tuple(listed))
 
 
-def _refitted(
-    problem: Problem, subsets: Subsets, fitter: Fitter
-) -> tuple[Candidate, list[Candidate]]:
-    """The best fit, and the distinct subsets in order, without their values for each row."""
-    exact = problem.subsets
-    found = []
-    for selected, beta in {each[0].tobytes(): each for each in subsets}.values():
-        if exact.violation(selected):
-            raise PluginError("The back end listed a subset that breaks the rules.")
-        each = refitted(exact, fitter, selected, beta)
-        found.append(replace(each, fit=replace(each.fit, margin=np.empty(0))))
-    found.sort(key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
-    return refitted(exact, fitter, found[0].selected, found[0].fit.beta), found
+def _refitted(problem: Problem, selected: Bools, near: Floats | None, fitter: Fitter) -> Candidate:
+    """Without its margins, since a long list of them would outgrow the table."""
+    if problem.subsets.violation(selected):
+        raise PluginError("The back end listed a subset that breaks the rules.")
+    return _with_margins(refitted(problem.subsets, fitter, selected, near), np.empty(0))
+
+
+def _with_margins(candidate: Candidate, margin: Floats) -> Candidate:
+    return replace(candidate, fit=replace(candidate.fit, margin=margin))
 
 
 def _akaike_weights(problem: Problem, listed: list[Candidate]) -> list[float]:

@@ -8,17 +8,14 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from exactlogit.plugins.backend import Termination
-from exactlogit.presolve.effort import halt_after
 from exactlogit.presolve.lookahead import SEARCH
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.progress import QUIET_SECONDS, roughly
 from exactlogit.solve.options import SolveOptions
 from exactlogit.solve.outcome import Outcome, outcome_of
 from exactlogit.solve.partial.proof import PartialProof
-from exactlogit.solve.pipeline import LEAST_GRACE, solve
+from exactlogit.solve.pipeline import solve
 from exactlogit.solve.record import finished
 from exactlogit.solve.verify import Verdict, status_of
 
@@ -83,13 +80,8 @@ def _improved(outcome: Outcome, best: Candidate, bound: float, options: SolveOpt
 
 
 def _ranking_with(best: Candidate, outcome: Outcome, options: SolveOptions) -> Ranking | None:
-    from exactlogit.numerics import Fitter
     from exactlogit.solve.ranking import rank
 
-    problem, ranking = outcome.problem, outcome.ranking
-    if ranking is None or best is outcome.best:
+    if (ranking := outcome.ranking) is None or best is outcome.best:
         return ranking
-    listed = [(np.isin(problem.dataset.names, each.selected), None) for each in ranking.models]
-    with halt_after(LEAST_GRACE) as halt:
-        subsets = [(best.selected, best.fit.beta), *listed]
-        return rank(problem, subsets, ranking.bound, options, Fitter(problem.design, halt))[1]
+    return rank(outcome.problem, [*ranking.candidates, best], ranking.bound, options)[1]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exactlogit.arrays import Bools, Floats
+from exactlogit.arrays import Bools
 from exactlogit.numerics import Candidate, Fitter, LocalSearch
 from exactlogit.problem.problem import Problem
 from exactlogit.runtime.interrupts import stop_requested
@@ -18,31 +18,29 @@ class Found:
 
     def __init__(self, options: SolveOptions) -> None:
         self.best: Candidate | None = None
-        self.least_bound = math.inf  # on the candidates' own objectives
-        self._options = options
-        self._objectives: dict[bytes, float] = {}
-        self.subsets: list[tuple[Bools, Floats | None]] = []
+        self._options, self._by_subset = options, dict[bytes, Candidate]()
 
     @property
     def objective(self) -> float:
         return self.best.objective if self.best else math.inf
 
-    def add(self, candidate: Candidate) -> None:
-        if candidate.objective < math.inf:
-            self.add_subset(candidate.selected, candidate.objective, candidate.fit.beta)
-            self.least_bound = min(self.least_bound, candidate.bound)
-            if self.best is None or candidate.beats(self.best):
-                self.best = candidate
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._by_subset.values())
 
-    def add_subset(self, selected: Bools, objective: float, beta: Floats | None = None) -> None:
-        if selected.tobytes() not in self._objectives:
-            self._objectives[selected.tobytes()] = objective
-            self.subsets.append((selected, beta))
+    def add(self, candidate: Candidate) -> None:
+        """A subset's later fit replaces its earlier one, unless a time limit has left it worse."""
+        earlier = self._by_subset.get(candidate.selected.tobytes())
+        if candidate.objective == math.inf or (earlier and earlier.beats(candidate)):
+            return
+        self._by_subset[candidate.selected.tobytes()] = candidate
+        if self.best is None or self.best is earlier or candidate.beats(self.best):
+            self.best = candidate
 
     @property
     def cutoff(self) -> float:
         """The objective above which no further subset is wanted."""
-        options, objectives = self._options, sorted(self._objectives.values())
+        options, objectives = self._options, sorted(each.objective for each in self.candidates)
         reach = math.inf if options.margin is None else self.objective + options.margin
         if len(objectives) < options.most_listed:
             return reach

@@ -127,20 +127,19 @@ class Rounds:
 
     def _record(self, outcome: Outcome) -> None:
         """Keep the run's subsets that pass, and cut off one that fails."""
-        best, check, names = outcome.best, self._problem.check, self._problem.dataset.names
-
-        def rise(selected: Bools) -> float:
-            return self._problem.subsets.paid(selected) - outcome.problem.subsets.paid(selected)
-
+        best, check = outcome.best, self._problem.check
+        for listed in outcome.ranking.candidates if outcome.ranking else ():
+            self._found.add(self._unrelaxed(listed, outcome))
         if check and (cut := check.cut(best.selected, best.fit)):
             self._cuts.append(cut)
         else:
-            more = rise(best.selected)
-            self._found.add(replace(best, objective=best.objective + more, bound=best.bound + more))
-        for model in outcome.ranking.models if outcome.ranking else ():
-            if model.objective < math.inf:
-                selected = np.isin(names, model.selected)
-                self._found.add_subset(selected, model.objective + rise(selected))
+            self._found.add(self._unrelaxed(best, outcome))
+
+    def _unrelaxed(self, found: Candidate, run: Outcome) -> Candidate:
+        """With the surcharge in place of the run's line. The run's bound holds for it too."""
+        rise = self._problem.subsets.paid(found.selected) - run.problem.subsets.paid(found.selected)
+        bound = max(found.bound, min(run.bound, found.objective))
+        return replace(found, objective=found.objective + rise, bound=bound + rise)
 
     def _follow_up(self, sizes: Range, outcome: Outcome) -> None:
         """A surrogate proves too little to close a range, so its answer decides that."""
@@ -153,9 +152,8 @@ class Rounds:
         elif not _is_exact(outcome.problem) and (surcharge := self._problem.surcharge):
             self._open[:0] = sizes.halves(surcharge.size_of(outcome.flags))
         else:
-            names, ranking = self._problem.dataset.names, outcome.ranking
-            listed = [np.isin(names, each.selected) for each in ranking.models] if ranking else []
-            self._cuts += map(Row.ruling_out, listed or [outcome.flags])
+            given = outcome.ranking.candidates if outcome.ranking else [outcome.best]
+            self._cuts += (Row.ruling_out(each.selected) for each in given)
             self._open.insert(0, sizes)
 
     def _reached(self, outcome: Outcome) -> float:
@@ -182,12 +180,9 @@ class Rounds:
         if best is None or not self._runs:
             raise self._nothing_found()
         ranking, outside = None, self._outside_bound()
-        bound = min(outside, self._found.least_bound)
+        bound = min(outside, *(each.bound for each in self._found.candidates))
         if options.ranks:
-            unchecked = problem.varied(rules=[r for r in problem.rules if r not in problem.checked])
-            with self._pipeline.refitting(problem) as fitter:
-                best, ranking = rank(unchecked, self._found.subsets, outside, options, fitter)
-            bound = min(ranking.bound, ranking.least_bound)
+            best, ranking = rank(problem, self._found.candidates, outside, options)
         status = status_of(best.objective, bound, options.gap, self._stop)
         own = self._run_of(best)
         told = own or self._runs[0]
