@@ -13,7 +13,7 @@ from exactlogit.arrays import Floats, Ints
 from exactlogit.ir.check import if_feasible
 from exactlogit.ir.constructs import Links
 from exactlogit.ir.model import Model
-from exactlogit.lowering.cuts import summed
+from exactlogit.lowering.cuts import Solves
 from exactlogit.plugins.backend import ABSOLUTE_GAP, Progress, Settings, Solution, Termination
 from exactlogit.plugins.lowering import Loop, Solve
 
@@ -49,7 +49,7 @@ class _Branching:
     _best: Floats | None = None
     _objective: float = np.inf
     _nodes: int = 0
-    _solves: list[Solution] = field(default_factory=list)
+    _solves: Solves = field(default_factory=Solves)
 
     def solve(self) -> Solution:
         self._offer(self.model.start)
@@ -57,9 +57,8 @@ class _Branching:
             termination = self._search()
         except KeyboardInterrupt:
             termination = Termination.INTERRUPTED
-        return replace(
-            summed(self._solves, termination, self._best, self._bound()), nodes=self._nodes
-        )
+        total = self._solves.summed(termination, self._best, self._bound())
+        return replace(total, nodes=self._nodes)
 
     def _search(self) -> Termination:
         began, limit = time.perf_counter(), self.settings.node_limit
@@ -89,7 +88,7 @@ class _Branching:
         settings = replace(self.settings.after(spent, self._nodes), report=self._report_from_node)
         solution = self.inner(replace(model, start=if_feasible(model, self._best)), settings)
         self._nodes += max(solution.nodes or 0, 1)
-        self._solves.append(replace(solution, x=None))
+        self._solves.add(solution)
         self._offer(solution.x)
         return solution
 

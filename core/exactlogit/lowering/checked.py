@@ -66,7 +66,9 @@ def with_checked_point(solution: Solution, model: Model, backend: Backend) -> So
                 f"The back end {backend.name!r} returned a point that breaks {broken}. "
                 "Try another back end or solver, and loosen none of its tolerances."
             )
-        solution = without_bound(replace(solution, x=None), f"its point breaks {broken}")
+        rough = solution.x if np.shape(solution.x) == (model.n_columns,) else None
+        solution = replace(solution, x=None, rough=rough)
+        solution = without_bound(solution, f"its point breaks {broken}")
     return with_known_point(solution, model, if_feasible(model, model.start))
 
 

@@ -2,7 +2,6 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +41,7 @@ class CutLoop:
     def __init__(self, master: Master, settings: Settings, inner: Solve) -> None:
         self._master, self._settings, self._inner = master, settings, inner
         self._began, self._bound = time.perf_counter(), master.true_bound(-np.inf)
-        self._root_bound, self._rounds = self._bound, list[Solution]()
+        self._root_bound, self._rounds = self._bound, Solves()
 
     def solve(self) -> Solution:
         try:
@@ -53,7 +52,7 @@ class CutLoop:
         except TimeoutError:
             termination = Termination.TIME_LIMIT
         master = self._master
-        total = summed(self._rounds, termination, master.best, self._bound)
+        total = self._rounds.summed(termination, master.best, self._bound)
         return replace(total, cuts=total.cuts + master.cuts, root_bound=self._root_bound)
 
     def _round(self) -> Termination | None:
@@ -62,9 +61,9 @@ class CutLoop:
             return Termination.TIME_LIMIT
         relaxation = run_within(self._left().time_limit, master.relaxation)
         solution = self._inner(relaxation, self._left())
-        if all((earlier.nodes or 0) <= 1 for earlier in self._rounds):
+        if all((earlier.nodes or 0) <= 1 for earlier in self._rounds.done):
             self._root_bound = max(self._root_bound, master.true_bound(solution.root_bound))
-        self._rounds.append(replace(solution, x=None))
+        self._rounds.add(solution)
         self._bound = max(self._bound, master.true_bound(solution.bound))
         tightened = solution.x is not None and master.learn(solution.x, solution.bound)
         self._report(Progress())
@@ -79,7 +78,7 @@ class CutLoop:
 
     @property
     def _nodes(self) -> int:
-        return sum(solution.nodes or 0 for solution in self._rounds)
+        return sum(solution.nodes or 0 for solution in self._rounds.done)
 
     def _left(self) -> Settings:
         left = self._settings.after(time.perf_counter() - self._began, self._nodes)
@@ -93,18 +92,30 @@ class CutLoop:
         self._settings.report(Progress(objective, bound, self._nodes + (inner.nodes or 0)))
 
 
-def summed(
-    rounds: Sequence[Solution], termination: Termination, x: Floats | None, bound: float
-) -> Solution:
-    """A loop's answer, with the work and the notes of all its solves."""
-    return Solution(
-        termination,
-        x,
-        bound,
-        nodes=sum(each.nodes or 0 for each in rounds),
-        cuts=sum(each.cuts for each in rounds),
-        root_bound=min(rounds[0].root_bound, bound) if rounds else -np.inf,
-        notes=tuple(dict.fromkeys(note for each in rounds for note in each.notes)),
-        lowerings=tuple(dict.fromkeys(step for each in rounds for step in each.lowerings)),
-        load_seconds=sum(each.load_seconds for each in rounds),
-    )
+class Solves:
+    """The solves of a loop. Only the latest point is kept, since points can be large."""
+
+    def __init__(self) -> None:
+        self.done: list[Solution] = []
+        self._latest: Floats | None = None
+
+    def add(self, solution: Solution) -> None:
+        points = solution.x, solution.rough, self._latest
+        self._latest = next((point for point in points if point is not None), None)
+        self.done.append(replace(solution, x=None, rough=None))
+
+    def summed(self, termination: Termination, x: Floats | None, bound: float) -> Solution:
+        """The loop's answer. A stop may have left no time to make its latest point feasible."""
+        done = self.done
+        return Solution(
+            termination,
+            x,
+            bound,
+            nodes=sum(each.nodes or 0 for each in done),
+            cuts=sum(each.cuts for each in done),
+            root_bound=min(done[0].root_bound, bound) if done else -np.inf,
+            notes=tuple(dict.fromkeys(note for each in done for note in each.notes)),
+            lowerings=tuple(dict.fromkeys(step for each in done for step in each.lowerings)),
+            load_seconds=sum(each.load_seconds for each in done),
+            rough=None if termination is Termination.SOLVED else self._latest,
+        )

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
+from exactlogit.arrays import Floats
 from exactlogit.errors import ExactLogitError, InputError, PluginError, RuleConflict
 from exactlogit.plugins.backend import Solution, Termination
 from exactlogit.plugins.formulation import Formulated, subset_at
@@ -63,7 +62,9 @@ def verify(
     subsets = problem.subsets
     first = _first_subset(subsets, fitter, formulated, solution, known, tidy)
     best = _better_of(first, known, subsets, fitter)
-    claimed = solution.bound - formulated.excess if formulated.excess < np.inf else -np.inf
+    if solution.rough is not None:
+        best = _better_of(best, _rough_subset(subsets, formulated, solution.rough), subsets, fitter)
+    claimed = formulated.true_bound(solution.bound)
     doubt = best.objective - best.bound  # more than a trace only if the refit could not settle
     cut_short = doubt > PROOF_TOLERANCE and bool(fitter.halt[0])
     ceiling, doubt = (best.objective, 0.0) if cut_short else (best.bound, doubt)
@@ -77,7 +78,7 @@ def verify(
         claimed = best.objective - ROUNDING * abs(best.objective)
     bound = min(max(min(claimed, known.discarded), known.bound, subsets.constant), ceiling)
     notes = formulated.notes + solution.notes + ((UNSETTLED,) if doubt > PROOF_TOLERANCE else ())
-    notes += () if solution.x is not None or known.searched else (NO_POINT,)
+    notes += (NO_POINT,) if best is first and solution.x is None and not known.searched else ()
     status = status_of(best.objective, bound, gap, solution.termination)
     if cut_short and status != "optimal":
         status, notes = "time_limit" if status == "approximate" else status, (*notes, CUT_SHORT)
@@ -104,6 +105,12 @@ def _first_subset(
     if tidy and (fewer := without_idle_variables(subsets, fitter, best)) is not best:
         best = refitted(subsets, fitter, fewer.selected, fewer.fit.beta)
     return best
+
+
+def _rough_subset(subsets: SubsetProblem, formulated: Formulated, x: Floats) -> HeadStart:
+    """A point that breaks the model may yet hold a subset that meets the rules."""
+    selected, beta = subset_at(formulated.model, x)
+    return HeadStart(selected, searched=not subsets.violation(selected), beta=beta)
 
 
 def _better_of(
