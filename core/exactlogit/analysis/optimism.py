@@ -16,7 +16,7 @@ from exactlogit.arrays import Bools, Floats, logistic
 from exactlogit.numerics.recalibration import calibrating_shift, calibration_line, log_likelihood
 
 
-class Figures(NamedTuple):
+class Performance(NamedTuple):
     """The measures that the bootstrap corrects. One that no rows determine is None."""
 
     auc: float | None = None
@@ -31,20 +31,22 @@ class Figures(NamedTuple):
 class Trial(NamedTuple):
     """How a resample's model did."""
 
-    on_resample: Figures
-    on_table: Figures
-    out_of_bag: Figures  # on the rows that the resample left out
+    on_resample: Performance
+    on_table: Performance
+    out_of_bag: Performance  # on the rows that the resample left out
     shrinkage: float | None  # the factor for its coefficients that suits the whole table best
 
 
-def figures_of(y: Bools, log_odds: Floats, weights: Floats, calibration: bool = True) -> Figures:
+def figures_of(
+    y: Bools, log_odds: Floats, weights: Floats, calibration: bool = True
+) -> Performance:
     used = weights > 0
     y, log_odds, weights = y[used], log_odds[used], weights[used]
     if y.all() or not y.any():
-        return Figures()
+        return Performance()
     metrics = score(y, logistic(log_odds), weights)
     log_loss = -log_likelihood(y, log_odds, weights) / float(weights.sum())
-    figures = Figures(metrics.auc, metrics.gini, metrics.ks, log_loss, metrics.brier)
+    figures = Performance(metrics.auc, metrics.gini, metrics.ks, log_loss, metrics.brier)
     if not calibration:
         return figures
     line = calibration_line(y, log_odds, weights)
@@ -72,9 +74,9 @@ def trial_of(whole: Sample, log_odds: Floats, drawn: Floats) -> Trial:
 class Correction:
     """With no trial, only `apparent` is known."""
 
-    apparent: Figures  # of the whole table's model, on that table
-    corrected: Figures
-    out_of_bag: Figures
+    apparent: Performance  # of the whole table's model, on that table
+    corrected: Performance
+    out_of_bag: Performance
     shrinkage: float | None  # between 0 and 1
     trials: int
 
@@ -91,7 +93,7 @@ class Correction:
         )
 
     @property
-    def optimism(self) -> Figures:
+    def optimism(self) -> Performance:
         return difference(self.apparent, self.corrected)
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,7 +103,7 @@ class Correction:
         }
 
 
-def _corrected(apparent: Figures, trials: Sequence[Trial]) -> Figures:
+def _corrected(apparent: Performance, trials: Sequence[Trial]) -> Performance:
     """Calibration is the mean on the whole table, as a likeliest fit is perfect on its own rows.
 
     That is the same correction, and it needs no slope on a separated resample, which has none.
@@ -115,11 +117,11 @@ def _corrected(apparent: Figures, trials: Sequence[Trial]) -> Figures:
     )
 
 
-def mean_figures(several: Iterable[Figures]) -> Figures:
+def mean_figures(several: Iterable[Performance]) -> Performance:
     known = ([value for value in each if value is not None] for each in zip(*several, strict=True))
-    return Figures(*(float(np.mean(values)) if values else None for values in known))
+    return Performance(*(float(np.mean(values)) if values else None for values in known))
 
 
-def difference(first: Figures, second: Figures) -> Figures:
+def difference(first: Performance, second: Performance) -> Performance:
     pairs = zip(first, second, strict=True)
-    return Figures(*(None if a is None or b is None else a - b for a, b in pairs))
+    return Performance(*(None if a is None or b is None else a - b for a, b in pairs))

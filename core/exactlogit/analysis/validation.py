@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from exactlogit.analysis.evaluation import Measures
-from exactlogit.analysis.optimism import Correction, Figures
+from exactlogit.analysis.optimism import Correction, Performance
 from exactlogit.analysis.parallel import FINISHED
 from exactlogit.analysis.sample import Sample
 from exactlogit.analysis.stability import Selections
@@ -28,22 +28,22 @@ class Validated(Selections[Any]):
     is_shrunk: bool = False
 
     @property
-    def apparent(self) -> Figures:
+    def apparent(self) -> Performance:
         """The figures of the whole table's model, on that table."""
         return self.correction.apparent
 
     @property
-    def optimism(self) -> Figures:
+    def optimism(self) -> Performance:
         """How much better a resample's model does on its resample than on the table."""
         return self.correction.optimism
 
     @property
-    def out_of_bag(self) -> Figures:
+    def out_of_bag(self) -> Performance:
         """The figures of the resamples' models on the rows that they left out."""
         return self.correction.out_of_bag
 
     @property
-    def corrected(self) -> Figures:
+    def corrected(self) -> Performance:
         """What to expect on new rows: the apparent figures less the optimism."""
         return self.correction.corrected
 
