@@ -104,3 +104,9 @@ def test_the_largest_numbers_are_fitted_or_refused_by_name(raw):
     table = raw[["age", "status"]].assign(huge=np.r_[1e308, 9e307, np.arange(198) % 7])
     with pytest.raises(InputError, match="'huge'"):
         select(table, "status", k=2, **QUIET)
+
+
+def test_json_is_not_read_as_delimited_text(raw, tmp_path):
+    raw.to_json(file := tmp_path / "loans.jsonl", orient="records", lines=True)
+    with pytest.raises(InputError, match="is a JSON file"):
+        select(file, "status")

@@ -1,13 +1,14 @@
 """Held-out rows for a risk score, by dates of any plain spelling, and with groups."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from exactlogit import InputError, MaxP, riskscore, select
+from exactlogit import InputError, MaxP, evaluate, riskscore, scorecard, select
 
 QUIET = {"progress": False, "threads": 1}
 DAYS = pd.date_range("2023-01-01", periods=400)
@@ -54,3 +55,25 @@ def test_dates_that_can_be_read_in_two_ways_are_refused(visits):
 def test_max_p_is_refused_where_the_table_would_show_other_p_values(visits, rule):
     with pytest.raises(InputError, match=r"max_p.*group"):
         select(visits, "y", group="day", **rule)
+
+
+def test_a_separated_model_says_so_if_its_own_table_breaks_max_p():
+    seen = set()
+    for seed in (4, 25):
+        rng = np.random.default_rng(seed)
+        ward, x = rng.choice(list("abcd"), 150, p=[0.4, 0.3, 0.25, 0.05]), rng.normal(size=150)
+        y = (rng.logistic(size=150) < 0.45 * x + 0.9 * (ward == "b")) & (ward != "d")
+        with warnings.catch_warnings(action="ignore"):
+            result = select({"ward": ward, "x": x}, y, k=2, max_p=0.05, **QUIET)
+        tests = result.inference.coefficients | result.inference.wald_tests
+        broken = any(tests[name].p_value > 0.05 for name in result.selected)
+        assert any("max_p" in text for text in result.warnings) == broken
+        seen.add(broken)
+    assert seen == {True, False}
+
+
+def test_a_cards_note_says_how_a_new_level_was_scored(visits):
+    table = visits.assign(a=visits.a.map(dict(enumerate(["low", "mid", "top"]))))
+    card = scorecard(table, "y", k=2, drop="day", **QUIET)
+    notes = evaluate(card, table.assign(a=table.a.replace("top", "new"))).notes
+    assert "'new' of 'a' did not occur in training, and counted as a neutral bin." in notes

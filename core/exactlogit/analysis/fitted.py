@@ -20,7 +20,7 @@ from exactlogit.analysis.submodel import Submodel, log_odds
 from exactlogit.analysis.validation import Validated
 from exactlogit.analysis.worth import Worth
 from exactlogit.deploy.model import ScoringModel
-from exactlogit.errors import ExactLogitError, InputError
+from exactlogit.errors import ExactLogitError, InputError, listed
 from exactlogit.numerics.recalibration import calibrating_shift, log_likelihood
 from exactlogit.solve.outcome import Outcome
 from exactlogit.solve.partial.proof import PartialProof
@@ -35,6 +35,10 @@ FIRTH_USED = (
 FIRTH_UNFINISHED = (
     "The classes are separated, and the Firth refit was stopped before it converged. The "
     "coefficients are its last ones. Allow more time, or set a small `ridge`."
+)
+FIRTH_ABOVE_MAX_P = (
+    "The likelihood's fit meets the rule that {}, but Firth's refit has a larger one for {}. Merge "
+    "any level that has only one class, or lower `max_p`."
 )
 NOT_REFITTED = (
     "Some rows get a probability of practically 0 or 1, as under separation, and no Firth refit "
@@ -114,6 +118,20 @@ class FittedModel(Shippable):
             notes=[*self.notes, FIRTH_USED],
             refit_warnings=() if converged else (FIRTH_UNFINISHED,),
         )
+
+    def _broken_rules(self) -> list[str]:
+        if self.estimated_by != "firth" or not self.problem.checked:
+            return []
+        from exactlogit.problem.rules.fitted import MaxP
+
+        found = self.timely_inference
+        tests: dict[str, Any] = found.coefficients | found.wald_tests
+        p_values = {name: test.p_value for name, test in tests.items()}
+        return [
+            FIRTH_ABOVE_MAX_P.format(rule, listed(names))
+            for rule in self.problem.checked
+            if isinstance(rule, MaxP) and (names := rule.exceeded(self.problem.dataset, p_values))
+        ]
 
     def shrunk(self, factor: float) -> Self:
         """With every coefficient times `factor`, and the intercept that keeps the mean risk."""

@@ -40,7 +40,12 @@ class Shippable(Outcome, ABC):
         """Reasons to think twice before shipping the model, whatever its status."""
         few_events = few_events_warnings(self.problem.dataset, self.degrees)
         of_test = self.held_out.warnings if self.held_out else []
-        return [*column_warnings(self.problem), *self.refit_warnings, *few_events, *of_test]
+        of_fit = [*self.refit_warnings, *self._broken_rules()]
+        return [*column_warnings(self.problem), *of_fit, *few_events, *of_test]
+
+    def _broken_rules(self) -> list[str]:
+        """The rules that the proven fit meets and the shipped one does not."""
+        return []
 
     @cached_property
     def on_training(self) -> Measures:

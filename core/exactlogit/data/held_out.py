@@ -40,7 +40,7 @@ def held_out(dataset: Dataset, X: Any, y: Any, options: DataOptions) -> Dataset:
     reader = ColumnReader(table, encoder.numbers, encoder.categories, encoder.bins)
     notes = [
         f"{listed(levels)} of {name!r} did not occur in training, and counted as "
-        f"{reader.categories[name].levels[0]!r}."
+        + ("a neutral bin." if name in reader.bins else f"{reader.categories[name].levels[0]!r}.")
         for name, levels in reader.admit_unseen().items()
     ]
     return replace(

@@ -17,6 +17,7 @@ from exactlogit.runtime.memory import require_memory
 SEPARATORS = [",", ";", "\t", "|"]
 CHARACTERS_SNIFFED = 10_000
 BLOCK_BYTES = 2**22
+JSON = "a JSON file"
 
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x19]")
 _PADDING = re.compile(rb'("[^"\n]*")|^ +| +$|( ) +', re.MULTILINE)
@@ -27,6 +28,7 @@ _KINDS_BY_SUFFIX = {
     "an Arrow file": (".feather", ".arrow", ".ipc"),
     "an HDF5 file": (".h5", ".hdf5"),
     "a MATLAB file": (".mat",),
+    JSON: (".json", ".jsonl", ".ndjson"),
     "a SAS catalogue of formats": (".sas7bcat",),
 }
 
@@ -40,7 +42,7 @@ def read_text(path: Path, encoding: str) -> bytearray:
                 _check_length(path, len(content))
     except UnicodeError:
         raise _not_text(path, encoding) from None
-    if _is_binary(content):
+    if _is_binary(content) or _kind_by_suffix(path) == JSON:
         raise _not_text(path, encoding)
     if content.startswith(BOM_UTF8):
         del content[: len(BOM_UTF8)]
@@ -72,12 +74,16 @@ def _not_text(path: Path, encoding: str) -> InputError:
     )
 
 
+def _kind_by_suffix(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    return next((kind for kind, suffixes in _KINDS_BY_SUFFIX.items() if suffix in suffixes), None)
+
+
 def _binary_kind(path: Path) -> str | None:
     import filetype
 
-    for kind, suffixes in _KINDS_BY_SUFFIX.items():
-        if path.suffix.lower() in suffixes:
-            return kind
+    if kind := _kind_by_suffix(path):
+        return kind
     with pa.input_stream(str(path)) as file:
         start = file.read(CHARACTERS_SNIFFED)
     if not _is_binary(start) or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -156,6 +156,16 @@ class MaxP(FittedRule):
             if not chdtrc(own.sum(), scores @ scores) <= self.limit * (1 + ROUNDING):
                 return False
         return True
+
+    def exceeded(self, dataset: Dataset, p_values: Mapping[str, float | None]) -> list[str]:
+        """The variables that fail by another fit's tests, which are named by variable or column."""
+        spared = positions(dataset, self.but)
+        return [
+            own.name
+            for v, own in enumerate(dataset.variables)
+            if v not in spared
+            and (p_values.get(own.name, p_values.get(own.columns[0])) or 0) > self.limit
+        ]
 
     def __str__(self) -> str:
         spared = f" (except for {listed(self.but)})" if self.but else ""
