@@ -1,6 +1,6 @@
 """Every feature through every door that it has, on a small and a large table.
 
-Times are on the clock and on one thread. A command's include starting Python and reading its CSV
+Times are CPU seconds, on one thread. A command's include starting Python and reading its CSV
 file; a function's and an estimator's start from a data frame. Nothing was tuned on these tables.
 """
 
@@ -8,11 +8,13 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import exactlogit
@@ -22,6 +24,7 @@ SIZES = {"small": (600, 6), "large": (60_000, 28)}  # rows, and bureau fields be
 RUN = {"k": 6, "threads": 1, "progress": False}
 SLOWEST_OPTION = 10  # times the plain fit
 SLOWEST_GROWTH = 15  # times as long, for ten times the rows
+SLOWEST_WIDENING = 100  # and for ten times the columns, since a Gram matrix grows by the square
 
 BUREAU = [f"bureau{j}" for j in range(6)]
 OPTIONS = {
@@ -45,6 +48,30 @@ OPTIONS = {
     "top": {"top": 20},
     "formula": {"formula": "default ~ . + log(income) + debt:housing"},
     "impute": {"missing": "impute", "missing_marks": ["18", "60"]},
+    "indicator": {"missing": "indicator", "missing_marks": ["18", "60"]},
+    "spline": {"formula": "default ~ . - age - debt + spline(age, 4) + spline(debt, 4)"},
+    "aicc": {"criterion": "aicc", "k": 100},
+    "ebic": {"criterion": "ebic", "k": 100},
+    "hqic": {"criterion": "hqic", "k": 100},
+    "penalty": {"penalty": 12, "k": 100},
+    "max_vif": {"max_vif": 1.05},
+    "max_p": {"max_p": 0.01},
+    "coef_rule": {"coef_rule": ["beta[bureau0] <= 0.5 * beta[late_payments]"]},
+    "woe": {"binning": "woe"},
+    "bins": {"binning": "bins"},
+}
+HOLDING_OUT = {
+    "holdout": {"holdout": 0.3},
+    "split": {"split": "region=East"},
+    "group": {"holdout": 0.3, "group": "bureau_score"},
+}
+FORMULATIONS = {  # each with the back ends that it is timed on
+    "venter": ["highs", "pulp", "pyomo", "mip", "scip"],
+    "sato": ["highs", "pulp", "pyomo", "mip", "scip"],
+    "outer": ["highs", "scip"],
+    "union-cuts": ["highs", "scip"],
+    "conic": ["highs", "scip"],
+    "dual-cuts": ["highs", "scip"],
 }
 FORMATS = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),
@@ -109,10 +136,20 @@ def case(request, tmp_path_factory):
     return case
 
 
+def cpu_seconds():
+    """Of this process and all below it, such as a command or a solver's worker."""
+    ended = psutil.Process().cpu_times()
+    seconds = time.process_time() + ended.children_user + ended.children_system
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return seconds
+
+
 def seconds_of(work):
-    began = time.perf_counter()
+    began = cpu_seconds()
     work()
-    return time.perf_counter() - began
+    return cpu_seconds() - began
 
 
 def timed(benchmark, work):
@@ -128,7 +165,14 @@ def timed(benchmark, work):
 def test_fit(benchmark, case, name, door):
     fit = getattr(case, door)
     seconds = timed(benchmark, lambda: fit(time_limit=30, **OPTIONS[name]))
-    assert "criterion" in OPTIONS[name] or seconds < SLOWEST_OPTION * seconds_of(fit)
+    assert "k" in OPTIONS[name] or seconds < SLOWEST_OPTION * seconds_of(fit)
+
+
+@pytest.mark.parametrize("door", ["function", "command"])
+@pytest.mark.parametrize("name", HOLDING_OUT)
+def test_holding_out(benchmark, case, name, door):
+    fit = getattr(case, door)
+    assert timed(benchmark, lambda: fit(**HOLDING_OUT[name])) < SLOWEST_OPTION * seconds_of(fit)
 
 
 @pytest.mark.parametrize("door", ["function", "command"])
@@ -142,22 +186,32 @@ def test_reading(benchmark, case, suffix, door):
 
 
 @pytest.mark.parametrize("door", ["function", "estimator", "command"])
-@pytest.mark.parametrize("backend", ["highs", "pulp", "pyomo", "mip"])
-@pytest.mark.parametrize("formulation", ["venter", "sato"])
+@pytest.mark.parametrize(
+    ("formulation", "backend"),
+    [(name, each) for name in FORMULATIONS for each in FORMULATIONS[name]],
+)
 def test_presolve_and_solve(benchmark, case, formulation, backend, door):
     fewer = Case(case.frame[:3000], case.folder / "fewer")
     fewer.folder.mkdir(exist_ok=True)
-    milp = {"formulation": formulation, "backend": backend, "k": 3, "time_limit": 30}
+    ridge = 0.1 if formulation == "dual-cuts" else 0
+    milp = {
+        "formulation": formulation,
+        "backend": backend,
+        "k": 3,
+        "ridge": ridge,
+        "time_limit": 30,
+    }
     timed(benchmark, lambda: getattr(fewer, door)(**milp))
 
 
-@pytest.mark.parametrize("backend", ["highs", "pulp", "pyomo", "mip"])
+@pytest.mark.parametrize("backend", FORMULATIONS["sato"])
 def test_loading(benchmark, case, backend):
     options = {"formulation": "sato", "backend": backend, "presolve": False}
     built = case.function(exactlogit.build_model, case.frame[:3000], **options)
     timed(benchmark, built.library_model)
 
 
+RISK_SCORE = {"k": 3, "time_limit": 120}
 STEPS = {
     "path-function": lambda case: case.function(exactlogit.path),
     "path-command": lambda case: case.command("path"),
@@ -173,7 +227,16 @@ STEPS = {
     "predict-function": lambda case: case.fitted.result_.predict_proba(case.features),
     "predict-estimator": lambda case: case.fitted.predict_proba(case.features),
     "predict-command": lambda case: run_command("predict", case.saved, case.file),
+    "sql-function": lambda case: exactlogit.load_model(case.saved).to_sql(),
     "sql-command": lambda case: run_command("sql", case.saved),
+    "evaluate-function": lambda case: exactlogit.evaluate(case.saved, case.frame),
+    "evaluate-command": lambda case: run_command("evaluate", case.saved, case.file),
+    "validate-function": lambda case: case.function(exactlogit.validate, resamples=10),
+    "validate-command": lambda case: case.command("validate", resamples=10),
+    "scorecard-function": lambda case: case.function(exactlogit.scorecard),
+    "scorecard-command": lambda case: case.command("scorecard"),
+    "riskscore-function": lambda case: case.function(exactlogit.riskscore, **RISK_SCORE),
+    "riskscore-command": lambda case: case.command("riskscore", **RISK_SCORE),
 }
 
 
@@ -182,16 +245,29 @@ def test_step(benchmark, case, name):
     timed(benchmark, lambda: STEPS[name](case))
 
 
-@pytest.fixture(scope="module")
-def tenfold(tmp_path_factory):
-    frame = application_table(200_000)
-    return [Case(frame[:rows], tmp_path_factory.mktemp("growth")) for rows in (20_000, 200_000)]
+TENFOLD = {  # the smaller and the larger table, and the most that the time may grow
+    "rows": ((20_000, 28), (200_000, 28), SLOWEST_GROWTH),
+    "columns": ((3000, 6), (3000, 195), SLOWEST_WIDENING),
+}
 
 
-@pytest.mark.parametrize("name", [name for name in STEPS if not name.endswith("command")])
+@pytest.fixture(scope="module", params=TENFOLD)
+def tenfold(request, tmp_path_factory):
+    fewer, more, slowest = TENFOLD[request.param]
+    frames = application_table(*fewer), application_table(*more)
+    return *(Case(frame, tmp_path_factory.mktemp("growth")) for frame in frames), slowest
+
+
+GROWING = {name: step for name, step in STEPS.items() if not name.endswith("command")} | {
+    name: lambda case, options=options: case.function(time_limit=120, **options)
+    for name, options in (OPTIONS | HOLDING_OUT).items()
+}
+
+
+@pytest.mark.parametrize("name", GROWING)
 def test_growth(benchmark, tenfold, name):
-    STEPS[name](tenfold[0])
-    fewer = seconds_of(lambda: STEPS[name](tenfold[0]))
-    assert tenfold[1].fitted.status_ == "optimal"
-    benchmark.extra_info["growth"] = timed(benchmark, lambda: STEPS[name](tenfold[1])) / fewer
-    assert benchmark.extra_info["growth"] < SLOWEST_GROWTH
+    (fewer, more, slowest), step = tenfold, GROWING[name]
+    before = min(seconds_of(lambda: step(fewer)) for _ in range(2))
+    assert more.fitted.status_ == "optimal"
+    benchmark.extra_info["growth"] = timed(benchmark, lambda: step(more)) / before
+    assert benchmark.extra_info["growth"] < slowest
