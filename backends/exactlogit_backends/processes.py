@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from exactlogit.plugin import Termination, run_stoppably
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 LEAST_GRACE, GRACE_SHARE = 0.5, 0.06  # past its time limit: in seconds, and as a share of it
 CTRL_C_GRACE = 2.0  # seconds
@@ -36,8 +36,8 @@ class Child:
             )
 
     def supervise(
-        self, read: Callable[[], Outcome], time_limit: float
-    ) -> tuple[Outcome, Termination | None]:
+        self, read: Callable[[], Answer], time_limit: float
+    ) -> tuple[Answer, Termination | None]:
         """What `read` got before the child answered or was killed, and why it had to stop."""
         began, interrupted, timers = time.perf_counter(), threading.Event(), ExitStack()
 
@@ -54,11 +54,11 @@ class Child:
 
         with timers:
             kill_after(time_limit + max(LEAST_GRACE, GRACE_SHARE * time_limit))
-            outcome = run_stoppably(read, interrupt)
+            answer = run_stoppably(read, interrupt)
         if interrupted.is_set():
-            return outcome, Termination.INTERRUPTED
+            return answer, Termination.INTERRUPTED
         late = time.perf_counter() - began >= time_limit
-        return outcome, Termination.TIME_LIMIT if late else None
+        return answer, Termination.TIME_LIMIT if late else None
 
     def close(self) -> None:
         for process in self._all:

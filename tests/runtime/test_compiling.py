@@ -3,6 +3,7 @@
 import itertools
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ import psutil
 import pytest
 from filelock import FileLock
 
+from exactlogit.numerics import LateKernel
 from exactlogit.numerics.kernels import bundle, kernel
 from exactlogit.numerics.kernels.numba_internals import cache
-from exactlogit.runtime.aside import running_aside
+from exactlogit.runtime.aside import Aside
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -40,6 +42,8 @@ def mistaken(x) -> int:
 @entry_kernel
 def misled(x):
     return mistaken(x)
+def load():
+    half(1.0)
 """
 
 
@@ -89,6 +93,17 @@ def test_what_another_process_compiles_is_left_for_last(fresh, monkeypatch):
         assert kernels.outer(5) == 3.5  # the other process took too long
 
 
+def test_a_late_kernel_comes_from_another_process(fresh, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    kernels = fresh()
+    late = LateKernel(kernels.load)
+    assert not late.is_ready()
+    while not late.is_ready():
+        time.sleep(0.01)
+    assert kernels.half.stats.cache_hits
+    assert LateKernel(fresh().load).is_ready()
+
+
 @bundle
 class Inner(NamedTuple):
     flags: np.ndarray
@@ -129,7 +144,7 @@ def test_a_process_aside_finds_our_modules_and_ends_with_the_block(tmp_path, mon
     (tmp_path / "sleeper.py").write_text(f"def sleep(): {lines}")
     monkeypatch.syspath_prepend(tmp_path)
     before = set(psutil.Process().children())
-    with running_aside(__import__("sleeper").sleep):
+    with closing(Aside(__import__("sleeper").sleep)):
         (child,) = set(psutil.Process().children()) - before
         while not begun.exists():
             assert child.status() != psutil.STATUS_ZOMBIE

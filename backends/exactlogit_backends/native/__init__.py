@@ -46,7 +46,7 @@ class Native(Backend):
         import_module("exactlogit_backends.native.solver")
         import_module("exactlogit_backends.native.tree.dive").load_kernels()
         if self.all_bounds:
-            import_module("exactlogit_backends.native.tree.relaxed").loading().result()
+            import_module("exactlogit_backends.native.tree.relaxed").KERNEL.load()
 
     def solve(self, model: Model, settings: Settings) -> Solution:
         from exactlogit_backends.native.solver import solve_model

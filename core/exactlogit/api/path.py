@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from exactlogit.analysis.deadline import Deadline
-from exactlogit.analysis.leaks import few_events_warnings, leak_warnings
-from exactlogit.analysis.metrics import Metrics, score
+from exactlogit.analysis.leaks import few_events_warnings, column_warnings
 from exactlogit.analysis.parallel import counted_aloud
 from exactlogit.analysis.path import Step, Steps
 from exactlogit.analysis.sizes import fitted_sizes, largest_size
-from exactlogit.analysis.submodel import log_odds
+from exactlogit.analysis.submodel import metrics_on
 from exactlogit.api.keywords import PathKeywords, spelled_out
 from exactlogit.api.options import LONGEST_PATH, PathOptions
 from exactlogit.api.result import Result, warn_of
 from exactlogit.api.select import state_problem
 from exactlogit.api.splits import split_table
-from exactlogit.arrays import logistic
 from exactlogit.data.dataset import Dataset
 from exactlogit.problem.problem import Problem
 from exactlogit.report.choosing import path_plot, path_text
@@ -79,6 +77,8 @@ def find_path(X: Any, y: Any, options: PathOptions) -> SizePath:
     with signals_held():
         coming = _steps(whole, test_rows, options, deadline)
         steps = _with_shared_bounds(list(counted_aloud(coming, 1 + largest, options.progress)))
+    groups = split.training_groups(dataset)
+    steps = [replace(step, result=replace(step.result, groups=groups)) for step in steps]
     notes = dict.fromkeys(_notes(steps, largest, test_rows))
     return SizePath(steps, options.plateau, list(notes), _warnings(whole, steps))
 
@@ -91,8 +91,8 @@ def _steps(
         if step and result.best is step.result.best:
             step = replace(step, k=k, result=result)
         else:
-            tested = _scored(result, test_rows) if test_rows else None
-            step = Step(k, result, _scored(result, whole.dataset), tested)
+            tested = metrics_on(test_rows, result) if test_rows else None
+            step = Step(k, result, metrics_on(whole.dataset, result), tested)
         yield step
 
 
@@ -115,7 +115,7 @@ def _warnings(whole: Problem, steps: list[Step[Result]]) -> list[str]:
         for text in few_events_warnings(whole.dataset, step.result.degrees)
     )
     refits = dict.fromkeys(text for step in steps for text in step.result.refit_warnings)
-    return [*leak_warnings(whole), *refits, *islice(few_events, 1)]
+    return [*column_warnings(whole), *refits, *islice(few_events, 1)]
 
 
 def _notes(steps: list[Step[Result]], largest: int, test_rows: Dataset | None) -> Iterator[str]:
@@ -126,7 +126,3 @@ def _notes(steps: list[Step[Result]], largest: int, test_rows: Dataset | None) -
         yield OFF_THE_PATH
     if steps[-1].k < largest:
         yield f"The run was stopped at size {steps[-1].k}."
-
-
-def _scored(result: Result, rows: Dataset) -> Metrics:
-    return score(rows.y, logistic(log_odds(result, rows)), rows.weights)

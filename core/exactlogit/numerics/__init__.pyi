@@ -2,6 +2,7 @@ from . import loss as loss
 from .blas import ROW_BLOCK as ROW_BLOCK
 from .blas import single_threaded_blas as single_threaded_blas
 from .blas import weighted_gram_of as weighted_gram_of
+from .compiling import LateKernel as LateKernel
 from .dependence import LostDigits as LostDigits
 from .fitter import Fit as Fit
 from .fitter import Fitter as Fitter

@@ -3,29 +3,34 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 # The collector would only rescan what a compiler builds.
 PROGRAM = "import gc; gc.disable(); from {module} import {name}; {name}()"
 
 
-@contextmanager
-def running_aside(work: Callable[[], object]) -> Iterator[None]:
-    """The process is silent and ends with the block. Nothing may depend on its success."""
-    with ExitStack() as stack:
+class Aside:
+    """The process is silent and may fail to start, so nothing may depend on its success."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        program = PROGRAM.format(module=work.__module__, name=work.__name__)
         if sys.executable and not hasattr(sys, "frozen"):  # a frozen program would start itself
             with suppress(OSError):
-                stack.callback(stack.enter_context(_start(work)).kill)
-        yield
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", program],
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
 
-def _start(work: Callable[[], object]) -> subprocess.Popen[bytes]:
-    program = PROGRAM.format(module=work.__module__, name=work.__name__)
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", program],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from distributed import Client, Event
 
 Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 5
 # These feed a dashboard that a local cluster lacks, and take time from the cores that it shares.
@@ -71,8 +71,8 @@ def thread_count(client: Client) -> int:
 
 
 def map_in_order(
-    client: Client, function: Callable[[Task], Outcome], tasks: Sequence[Task]
-) -> Iterator[Outcome]:
+    client: Client, function: Callable[[Task], Answer], tasks: Sequence[Task]
+) -> Iterator[Answer]:
     """The function, with the table that it holds, goes to the scheduler once for all the tasks."""
     shared = client.submit(_Opaque(function), pure=False)
     futures = client.map(_call, [_Opaque(task) for task in tasks], function=shared, pure=False)
@@ -84,11 +84,11 @@ def map_in_order(
             client.cancel(futures)
 
 
-def call_on_worker(client: Client, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def call_on_worker(client: Client, function: Callable[..., Answer], *arguments: Any) -> Answer:
     """Wait for one call, which may start processes of its own."""
     call = _Opaque(partial(function, *arguments))
-    outcome: Outcome = client.submit(_call_as_parent, call, pure=False).result()
-    return outcome
+    answer: Answer = client.submit(_call_as_parent, call, pure=False).result()
+    return answer
 
 
 def shared_event(client: Client) -> Event:
@@ -113,7 +113,7 @@ class _Opaque:
         return self.value
 
 
-def _call(task: _Opaque, function: Callable[[Any], Outcome]) -> Outcome:
+def _call(task: _Opaque, function: Callable[[Any], Answer]) -> Answer:
     return function(task.value)
 
 

@@ -19,7 +19,7 @@ from typing import IO, Any, TypeVar
 
 from exactlogit.runtime.interrupts import interruptible
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 STDOUT, STDERR = 1, 2
 POLL_SECONDS = 0.1
@@ -27,43 +27,43 @@ POLL_SECONDS = 0.1
 _lock, _diversion, _diverting = threading.Lock(), ExitStack(), 0
 
 
-def run_stoppably(work: Callable[[], Outcome], stop: Callable[[], object]) -> Outcome:
+def run_stoppably(work: Callable[[], Answer], stop: Callable[[], object]) -> Answer:
     """Run `work` in a thread, since Python hears Ctrl-C only outside native code.
 
     The first Ctrl-C calls `stop` and waits for the work to wind down. A second one is raised.
     This holds inside `signals_held` too.
     """
-    outcome: Future[Outcome] = Future()
+    answer: Future[Answer] = Future()
 
     def wait(listening: Callable[[], AbstractContextManager[None]]) -> None:
-        while not outcome.done():
+        while not answer.done():
             with suppress(TimeoutError), listening():
-                outcome.exception(POLL_SECONDS)
+                answer.exception(POLL_SECONDS)
 
     try:
-        _start(work, outcome)
+        _start(work, answer)
         wait(interruptible)
     except KeyboardInterrupt:
         stop()
         wait(nullcontext)
-    return outcome.result()
+    return answer.result()
 
 
-def run_within(seconds: float, work: Callable[[], Outcome]) -> Outcome:
+def run_within(seconds: float, work: Callable[[], Answer]) -> Answer:
     """For work that cannot be stopped: raise TimeoutError in time, and leave it to run out."""
     if seconds > threading.TIMEOUT_MAX:
         return work()
-    outcome: Future[Outcome] = Future()
-    _start(work, outcome)
-    return outcome.result(seconds)
+    answer: Future[Answer] = Future()
+    _start(work, answer)
+    return answer.result(seconds)
 
 
-def _start(work: Callable[[], Outcome], outcome: Future[Outcome]) -> None:
+def _start(work: Callable[[], Answer], answer: Future[Answer]) -> None:
     def run() -> None:
         try:
-            outcome.set_result(work())
+            answer.set_result(work())
         except BaseException as error:
-            outcome.set_exception(error)
+            answer.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
 

@@ -1,14 +1,12 @@
 """Loads libraries and kernels before the clock starts, and says so when it must compile."""
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from contextlib import ExitStack, closing
 
 from exactlogit.plugins.backend import Backend
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.lookahead import search_backend
-from exactlogit.runtime.aside import running_aside
+from exactlogit.runtime.aside import Aside
 from exactlogit.runtime.cores import usable_cores
 from exactlogit.runtime.interrupts import interruptible
 from exactlogit.runtime.solver_calls import collector_paused
@@ -40,38 +38,19 @@ def version_of(backend: Backend, solver: str | None) -> str | None:
 
 def _load(backend: Backend, announce: bool) -> None:
     from exactlogit.numerics import load_kernels, load_propagation
+    from exactlogit.numerics.compiling import at_first_compile
 
     with ExitStack() as stack:
 
         def share_the_work() -> None:
             if announce:
                 print(NOTICE, file=sys.stderr, flush=True)
-            if usable_cores() > 1:
-                stack.enter_context(running_aside(load_kernels))
+            if usable_cores() > 1:  # the fit is compiled there, and the back end's kernels here
+                stack.enter_context(closing(Aside(load_kernels)))
 
-        with _at_first_compile(share_the_work):
+        with at_first_compile(share_the_work):
             backend.prepare()
             if not backend.subsets_only:  # presolve will run
                 load_propagation()
             load_kernels()
     usable_cores()  # it imports joblib
-
-
-def _at_first_compile(react: Callable[[], None]) -> AbstractContextManager[object]:
-    from numba.core import event
-
-    class FirstCompile(event.Listener):
-        has_come = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.has_come:
-                self.has_come = True
-                react()
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    listening: AbstractContextManager[object] = event.install_listener(
-        "numba:compile", FirstCompile()
-    )
-    return listening

@@ -22,7 +22,7 @@ from exactlogit_backends.native.steering.state import (
 from exactlogit_backends.native.steering.tableau import KINDS, MINORANT, NO_MODEL
 from exactlogit_backends.native.strategy import Strategy
 from exactlogit_backends.native.tree.explore import FULL, LEAF, WANTS_BOUND, WANTS_ROOM, explore
-from exactlogit_backends.native.tree.relaxed import RelaxedTree, loading, smallest_problem
+from exactlogit_backends.native.tree.relaxed import KERNEL, RelaxedTree, smallest_problem
 from exactlogit_backends.native.tree.schedules import (
     NEVER,
     ROWS_A_NODE,
@@ -161,7 +161,7 @@ class Dive:
 
     @property
     def _is_relaxed(self) -> bool:
-        return self._relaxed is not None and (self._forced or loading().done())
+        return self._relaxed is not None and (self._forced or KERNEL.is_ready())
 
     def _choose_tree(self) -> None:
         """Once, at the first node that has a gap to judge by."""

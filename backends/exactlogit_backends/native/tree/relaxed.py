@@ -1,12 +1,10 @@
 """Decides whether a ridge is strong enough for the relaxed tree, and runs that tree."""
 
 import math
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache
 
 import numpy as np
 
-from exactlogit.numerics import Design, Fitter, SubsetProblem
+from exactlogit.numerics import Design, Fitter, LateKernel, SubsetProblem
 from exactlogit.numerics.kernels import BANNED
 from exactlogit.plugin import SparseRows
 from exactlogit_backends.native.proof.bounds.perspective import Perspective
@@ -20,7 +18,6 @@ from exactlogit_backends.native.tree.explore_relaxed import explore_relaxed
 FEWEST_SUBSETS = 1e7  # blocks get through fewer in less time than the kernel takes to load
 MOST_PICKS = 500
 LARGEST_GAP = 0.4  # that the perspective bound leaves, of the gap that the union's fit leaves
-LOADING_SECONDS = 1.0  # a kernel that takes longer is being compiled
 
 
 class RelaxedTree:
@@ -51,18 +48,13 @@ class RelaxedTree:
         return explore_relaxed(prover, self._relaxed, self._block, budget)
 
 
-@cache
-def loading() -> Future[None]:
-    """The first search that wants the kernel goes on with blocks while it is compiled."""
-    future = ThreadPoolExecutor(1, "exactlogit-compile").submit(_load_kernel)
-    wait([future], LOADING_SECONDS)
-    return future
-
-
 def _load_kernel() -> None:
     problem = smallest_problem()
     prover = Prover.of(problem, np.zeros(3), np.zeros(1, bool), 2, 1)
     RelaxedTree(problem, 2, 1).explore(prover, 0)
+
+
+KERNEL = LateKernel(_load_kernel)  # until it is compiled, a search goes on with blocks
 
 
 def smallest_problem() -> SubsetProblem:
