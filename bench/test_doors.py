@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -87,6 +87,7 @@ class Case:
 
     frame: pd.DataFrame
     folder: Path
+    fixed: dict = field(default_factory=dict)  # options that override any others
 
     @cached_property
     def file(self):
@@ -108,13 +109,15 @@ class Case:
 
     def function(self, call=exactlogit.select, table=None, **options):
         target = None if "formula" in options else "default"
-        return call(self.frame if table is None else table, target, **RUN | options)
+        return call(self.frame if table is None else table, target, **RUN | options | self.fixed)
 
     def estimator(self, kind=exactlogit.BestSubsetLogit, weights=None, **options):
         if "formula" in options:
             options["formula"] = options["formula"].removeprefix("default ")
         features = self.features.drop(columns=weights) if weights else self.features
-        return kind(**RUN | options).fit(features, self.frame.default, self.frame.get(weights))
+        return kind(**RUN | options | self.fixed).fit(
+            features, self.frame.default, self.frame.get(weights)
+        )
 
     def command(self, name="fit", table=None, **options):
         settings = RUN | options | ({} if "formula" in options else {"target": "default"})
@@ -245,22 +248,24 @@ def test_step(benchmark, case, name):
     timed(benchmark, lambda: STEPS[name](case))
 
 
-TENFOLD = {  # the smaller and the larger table, and the most that the time may grow
-    "rows": ((20_000, 28), (200_000, 28), SLOWEST_GROWTH),
-    "columns": ((3000, 6), (3000, 195), SLOWEST_WIDENING),
+TENFOLD = {  # the smaller and the larger table, their options, and the most that the time may grow
+    "rows": ((20_000, 28), (200_000, 28), {}, SLOWEST_GROWTH),
+    # With a larger k, the number of subsets would hide every other cost.
+    "columns": ((3000, 6), (3000, 195), {"k": 2}, SLOWEST_WIDENING),
 }
 
 
 @pytest.fixture(scope="module", params=TENFOLD)
 def tenfold(request, tmp_path_factory):
-    fewer, more, slowest = TENFOLD[request.param]
+    fewer, more, fixed, slowest = TENFOLD[request.param]
     frames = application_table(*fewer), application_table(*more)
-    return *(Case(frame, tmp_path_factory.mktemp("growth")) for frame in frames), slowest
+    return *(Case(frame, tmp_path_factory.mktemp("growth"), fixed) for frame in frames), slowest
 
 
 GROWING = {name: step for name, step in STEPS.items() if not name.endswith("command")} | {
     name: lambda case, options=options: case.function(time_limit=120, **options)
     for name, options in (OPTIONS | HOLDING_OUT).items()
+    if "min_size" not in options  # it needs a large k
 }
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from exactlogit.analysis.deadline import Deadline
-from exactlogit.analysis.leaks import few_events_warnings, column_warnings
+from exactlogit.analysis.leaks import column_warnings, few_events_warnings
 from exactlogit.analysis.parallel import counted_aloud
 from exactlogit.analysis.path import Step, Steps
 from exactlogit.analysis.sizes import fitted_sizes, largest_size
