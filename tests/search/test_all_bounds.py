@@ -49,6 +49,7 @@ def test_awkward_tables_match_enumeration(kind, goal):
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, abs=1e-4))
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("goal", GOALS)
 def test_the_best_few_match_enumeration_with_weights_offsets_signs_and_rules(goal):
     x, y, fit = weighted(0, n=120, p=6)
@@ -109,6 +110,7 @@ def test_the_flip_bound_holds_at_any_node_for_each_variable_and_beats_the_union(
     assert np.median(gains) > 0.7
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("ridge", [0.0, 4.0])
 @pytest.mark.parametrize("picks", [1, 2])
 def test_every_good_subset_has_a_needed_variable(picks, ridge):
@@ -123,6 +125,7 @@ def test_every_good_subset_has_a_needed_variable(picks, ridge):
         assert needed.sum() <= rank + 3
 
 
+@pytest.mark.kernels
 def test_an_anchor_is_charged_for_the_snapped_columns_of_its_union():
     x, y, _ = weighted(0, p=4)
     x[:, 3] = (1 - x[:, :3].sum(axis=1)).round(9)
@@ -163,6 +166,7 @@ def test_the_estimate_of_a_tree_knows_of_the_flip_bound():
     assert sizes[1] < sizes[0] / 3
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(3))
 def test_a_fit_on_a_borrowed_gram_matrix_has_a_true_bound(seed):
     x, y, fit = weighted(seed, n=600, p=18)

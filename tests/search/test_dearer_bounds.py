@@ -88,6 +88,7 @@ def test_ridge_problems_match_enumeration(kind, ridge):
         assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, abs=1e-6))
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(4))
 def test_the_perspective_bound_holds_at_any_node_and_for_each_variable(seed, monkeypatch):
     monkeypatch.setattr("exactlogit_backends.native.proof.bounds.perspective.ALWAYS_FITTED", 0)

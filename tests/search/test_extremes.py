@@ -134,6 +134,7 @@ def test_huge_weights_on_near_twins_give_a_model_and_an_honest_bound(seed):
     assert (result.bound, result.objective) == pytest.approx((expected, expected), rel=1e-6)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("weight", [1.0, 1e-3])
 def test_a_light_row_can_be_separated(weight):
     x, y = table()

@@ -26,6 +26,7 @@ def refit_all(design):
     return refit(design, columns, box, fit_all(design), np.zeros(1, bool))
 
 
+@pytest.mark.kernels
 def test_coefficients_match_statsmodels_with_weights_and_an_offset():
     rng = np.random.default_rng(0)
     x, y = awkward.plain(rng, n=2500, p=9)
@@ -39,6 +40,7 @@ def test_coefficients_match_statsmodels_with_weights_and_an_offset():
     assert np.append(*scaling.to_user_units(fit.beta)) == pytest.approx(expected.params, abs=1e-6)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("margin", [-1e6, -299.0, -36.0, -1.0, 0.0, 1e-9, 0.35, 17.0, 250.0])
 def test_a_rows_loss_is_good_to_the_last_digits(margin):
     design, _ = design_of(
@@ -85,6 +87,7 @@ def test_bounds_on_coefficients_hold_at_the_constrained_optimum(kind, ridge):
         assert fit.loss - fit.bound < 1e-6
 
 
+@pytest.mark.kernels
 def test_the_rounding_error_of_shares_is_not_a_feature():
     rng = np.random.default_rng(3)
     shares = rng.dirichlet(np.ones(4), size=400).round(9)

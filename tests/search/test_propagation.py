@@ -32,6 +32,7 @@ def random_rows(rng):
     return np.array(matrix, float), np.array(limit) + 1e-9
 
 
+@pytest.mark.kernels
 def test_propagation_loses_no_subset():
     rng, narrowed = np.random.default_rng(0), 0
     for _ in range(2000):

@@ -13,6 +13,7 @@ def design_of(x, y):
     return standardise(x, y, np.ones(len(y)), np.zeros(len(y)), 0.0)[0]
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("kind", awkward.KINDS)
 def test_any_sample_leaves_the_loss_and_the_bound_true(kind):
     for seed in range(15):
