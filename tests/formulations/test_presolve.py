@@ -3,12 +3,14 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
 from exactlogit import select
 from exactlogit.numerics import Fitter
+from exactlogit.plugin import Settings
 from exactlogit.plugins.piecewise.function import margins
 from exactlogit.presolve.aids import Aids
 from exactlogit.presolve.conflict import check_rules
@@ -137,17 +139,19 @@ def test_the_native_path_loads_no_presolve_and_no_solver():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a POSIX timer")
-def test_ctrl_c_in_presolve_returns_the_incumbent():
-    data = simulate(200, 80, 8, seed=1)
-    arguments = {"formulation": "sato", "threads": 1, "progress": False, "lookahead": 1000}
-    select(data.x[:, :3], data.y, k=1, **arguments)  # loads the kernels
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 1.0)
+def test_ctrl_c_in_presolve_returns_the_incumbent(monkeypatch):
+    def ctrl_c_once_it_branches(progress):
+        if progress.nodes and not sent:
+            sent.append(progress)
+            signal.raise_signal(signal.SIGINT)
+
+    data, sent = simulate(200, 80, 8, seed=1), []
+    reporting = partial(Settings, report=ctrl_c_once_it_branches)
+    monkeypatch.setattr("exactlogit.presolve.lookahead.Settings", reporting)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        result = select(data.x, data.y, k=25, **arguments)
+        result = select(data.x, data.y, k=25, formulation="sato", threads=1, lookahead=1000)
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        signal.signal(signal.SIGINT, previous)
     assert result.status == "interrupted"
     assert result.objective == pytest.approx(result.presolve.incumbent, abs=1e-5)

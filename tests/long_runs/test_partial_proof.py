@@ -130,10 +130,17 @@ def test_an_adopted_model_passes_the_rules_on_the_fit_and_heads_the_runners_up()
 
 def test_a_hopeless_search_leaves_time_for_the_statements(endless, monkeypatch):
     monkeypatch.setattr(forecast.Forecast, "seconds_left", lambda _: 1e6)
-    monkeypatch.setattr(solving, "SHARE", 0.9)
-    result = select(*endless, k=25, time_limit=1.5, progress=False)
+    monkeypatch.setattr(solving, "SHARE", 0.999)
+    prove_part, given = solving.prove_part, []
+
+    def within_a_few_nodes(outcome, options, seconds, _):
+        given.append(seconds)
+        return prove_part(outcome, options, seconds, 2000)
+
+    monkeypatch.setattr(solving, "prove_part", within_a_few_nodes)
+    result = select(*endless, k=25, time_limit=200, progress=False)
     assert result.status == "time_limit"
-    assert result.run.solve_seconds < 1.4
+    assert result.run.solve_seconds < 100 < given[0]
     assert result.partial_proof.none_up_to_size >= 1
 
 

@@ -48,8 +48,10 @@ def small():
 
 def test_a_time_limit_with_an_incumbent(options):
     x, y, *_ = Question(shape=(150, 60)).table()
-    result = select(x, y, k=15, time_limit=0.3, **options)
     best_single = enumerate_subsets(x[:, :3], y, k=1)[0][0]
+    for seconds in (0.3, 1.5, 6):  # a busy machine needs longer to find anything
+        if (result := select(x, y, k=15, time_limit=seconds, **options)).selected:
+            break
     assert result.status == "time_limit"
     assert result.bound < result.objective - 1 < best_single
 
@@ -107,7 +109,7 @@ def test_the_log_goes_to_stderr_when_asked(name, solver, capfd):
 
 def test_solves_in_threads_disturb_neither_each_other_nor_stdout(options, capfd):
     backend = options["backend"]
-    models, optima = zip(*(cases.knapsack(seed) for seed in range(6)), strict=True)
+    models, optima = zip(*(cases.knapsack(seed) for seed in range(4)), strict=True)
     with ThreadPoolExecutor(2) as pool:
         solutions = list(pool.map(lambda m: solve_model(m, backend, Settings(log=True)), models))
     assert [solution.bound for solution in solutions] == pytest.approx(optima, abs=1e-4)

@@ -1,5 +1,6 @@
 """A signal is a request to stop: held where work must finish, raised where it may be dropped."""
 
+import math
 import signal
 import subprocess
 import sys
@@ -10,12 +11,8 @@ from contextlib import suppress
 
 import pytest
 
-from exactlogit.runtime.interrupts import (
-    ECHO_SECONDS,
-    interruptible,
-    signals_held,
-    stop_requested,
-)
+from exactlogit.runtime import interrupts
+from exactlogit.runtime.interrupts import interruptible, signals_held, stop_requested
 from exactlogit.runtime.solver_calls import run_stoppably
 
 
@@ -45,11 +42,13 @@ def test_a_signal_ends_interruptible_work(send):
         assert stop_requested()
 
 
-def test_a_second_signal_is_raised_unless_it_is_an_echo(send):
+def test_a_second_signal_is_raised_unless_it_is_an_echo(send, monkeypatch):
+    monkeypatch.setattr(interrupts, "ECHO_SECONDS", math.inf)
     with signals_held():
         send()
         send()
-        time.sleep(ECHO_SECONDS)
+        monkeypatch.undo()
+        time.sleep(interrupts.ECHO_SECONDS)
         with pytest.raises(KeyboardInterrupt):
             send()
 
