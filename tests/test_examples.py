@@ -43,6 +43,7 @@ def save_settings(code):
         Path(named[1]).write_text(code, "utf-8")
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_examples_run_and_print_what_they_show(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -24,7 +24,12 @@ from awkward import plain
 from exactlogit import BestSubsetLogit, BestSubsetLogitCV, InputError
 from oracle import enumerate_subsets
 
+# Held-out rows have gaps, and values beyond the training range.
+pytestmark = pytest.mark.filterwarnings("ignore::exactlogit.ScoringWarning")
 
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast:RuntimeWarning:sklearn")
 @parametrize_with_checks([BestSubsetLogit(threads=1), BestSubsetLogitCV(k=2, cv=2, threads=1)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

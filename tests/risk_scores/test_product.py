@@ -112,7 +112,7 @@ def test_limits_reach_into_one_subsets_points(many_levels, monkeypatch):
     assert riskscore(many_levels, "y", include="a,b,c", node_limit=50).status == "node_limit"
     monkeypatch.setattr(best, "MOST_FITS", 0)
     result = riskscore(many_levels, "y", include="a,b,c")
-    assert (result.status, result.notes[-1]) == ("time_limit", best.GAVE_UP)
+    assert (result.status, result.notes[-1]) == ("approximate", best.GAVE_UP)
     assert result.bound < result.objective - 0.01
 
 

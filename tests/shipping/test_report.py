@@ -61,6 +61,7 @@ def test_a_stopped_run_is_not_called_proven(loans, tmp_path):
     assert "not proven best" in Page((tmp_path / "report.html").read_text(encoding="utf-8")).text
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_the_plots_draw_the_numbers(loans):
     train, test = loans[:300], loans[300:]
     result = select(train, "y", k=3)
