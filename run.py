@@ -20,6 +20,8 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = ENVIRONMENT / "installed-from"
 OLDEST_PYTHON = (3, 11)
+# Each takes whole files, whose tests share their fixtures, in the order of tests/conftest.py.
+TWO_WORKERS = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
 
 
 def install(extras: str) -> None:
@@ -43,7 +45,7 @@ def main(words: list[str]) -> int:
     # Ctrl-C is for the child, which answers it with the best model so far.
     signal.signal(signal.SIGINT, lambda *_: None)
     if testing:
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "2", *words[1:]], cwd=ROOT)
+        return subprocess.call([str(PYTHON), "-m", "pytest", *TWO_WORKERS, *words[1:]], cwd=ROOT)
     return subprocess.call([str(PYTHON), "-P", "-m", "exactlogit", *words])
 
 

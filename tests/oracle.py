@@ -35,12 +35,22 @@ def _newton_on_a_basis(rows, weights, offset):
         miss = expit(-margin)
         root = np.sqrt(weights * np.maximum(miss * expit(margin), 1e-10 * miss) + 1e-300)
         step = np.linalg.lstsq(basis * root[:, None], weights * miss / root, rcond=1e-12)[0]
-        trials = margin + np.outer(2.0 ** np.arange(3, -40, -1), basis @ step)
-        losses = np.logaddexp(0, -trials) @ weights
-        if losses.min() > loss - 1e-11:
+        lower, moved = _least_along(margin, basis @ step, weights)
+        if lower > loss - 1e-11:
             break
-        margin, loss = trials[losses.argmin()], losses.min()
+        loss, margin = lower, moved
     return float(loss)
+
+
+def _least_along(margin, direction, weights):
+    """The best of the steps 8, 4, 2, ... The loss is convex, so its first rise ends the search."""
+    best = np.inf, margin
+    for power in range(3, -40, -1):
+        trial = margin + 2.0**power * direction
+        if (loss := np.logaddexp(0, -trial) @ weights) > best[0]:
+            break
+        best = loss, trial
+    return best
 
 
 def _bounded(rows, weights, offset, box, ridge):

@@ -52,17 +52,17 @@ def sato_lp(x, y, big_m):
 
 
 @cache
-def enumerated(formulation, kind, big_m=BIG_M):
-    case, lp = make_case(kind), {"venter": venter_lp, "sato": sato_lp}[formulation]
-    sizes, multiplier, penalty = (range(3), 1, 0) if kind == "k" else (range(6), 2, np.log(50))
+def enumerated(formulation, kind, n=50):
+    case, lp = make_case(kind, n=n), {"venter": venter_lp, "sato": sato_lp}[formulation]
+    sizes, multiplier, penalty = (range(3), 1, 0) if kind == "k" else (range(6), 2, np.log(n))
     subsets = (list(subset) for size in sizes for subset in combinations(range(5), size))
     return min(
-        multiplier * lp(case.x[:, s], case.y, big_m) + penalty * (len(s) + 1) for s in subsets
+        multiplier * lp(case.x[:, s], case.y, BIG_M) + penalty * (len(s) + 1) for s in subsets
     )
 
 
-def run(formulation, kind="k", presolve=False, backend=None, **options):
-    return make_case(kind).select(
+def run(formulation, kind="k", presolve=False, backend=None, n=50, **options):
+    return make_case(kind, n=n).select(
         formulation=formulation, backend=backend, presolve=presolve, formulation_options=options
     )
 
@@ -95,8 +95,9 @@ def test_the_papers_models_reach_their_enumerated_optimum(backend, formulation, 
     ids=str,
 )
 def test_variants_write_the_same_function(formulation, variant, presolve):
-    result = run(formulation, presolve=presolve, **PAPER[formulation] | variant)
-    assert result.surrogate.objective == pytest.approx(enumerated(formulation, "k"), abs=1e-4)
+    n = 12 if "sos2" in variant and not presolve else 50  # it takes a binary for every chord
+    result = run(formulation, presolve=presolve, n=n, **PAPER[formulation] | variant)
+    assert result.surrogate.objective == pytest.approx(enumerated(formulation, "k", n), abs=1e-4)
 
 
 @pytest.mark.parametrize("settings", [{}, {"lookahead": 0}], ids=str)

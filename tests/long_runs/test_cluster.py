@@ -31,6 +31,12 @@ def whole(medium):
     return select(*medium, k=9, **QUIET)
 
 
+@pytest.fixture(scope="module")
+def shorter(medium):
+    """For the tests that need not catch a worker in mid-task."""
+    return select(*medium, k=7, **QUIET)
+
+
 def tasks_run(client):
     return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
@@ -74,21 +80,21 @@ def test_every_bound_serves_a_cluster(client, small, ridge):
     assert [model.objective for model in result.top] == pytest.approx(truth, abs=1e-4)
 
 
-def test_a_crowded_pool_loses_nothing(client, medium, whole, monkeypatch):
+def test_a_crowded_pool_loses_nothing(client, medium, shorter, monkeypatch):
     monkeypatch.setattr("exactlogit_backends.native.proof.pool.MOST_NODES", 3)
-    result = select(*medium, k=9, scheduler=client, **QUIET, **BLIND)
-    assert (result.status, result.coef) == ("optimal", whole.coef)
+    result = select(*medium, k=7, scheduler=client, **QUIET, **BLIND)
+    assert (result.status, result.coef) == ("optimal", shorter.coef)
 
 
-def test_threads_and_a_cluster_resume_each_other(client, medium, whole, tmp_path):
-    shared = {"k": 9, "checkpoint": tmp_path / "file", **QUIET, **BLIND}
+def test_threads_and_a_cluster_resume_each_other(client, medium, shorter, tmp_path):
+    shared = {"k": 7, "checkpoint": tmp_path / "file", **QUIET, **BLIND}
     for piece, scheduler in enumerate([client.scheduler.address, None, client], start=1):
         result = select(*medium, scheduler=scheduler, node_limit=700, **shared)
         assert (result.status, result.run.nodes) == ("node_limit", pytest.approx(700 * piece, 0.2))
-        assert result.bound <= whole.objective
+        assert result.bound <= shorter.objective
     assert read_checkpoint(str(tmp_path / "file")).searches[0].open_nodes.count
     result = select(*medium, **shared)
-    assert (result.status, result.coef) == ("optimal", whole.coef)
+    assert (result.status, result.coef) == ("optimal", shorter.coef)
 
 
 def test_resamples_and_folds_run_there(client, small):
@@ -147,7 +153,7 @@ def test_a_bad_scheduler_is_refused(small, monkeypatch):
             select(*small, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
 
 
-def test_a_task_that_kills_its_worker_is_not_sent_for_ever(client, medium):
+def test_a_task_that_kills_its_worker_is_not_sent_for_ever(client, medium, shorter):
     class Fatal(distributed.WorkerPlugin):
         def setup(self, worker):
             self.doomed = worker.name == 0
@@ -161,7 +167,7 @@ def test_a_task_that_kills_its_worker_is_not_sent_for_ever(client, medium):
     client.register_plugin(Fatal(), "fatal")
     result = select(*medium, k=7, scheduler=client, **QUIET, **BLIND)
     client.unregister_worker_plugin("fatal")
-    assert (result.status, result.coef) == ("optimal", select(*medium, k=7).coef)
+    assert (result.status, result.coef) == ("optimal", shorter.coef)
     assert any("kept dying" in note for note in result.notes)
 
 

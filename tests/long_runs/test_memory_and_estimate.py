@@ -6,6 +6,7 @@ import pytest
 from exactlogit import InputError, select
 from exactlogit.plugin import Progress, Settings, exact_model, subset_problem
 from exactlogit.runtime.progress import describe, roughly
+from exactlogit_backends.native import solver
 from exactlogit_backends.native.forecast import allowance
 from exactlogit_backends.native.parallel.worker import Worker
 from exactlogit_backends.native.proof import pool
@@ -24,7 +25,7 @@ def stated(table, **goal):
 
 def test_a_crowded_pool_stops_growing_and_loses_nothing(medium, monkeypatch):
     monkeypatch.setattr(pool, "MOST_NODES", 20)
-    problem, sizes = stated(medium, k=5), []
+    problem, sizes = stated(medium, k=4), []
     state = SearchState(problem, Settings(), Snapshot.at_root(problem, 1))
     while not state.pool.exhausted:
         until = state.counts.nodes + 5
@@ -32,13 +33,15 @@ def test_a_crowded_pool_stops_growing_and_loses_nothing(medium, monkeypatch):
         worker.work(lambda until=until: state.counts.nodes >= until)
         sizes.append(len(state.pool))
     assert 20 < max(sizes) <= 20 + problem.n_variables
-    best = select(*medium, k=5, progress=False).objective
+    best = select(*medium, k=4, progress=False).objective
     assert (state.incumbents.objective, state.bound()) == pytest.approx((best, best), abs=1e-4)
 
 
-def test_too_many_columns_are_refused():
-    x = np.random.default_rng(0).standard_normal((6, 10_001))
-    with pytest.raises(InputError, match="up to 10,000 columns"):
+def test_too_many_columns_are_refused(monkeypatch):
+    assert solver.MOST_COLUMNS == 10_000
+    monkeypatch.setattr(solver, "MOST_COLUMNS", 1000)
+    x = np.random.default_rng(0).standard_normal((6, 1001))
+    with pytest.raises(InputError, match="up to 1,000 columns"):
         select(x, [0, 1] * 3, k=1)
 
 

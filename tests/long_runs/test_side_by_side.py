@@ -11,9 +11,9 @@ def test_calls_from_threads_agree_with_calls_in_turn(medium):
         result = select(*medium, k=k, progress=False)
         return result.status, result.coef
 
-    sizes = [2, 3, 4, 5] * 2
+    sizes = [2, 3, 4, 5]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(fit, sizes)) == [fit(k) for k in sizes]
+        assert list(pool.map(fit, sizes * 2)) == [fit(k) for k in sizes] * 2
 
 
 def test_solves_share_the_cores_while_they_overlap():

@@ -27,7 +27,9 @@ def test_rules_reach_the_solver_with_no_big_m(name):
     x, y, *_ = Question(shape=(40, 5), seed=5).table()
     best = enumerate_subsets(x, y, k=2, allowed=lambda s: 4 in s and 0 not in s)[0][0]
     rules = {"include": ["x4"], "exclude": ["x0"]}
-    result = select(x, y, k=2, backend=available(name), presolve=False, threads=1, **rules)
+    quick = {"separating/aggregation/freq": -1} if name == "scip" else {}
+    method = {"backend": available(name), "solver_options": quick, "presolve": False}
+    result = select(x, y, k=2, threads=1, **method, **rules)
     assert (result.status, result.objective) == ("optimal", pytest.approx(best))
     assert not [step for step in result.run.lowerings if "link" in step]
 

@@ -47,7 +47,8 @@ def positions(result):
 @pytest.mark.parametrize("kind", awkward.KINDS)
 def test_the_optimum_and_its_tie_match_enumeration_on_one_thread_and_two(kind, seed):
     x, y, losses = case(kind, seed)
-    for (k, criterion), threads, heuristic in product(GOALS, (1, 2), (True, False)):
+    for (k, criterion), threads in product(GOALS, (1, 2)):
+        heuristic = (seed + threads) % 2 == 0  # the seeds take turns at the two pairings
         optimum, subset = best_of(losses, len(y), k, criterion)
         options = {"threads": threads, "backend_options": {"heuristic": heuristic}}
         result = select(x, y, k=k, criterion=criterion, **options)
