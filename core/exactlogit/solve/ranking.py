@@ -94,8 +94,8 @@ def rank(
 
     Of two fits of one subset, the later counts.
     """
-    distinct = {each.selected.tobytes(): each for each in candidates}.values()
-    found = sorted(distinct, key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
+    found = list({each.selected.tobytes(): each for each in candidates}.values())
+    found.sort(key=cmp_to_key(lambda first, second: -1 if first.beats(second) else 1))
     best = _with_margins(found[0], problem.design.margins(found[0].fit.beta))
     reach = best.objective + (np.inf if options.margin is None else options.margin)
     listed = [each for each in found if each.objective <= reach + TIE][: options.most_listed]
