@@ -33,7 +33,7 @@ CODES = (
 
 def column_warnings(problem: Problem) -> list[str]:
     """They cover every candidate that the rules allow: one that is not chosen can be at fault."""
-    return [*leak_warnings(problem), *_code_warnings(problem)]
+    return [*_leak_warnings(problem), *_code_warnings(problem)]
 
 
 def _code_warnings(problem: Problem) -> list[str]:
@@ -46,7 +46,7 @@ def _code_warnings(problem: Problem) -> list[str]:
     return [CODES.format(listed(marks))] if marks else []
 
 
-def leak_warnings(problem: Problem) -> list[str]:
+def _leak_warnings(problem: Problem) -> list[str]:
     data = problem.dataset
     smaller = min(max(rows.sum(), data.weights @ rows) for rows in (data.y, ~data.y))
     if smaller < LEAST_OF_A_CLASS:

@@ -50,7 +50,7 @@ class Validation(Validated):
             return replace(self, result=result, model=result.model, is_shrunk=True)
         intercept, coef = shrunk_estimates(self.model.coef, self.training.data, self.shrinkage)
         origin = self.model.origin | {"coefficients": "shrinkage", "shrinkage": self.shrinkage}
-        origin["scale"] *= self.shrinkage  # it is a risk score, whose points stay
+        origin["scale"] = self.model.origin["scale"] * self.shrinkage  # a risk score's points stay
         model = replace(self.model, intercept=intercept, coef=coef, origin=origin)
         return replace(self, model=with_baseline(model, self.training.data), is_shrunk=True)
 

@@ -28,9 +28,7 @@ class Row:
         return cls(dict(enumerate(signs)), upper=float(selected.sum() - 1))
 
     def suits(self, dataset: Dataset) -> bool:
-        known = all(map(range(len(dataset.variables)).__contains__, self.values))
-        finite = all(map(math.isfinite, self.values.values()))
-        return known and finite and self.lower < np.inf and self.upper > -np.inf
+        return _is_sound(self, len(dataset.variables))
 
 
 def row_matrix(rows: Sequence[Row]) -> SparseRows:
@@ -74,9 +72,13 @@ class CoefficientRow:
     upper: float = np.inf
 
     def suits(self, dataset: Dataset) -> bool:
-        known = all(map(range(len(dataset.column_names)).__contains__, self.values))
-        finite = all(map(math.isfinite, self.values.values()))
-        return known and finite and self.lower < np.inf and self.upper > -np.inf
+        return _is_sound(self, len(dataset.column_names))
+
+
+def _is_sound(row: Row | CoefficientRow, width: int) -> bool:
+    known = all(map(range(width).__contains__, row.values))
+    finite = all(map(math.isfinite, row.values.values()))
+    return known and finite and row.lower < np.inf and row.upper > -np.inf
 
 
 def coefficient_rows(rows: Sequence[CoefficientRow], n_columns: int) -> CoefficientRows:
