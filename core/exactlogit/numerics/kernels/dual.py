@@ -43,8 +43,8 @@ def _relative_move(move: float, weight: float, curvature: float) -> float:
 
 
 @summing_kernel
-def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> tuple[float, bool]:
-    """The bound that a step gives, and whether it is valid because every row stays in [0, 1]."""
+def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> tuple[float, float]:
+    """The bound that a step gives, and how many rows leave [0, 1]. It is valid if none does."""
     rows, weight = work.by_row, design.weight
     loss, miss, curvature, residual, gram_weight = (
         rows[LOSS],
@@ -66,7 +66,7 @@ def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> 
         ridge, beta = design.ridge[work.chosen.column[j]], work.by_column[BETA, j]
         kept += ridge * beta * beta
         divergence += (ridge * step[j] + work.by_column[MULTIPLIER, j]) * step[j]
-    return kept * (1.0 - 1e-14) - SAFETY * divergence, strained == 0
+    return kept * (1.0 - 1e-14) - SAFETY * divergence, strained
 
 
 @kernel
@@ -80,7 +80,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
         before[j] = work.gram[j, j]
     for i in range(len(shift)):
         move = rows[GRAM_WEIGHT, i] * shift[i]
-        if move == 0:
+        if abs(move) <= RELIEVED_STRAIN * design.weight[i] * rows[CURVATURE, i]:  # most rows
             continue
         relative = _relative_move(move, design.weight[i], rows[CURVATURE, i])
         if not _strain(relative, rows[MISS, i]) <= RELIEVED_STRAIN:

@@ -44,7 +44,7 @@ CONVERGED = 1e-8  # the usual tolerance on the loss
 MOST_STEPS = 300
 MOST_REPAIRS = 6
 SLOWEST_PROGRESS = 0.7  # a sample whose step leaves this share of the gain is given up
-BORROWED_STEPS, BORROWED_PROGRESS = 3, 0.3  # the same for a loan
+BORROWED_STEPS, BORROWED_PROGRESS = 3, 0.2  # the same for a loan
 BORROWED_SLACK = 30.0  # a row that the lender left out should stay out
 LEAST_CURVATURE = 1e-8  # of a misclassified row, or the step that corrects it would be endless
 
@@ -243,13 +243,13 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled:
     """The dual bound of the current step, redone without strained rows while that may pay."""
     step, shift = work.by_column[STEP], work.by_row[SHIFT]
     converged = needed > loss - 1e-3  # then no further step will relieve any row
-    most = len(shift) if converged and not sampled else 16 + len(shift) // (256 if sampled else 8)
+    most = len(shift) if converged and not sampled else 16 + len(shift) // (256 if sampled else 32)
     for _ in range(MOST_REPAIRS + 1):
         _set_shift(design, work, step, shift, sampled)
-        bound, valid = dual_value(design, work, step, shift)
-        if valid:
+        bound, strained = dual_value(design, work, step, shift)
+        if strained == 0:
             return max(bound, 0.0)
-        if not relieve_strained_rows(design, work, shift, most):
+        if strained > most or not relieve_strained_rows(design, work, shift, most):
             break
         step, shift = work.by_column[DUAL_STEP], work.by_row[DUAL_SHIFT]
         if not newton_step(design, work, step, gradient_noise(loss), converged and not sampled):

@@ -15,6 +15,7 @@ from exactlogit.numerics.kernels.jit import bundle, kernel, summing_kernel
 
 ROW_BLOCK = 1024  # rows of a Gram product that stay in cache together
 GROUP = 4
+STRIP = 3  # by a group: twelve sums and their factors fill the sixteen vector registers of AVX2
 
 
 @bundle
@@ -100,7 +101,7 @@ def weighted_gram(matrix: Matrix, chosen: ColumnSet, weight: Floats, gram: Float
             gram[j, k] = 0.0
     for first in range(0, len(weight), ROW_BLOCK):
         last = min(first + ROW_BLOCK, len(weight))
-        for j in range(0, dense, GROUP):
+        for j in range(0, dense, STRIP):
             for k in range(j, dense, GROUP):
                 _add_tile(x, index, j, k, weight, first, last, gram)
     for k in range(dense, size):
@@ -111,19 +112,18 @@ def weighted_gram(matrix: Matrix, chosen: ColumnSet, weight: Floats, gram: Float
 def _add_tile(
     x: Floats, index: Ints, j: int, k: int, weight: Floats, first: int, last: int, gram: Floats
 ) -> None:
-    """Sixteen dot products at once: as many as the vector registers hold."""
-    a, b, c, d = x[index[j]], x[index[j + 1]], x[index[j + 2]], x[index[j + 3]]
+    """The products of the strip of columns from j with the group from k."""
+    a, b, c = x[index[j]], x[index[j + 1]], x[index[j + 2]]
     p, q, r, s = x[index[k]], x[index[k + 1]], x[index[k + 2]], x[index[k + 3]]
-    ap = aq = ar = as_ = bp = bq = br = bs = cp = cq = cr = cs = dp = dq = dr = ds = 0.0
+    ap = aq = ar = as_ = bp = bq = br = bs = cp = cq = cr = cs = 0.0
     for i in range(uint64(first), uint64(last)):
-        w, pi, qi, ri, si = weight[i], p[i], q[i], r[i], s[i]
-        wa, wb, wc, wd = _times(w, a[i]), _times(w, b[i]), _times(w, c[i]), _times(w, d[i])
-        ap, aq, ar, as_ = ap + wa * pi, aq + wa * qi, ar + wa * ri, as_ + wa * si
-        bp, bq, br, bs = bp + wb * pi, bq + wb * qi, br + wb * ri, bs + wb * si
-        cp, cq, cr, cs = cp + wc * pi, cq + wc * qi, cr + wc * ri, cs + wc * si
-        dp, dq, dr, ds = dp + wd * pi, dq + wd * qi, dr + wd * ri, ds + wd * si
-    sums = (ap, aq, ar, as_, bp, bq, br, bs, cp, cq, cr, cs, dp, dq, dr, ds)
-    for cell in range(GROUP * GROUP):
+        wa, wb, wc = _times(weight[i], a[i]), _times(weight[i], b[i]), _times(weight[i], c[i])
+        ap, bp, cp = ap + wa * p[i], bp + wb * p[i], cp + wc * p[i]
+        aq, bq, cq = aq + wa * q[i], bq + wb * q[i], cq + wc * q[i]
+        ar, br, cr = ar + wa * r[i], br + wb * r[i], cr + wc * r[i]
+        as_, bs, cs = as_ + wa * s[i], bs + wb * s[i], cs + wc * s[i]
+    sums = (ap, aq, ar, as_, bp, bq, br, bs, cp, cq, cr, cs)
+    for cell in range(STRIP * GROUP):
         gram[uint64(j + cell // GROUP), uint64(k + cell % GROUP)] += sums[cell]
 
 
