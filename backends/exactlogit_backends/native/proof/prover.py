@@ -10,6 +10,7 @@ from exactlogit.numerics import Design, SubsetProblem
 from exactlogit.numerics.kernels import Slots, Workspace, bundle, kernel
 from exactlogit.plugin import Bools, Floats
 from exactlogit_backends.native.proof.bounds.minorant import Minorants
+from exactlogit_backends.native.proof.bounds.unions import PrunedUnions
 from exactlogit_backends.native.proof.problem import FlatProblem
 from exactlogit_backends.native.proof.stack import TOP, Stack
 from exactlogit_backends.native.proof.summary import CUTOFF, NodeSummary, summarise
@@ -23,6 +24,7 @@ class Prover(NamedTuple):
     stack: Stack
     slots: Slots
     minorants: Minorants
+    pruned: PrunedUnions
     work: Workspace
     wanted: Bools  # the design columns being fitted
     values: Floats  # their start and bounds, as `minimise` takes them
@@ -40,6 +42,7 @@ class Prover(NamedTuple):
             Stack.with_room_for(depth, problem.n_variables),
             Slots.with_room_for(problem.n_variables),
             Minorants.with_room_for(depth, width, columns),
+            PrunedUnions.of(problem),
             Workspace.of(problem.design, width, halt, lends=True),
             np.zeros(columns, bool),
             np.zeros((3, columns)),

@@ -33,8 +33,9 @@ UNION, BASE, MINORANT, KINDS = range(4)
 NO_MODEL = -1
 # Rows of `lines`.
 VECTOR, DIAGONAL, SIDE, SCALE, FACTORS, TOTALS = range(6)
-# Entries of the row TOTALS. DRIFT is how far the loss has moved since the last real fit.
-LOSS, DRIFT, SIZE, SWEEPS = range(4)
+# Entries of the row TOTALS. DRIFT is how far the loss has moved since the last real fit, and AGE
+# how far since the Hessian was made.
+LOSS, DRIFT, AGE, SIZE, SWEEPS = range(5)
 INSIDE, OUTSIDE = -1.0, 1.0
 DROP_TRIAL, GAIN_TRIAL, N_TRIALS = range(3)  # the numbers of the tableaus that serve as trials
 DAMPING = 1e-7  # of the intercept's curvature: it lets dependent columns be swept
@@ -112,6 +113,18 @@ def fill(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
 
 
 @kernel
+def recentre(tableaus: Tableaus, number: int, work: Workspace, loss: float) -> None:
+    """Keep a tableau's Hessian, and move it to the fit of all its columns that `work` holds."""
+    size, matrix, lines = work.chosen.counts[0], tableaus.matrix[number], tableaus.lines[number]
+    beta, gradient, vector = work.by_column[BETA], work.by_column[GRADIENT], lines[VECTOR]
+    for j in range(size):
+        vector[j], matrix[j, j] = beta[j], lines[DIAGONAL, j]
+    subtract_rows(matrix, gradient, size, 0, size, vector)
+    lines[TOTALS, LOSS] = loss - 0.5 * (dot(gradient, vector, size) - dot(gradient, beta, size))
+    lines[TOTALS, DRIFT] = 0.0
+
+
+@kernel
 def read_coefficients(tableaus: Tableaus, has_trial: bool, beta: Floats) -> None:
     """A start for a fit, by design column: the first trial's coefficients, or else zeros."""
     for column in range(len(beta)):
@@ -143,7 +156,7 @@ def begin_trial(tableaus: Tableaus, source: int, trial: int) -> None:
             old[SIDE, j],
         )
         tableaus.column[trial, j] = tableaus.column[source, j]
-    for entry in (LOSS, DRIFT, SIZE):
+    for entry in (LOSS, DRIFT, AGE, SIZE):
         new[TOTALS, entry] = old[TOTALS, entry]
     new[TOTALS, SWEEPS] = 0
 
@@ -169,6 +182,7 @@ def sweep(tableaus: Tableaus, source: int, trial: int, position: int) -> None:
     diagonal[position], lines[SIDE, position], lines[SCALE, done] = -scale, -side, scale
     lines[TOTALS, LOSS] += change
     lines[TOTALS, DRIFT] += abs(change)
+    lines[TOTALS, AGE] += abs(change)
     lines[TOTALS, SWEEPS] += 1
 
 
@@ -201,8 +215,9 @@ def commit(tableaus: Tableaus, source: int, trial: int, target: int, kept: Bools
             lines[FACTORS, earlier] = sweeps[earlier, j] * lines[SCALE, earlier]
         subtract_rows(sweeps, lines[FACTORS], done, 0, size, matrix[j])
         position[j] = tableaus.column[trial, position[j]]
-    totals = tableaus.lines[target, TOTALS]
-    totals[LOSS], totals[DRIFT], totals[SIZE] = lines[TOTALS, LOSS], lines[TOTALS, DRIFT], size
+    for entry in (LOSS, DRIFT, AGE):
+        tableaus.lines[target, TOTALS, entry] = lines[TOTALS, entry]
+    tableaus.lines[target, TOTALS, SIZE] = size
 
 
 @kernel

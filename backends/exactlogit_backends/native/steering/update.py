@@ -26,6 +26,7 @@ from exactlogit_backends.native.proof.summary import NodeSummary
 from exactlogit_backends.native.steering.shortlist import covers, keep_shortlist
 from exactlogit_backends.native.steering.state import Steering, tableau_at
 from exactlogit_backends.native.steering.tableau import (
+    AGE,
     BASE,
     DRIFT,
     DROP_TRIAL,
@@ -42,6 +43,7 @@ from exactlogit_backends.native.steering.tableau import (
     hidden_loss,
     loss_of,
     read_coefficients,
+    recentre,
 )
 
 # An estimate is taken to be off by up to these shares of its drift.
@@ -49,6 +51,7 @@ BOUNDING_DOUBT = 0.35
 STEERING_DOUBT = 0.1
 HIDDEN_DOUBT = 10.0  # and by this multiple of the loss that ignoring the bounds hides
 LONG_DRIFT = 0.016  # of the loss; over a shorter one, the loss is nearer to quadratic
+OLDEST_HESSIAN = 0.05  # the AGE, as a share of the loss, at which a fit brings a new one
 ROUGHNESS = 0.22
 STIFFNESS = 0.5
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees
@@ -84,6 +87,12 @@ def update_model(
         stop = _stop_rule(node.is_leaf, source == NO_MODEL, cutoff, bounding)
         loss, bound = fit_top(prover, node, kind == BASE, stop)
         if node.is_leaf or (bounding and bound > cutoff):
+            return 0
+        is_plain = bounding and minorant == NO_MODEL and not problem.bounded
+        if is_plain and _has_young_hessian(tableaus, source, loss):
+            commit(tableaus, source, DROP_TRIAL, own, steering.kept)
+            recentre(tableaus, own, prover.work, loss)
+            models[kind] = own
             return 0
         if minorant == models[UNION] == NO_MODEL and kind == BASE and free > ALWAYS_FITTED:
             size = keep_shortlist(
@@ -127,6 +136,11 @@ def _estimate_will_do(tableaus: Tableaus, doubt: float, cutoff: float, bounding:
 
 
 @kernel
+def _has_young_hessian(tableaus: Tableaus, source: int, loss: float) -> bool:
+    return source != NO_MODEL and tableaus.lines[DROP_TRIAL, TOTALS, AGE] < OLDEST_HESSIAN * loss
+
+
+@kernel
 def _stop_rule(is_leaf: bool, is_first: bool, cutoff: float, bounding: bool) -> StopRule:
     if is_first and bounding and not is_leaf:
         return StopRule(FIRST_TOLERANCE, cutoff, 0.0, bounding)
@@ -145,4 +159,4 @@ def _rebuild(prover: Prover, steering: Steering, number: int, loss: float) -> No
         loss = expand_minorant(work, prover.minorants, minorant)[0]
     fill(tableaus, number, work, loss)
     follow(tableaus, number, DROP_TRIAL, steering.wanted)
-    tableaus.lines[DROP_TRIAL, TOTALS, DRIFT] = 0.0
+    tableaus.lines[DROP_TRIAL, TOTALS, DRIFT] = tableaus.lines[DROP_TRIAL, TOTALS, AGE] = 0.0
