@@ -2,6 +2,7 @@
 
 import os
 
+import pandas as pd
 import pytest
 
 from exactlogit.data.examples import load_example
@@ -17,7 +18,7 @@ def long(*case):
 def small_file(tmp_path_factory):
     """Also makes sure that the kernels are compiled."""
     path = tmp_path_factory.mktemp("small") / "breast-cancer.csv"
-    load_example("breast-cancer").to_csv(path, index=False)
+    pd.DataFrame(load_example("breast-cancer")).to_csv(path, index=False)
     fit(path, 1)
     return path
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 REPORT_SECONDS = 0.05
 GRACE_SECONDS = 0.3  # for the workers to notice a stop
+SMALL_TABLE = 250_000  # cells
+WIDE_TABLE = 300  # columns
 
 
 class Search:
@@ -103,12 +105,26 @@ class Search:
             self._watch(*jobs)
 
     def _prepare(self, state: SearchState) -> None:
-        state.problem = state.problem.for_search(state.halt)
-        began = time.perf_counter()
+        """Looking for dependence in a wide table may take all the time, so it then comes last."""
+        is_wide = len(state.problem.owner) > WIDE_TABLE
+        if not is_wide:
+            state.problem = state.problem.for_search(state.halt)
+        began, may_end_soon = time.perf_counter(), self._may_end_soon()
         if not state.counts.nodes:
-            find_first_incumbents(state, self.strategy, self.start)
+            find_first_incumbents(state, self.strategy, self.start, may_end_soon)
+        first_seconds = time.perf_counter() - began
+        if is_wide:
+            state.problem = state.problem.for_search(state.halt)
         if self.strategy.heuristic:
-            self._shaker = Shaker(state, self.time_left(), time.perf_counter() - began)
+            self._shaker = Shaker(state, self.time_left(), first_seconds, may_end_soon)
+
+    def _may_end_soon(self) -> bool:
+        """Whether a proof may be quicker than backward elimination, and no limit comes first."""
+        settings, state = self._settings, self.state
+        is_fresh = self.start is None and not state.counts.nodes
+        is_small = state.problem.design.columns.size <= SMALL_TABLE and not state.problem.is_refined
+        has_room = settings.node_limit is None and settings.time_limit > 1
+        return is_fresh and is_small and has_room and settings.cluster is None
 
     def _work(self, state: SearchState, number: int) -> None:
         """A thread stands aside while a cluster works, or another solve here needs its core."""

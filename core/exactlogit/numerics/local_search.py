@@ -1,7 +1,8 @@
 """Good subsets quickly, with no proof: forward selection, backward elimination and swaps."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
+from dataclasses import replace
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
@@ -31,12 +32,18 @@ class LocalSearch:
         self._visited: set[bytes] = set()
 
     def from_scratch(self) -> Iterator[Candidate]:
-        """Improve the empty subset, and then the full one if the data can support it."""
-        problem = self._problem
-        yield from self.improve(self._evaluate(np.zeros(problem.n_variables, bool)))
-        p, n = problem.design.columns.shape
+        yield from self.forward()
+        yield from self.backward()
+
+    def forward(self) -> Iterator[Candidate]:
+        """Improve the empty subset."""
+        return self.improve(self._evaluate(np.zeros(self._problem.n_variables, bool)))
+
+    def backward(self) -> Iterator[Candidate]:
+        """Improve the full subset, if the data can support it."""
+        p, n = self._problem.design.columns.shape
         if p <= min(n // 2, MOST_COLUMNS_BACKWARD) and not self._stopped():
-            yield from self.improve(self._evaluate(np.ones(problem.n_variables, bool)))
+            yield from self.improve(self._evaluate(np.ones(self._problem.n_variables, bool)))
 
     def improve(self, current: Candidate | None) -> Iterator[Candidate]:
         """Repair the subset if it breaks a rule, and then move until no move helps."""
@@ -74,10 +81,10 @@ class LocalSearch:
         moves = self._allowed(model)
         singles = list(islice(moves, self._moves_fitted))
         singles += takewhile(lambda move: move[0] < cost, moves) if cost > TIE else ()
+        run = chain(singles[:1], iter(lambda: next(self._allowed(model), None), None))
         # The model is local, so a run changes the subset by about half at most.
-        for _ in range(2 + np.count_nonzero(current.selected) // 2):
-            change, move = next(self._allowed(model), (np.inf, (NOTHING, NOTHING)))
-            if change == np.inf or (change > -TIE and not self._problem.violation(model.selected)):
+        for change, move in islice(run, 2 + np.count_nonzero(current.selected) // 2):
+            if change > -TIE and not self._problem.violation(model.selected):
                 break
             model.apply(move)
         if (model.selected != current.selected).any():
@@ -101,7 +108,9 @@ class LocalSearch:
     def _evaluate(
         self, selected: Bools, start: Floats | float = 0.0, cutoff: float = np.inf
     ) -> Candidate:
-        return self._problem.evaluate(self._fitter, selected, start, cutoff)
+        found = self._problem.evaluate(self._fitter, selected, start, cutoff)
+        is_misjudged = self._problem.refinement and self._fitter.halt[0]  # on an unfinished fit
+        return replace(found, objective=np.inf) if is_misjudged else found
 
 
 def best_by_local_search(

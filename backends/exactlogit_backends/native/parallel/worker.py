@@ -42,7 +42,7 @@ class Worker:
         budget = FIRST_SLICE if self._strategy.order == "depth" else 1
         while dive.depth:
             began = time.perf_counter()
-            done = self._run_slice(budget)
+            done = self._run_slice(self._shaker.shortened(budget) if self._shaker else budget)
             count = dive.depth if dismissed() else self._nodes_to_share(done)
             self._pool.update(self, dive.give_away(count), dive.held())
             short = time.perf_counter() - began < SLICE_SECONDS
@@ -78,18 +78,21 @@ class Worker:
                 self._state.incumbents.offer(found)
 
 
-def find_first_incumbents(state: SearchState, strategy: Strategy, start: Bools | None) -> None:
+def find_first_incumbents(
+    state: SearchState, strategy: Strategy, start: Bools | None, forward_only: bool
+) -> None:
     problem, given = state.problem, None
     fitter = Fitter(problem.design, state.halt)
     if start is not None and not problem.violation(start):
         state.incumbents.offer(given := problem.evaluate(fitter, start))
     if strategy.heuristic:
         search = _local_search(state, fitter)
-        for found in search.improve(given) if given else search.from_scratch():
+        afresh = search.forward if forward_only else search.from_scratch
+        for found in search.improve(given) if given else afresh():
             state.incumbents.offer(found)
     state.first = state.incumbents.ranked
     state.count(Counts(fits=fitter.fits))
 
 
 def _local_search(state: SearchState, fitter: Fitter) -> LocalSearch:
-    return LocalSearch(state.problem, fitter, lambda: bool(state.halt[0]))
+    return LocalSearch(state.problem, fitter, state.halt.item)
