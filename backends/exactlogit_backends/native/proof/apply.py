@@ -5,7 +5,7 @@ import numpy as np
 from exactlogit.numerics import Fitter, SubsetProblem
 from exactlogit.numerics.kernels import BANNED, FREE
 from exactlogit.plugin import Floats
-from exactlogit_backends.native.proof.bounds.flips import Anchors, Flips, bound_flips
+from exactlogit_backends.native.proof.bounds.flips import AnchorRule, Flips, bound_flips
 from exactlogit_backends.native.proof.bounds.last_picks import needed_variables
 from exactlogit_backends.native.proof.bounds.minorant import Minorant, build_minorant
 from exactlogit_backends.native.proof.bounds.perspective import Perspective
@@ -48,11 +48,11 @@ def apply_last_picks(prover: Prover, problem: SubsetProblem, fitter: Fitter, pic
     return bool(is_narrow)
 
 
-def apply_flips(prover: Prover, flips: Flips, union_bound: float, anchors: Anchors) -> float:
+def apply_flips(prover: Prover, flips: Flips, union_bound: float, rule: AnchorRule) -> float:
     """Raise the node's bound, and fix what cannot be flipped. Returns the share that cannot."""
     stack, level, cutoff = prover.stack, prover.stack.counts[TOP], prover.cutoffs[CUTOFF]
     labels, halt = stack.labels[level], prover.work.halt
-    bound, flipped = bound_flips(prover.design, flips, union_bound, anchors, cutoff, halt)
+    bound, flipped = bound_flips(prover.design, flips, union_bound, rule, cutoff, halt)
     stack.relaxed_bound[level] = max(stack.relaxed_bound[level], bound)
     if bound > cutoff:
         return 1.0

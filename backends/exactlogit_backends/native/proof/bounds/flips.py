@@ -56,13 +56,13 @@ class Level(NamedTuple):
     cross: Floats  # as from `top_sums`
 
 
-Anchors = Callable[[int, int], tuple[Floats, Floats]]
+AnchorRule = Callable[[int, int], tuple[Floats, Floats]]
 """For a level's fewest and most flips: coefficients by design column, which are zero outside the
 union, and the pull to leave on each of the union's columns once it is switched off. Any will do."""
 
 
 def bound_flips(
-    design: Design, flips: Flips, union_bound: float, anchors: Anchors, cutoff: float, halt: Bools
+    design: Design, flips: Flips, union_bound: float, rule: AnchorRule, cutoff: float, halt: Bools
 ) -> tuple[float, Floats]:
     """Bounds on loss + costs: for the node, and for its subsets that flip each variable.
 
@@ -73,7 +73,7 @@ def bound_flips(
     trust, fewest = np.ones(len(design.weight)), len(set(flips.owed.tolist()) - {0})
     while (plain[fewest:] <= cutoff).any() and (flipped > cutoff).any():
         most = min(max(int(LEVEL_GROWTH * fewest), 2), int(np.flatnonzero(plain <= cutoff)[-1]))
-        level = _level(design, flips, *anchors(fewest, most), most, trust, halt)
+        level = _level(design, flips, *rule(fewest, most), most, trust, halt)
         if level is None:
             break
         for count in range(fewest, most + 1):

@@ -40,7 +40,7 @@ class Base(NamedTuple):
         return ~((strain <= MOST_STRAIN) & (divergence < self.room))
 
 
-class Scores(NamedTuple):
+class Projected(NamedTuple):
     """Free columns with the base projected out, scaled to unit curvature."""
 
     rooted: Floats  # times the root of the curvatures, so that products are correlations
@@ -61,11 +61,11 @@ def needed_variables(
         return None
     is_narrow = np.bincount(problem.owner + 1, minlength=len(labels) + 1)[1:] == 1
     free = np.flatnonzero(np.append((labels == FREE) & is_narrow, False)[problem.owner])
-    scores = _scores(problem.design, base, free)
+    unit = _project(problem.design, base, free)
     with np.errstate(invalid="ignore", over="ignore"):  # an infinite reach survives either way
-        leads = base.may_reach_cutoff(scores.pull**2 / 2, np.abs(scores.pull) * scores.reach)
+        leads = base.may_reach_cutoff(unit.pull**2 / 2, np.abs(unit.pull) * unit.reach)
         if picks == 2:
-            _add_leaders_of_pairs(base, scores, leads, halt)
+            _add_leaders_of_pairs(base, unit, leads, halt)
     needed = labels == FREE
     needed[problem.owner[free[~leads]]] = False
     return None if halt[0] else needed
@@ -89,13 +89,13 @@ def _base(problem: SubsetProblem, labels: Labels, beta: Floats, cutoff: float) -
     return Base(columns, curvature, lever, inverse, gradient, room, strain) if is_useful else None
 
 
-def _scores(design: Design, base: Base, free: Ints) -> Scores:
+def _project(design: Design, base: Base, free: Ints) -> Projected:
     held, rows = design.columns[base.columns], len(design.weight)
     weighted, root = (held * base.curvature).T, np.sqrt(base.curvature)
-    scores = Scores(np.empty((len(free), rows + len(held))), *np.empty((2, len(free))))
+    unit = Projected(np.empty((len(free), rows + len(held))), *np.empty((2, len(free))))
     for first in range(0, len(free), BLOCK):
         these = slice(first, first + BLOCK)
-        columns, rooted = free[these], scores.rooted[these]
+        columns, rooted = free[these], unit.rooted[these]
         left = design.columns[columns]
         products = left @ weighted
         shares = products @ base.inverse
@@ -107,26 +107,26 @@ def _scores(design: Design, base: Base, free: Ints) -> Scores:
         is_apart = (curvature > LEAST_PIVOT * cancelled) & is_curved(design, columns, curvature)
         scale = is_apart / np.sqrt(curvature + 1e-300)
         rooted *= scale[:, None]
-        scores.pull[these] = (base.gradient[columns] - shares @ base.gradient[base.columns]) * scale
+        unit.pull[these] = (base.gradient[columns] - shares @ base.gradient[base.columns]) * scale
         left *= base.lever
         longest = np.maximum(left.max(axis=1), -left.min(axis=1))
-        scores.reach[these] = np.where(is_apart, longest * scale, np.inf)
-    return scores
+        unit.reach[these] = np.where(is_apart, longest * scale, np.inf)
+    return unit
 
 
-def _add_leaders_of_pairs(base: Base, scores: Scores, leads: Bools, halt: Bools) -> None:
+def _add_leaders_of_pairs(base: Base, unit: Projected, leads: Bools, halt: Bools) -> None:
     """Flag the stronger column of each pair that survives, unless one of them is flagged."""
-    alone, strength = leads.copy(), np.abs(scores.pull)
+    alone, strength = leads.copy(), np.abs(unit.pull)
     for first in range(0, len(leads), BLOCK):
         if halt[0]:
             return
         these, later = slice(first, first + BLOCK), slice(first, None)
-        overlap = scores.rooted[these] @ scores.rooted[later].T
-        one, other = scores.pull[these, None], scores.pull[later]
+        overlap = unit.rooted[these] @ unit.rooted[later].T
+        one, other = unit.pull[these, None], unit.pull[later]
         pivot = 1 - overlap**2
         apart = np.maximum(pivot, LEAST_PIVOT)
         step, other_step = (one - overlap * other) / apart, (other - overlap * one) / apart
-        strain = np.abs(step) * scores.reach[these, None] + np.abs(other_step) * scores.reach[later]
+        strain = np.abs(step) * unit.reach[these, None] + np.abs(other_step) * unit.reach[later]
         survives = base.may_reach_cutoff((step * one + other_step * other) / 2, strain)
         survives = (survives | (pivot < LEAST_PIVOT)) & ~alone[these, None] & ~alone[later]
         j, k = first + np.array(np.nonzero(np.triu(survives, 1)))
