@@ -106,10 +106,10 @@ def _plan(node: NodeSummary, slack: float, room: float) -> BlockPlan:
     picks = min(node.picks, 0.83 * room / node.price) if node.price > 0 else node.picks
     picks, enough = np.floor(picks + node.owed + 1e-6), node.cutoff - node.cheapest
     if picks < 2:
-        return BlockPlan(0.87 * slack + 1.3 * node.cheapest, 0.0, 0.3, enough)
+        return BlockPlan(0.87 * slack + 1.5 * node.cheapest, 0.0, 0.3, enough)
     budget = 1.15 * slack / math.pow(picks, 1.2) + 1.3 * node.cheapest
     return BlockPlan(
-        budget * (math.pow(room / slack, 0.33) if slack > 0 else 1.0), 0.6, 1.9, enough
+        budget * (math.pow(room / slack, 0.33) if slack > 0 else 1.0), 0.9, 1.9, enough
     )
 
 

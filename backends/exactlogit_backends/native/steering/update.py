@@ -48,10 +48,10 @@ from exactlogit_backends.native.steering.tableau import (
 
 # An estimate is taken to be off by up to these shares of its drift.
 BOUNDING_DOUBT = 0.35
-STEERING_DOUBT = 0.1
+STEERING_DOUBT = 0.06
 HIDDEN_DOUBT = 10.0  # and by this multiple of the loss that ignoring the bounds hides
 LONG_DRIFT = 0.016  # of the loss; over a shorter one, the loss is nearer to quadratic
-OLDEST_HESSIAN = 0.05  # the AGE, as a share of the loss, at which a fit brings a new one
+OLDEST_HESSIAN = 0.07  # the AGE, as a share of the loss, at which a fit brings a new one
 ROUGHNESS = 0.22
 STIFFNESS = 0.5
 FIRST_TOLERANCE = 1e-3  # of the fit at the bottom of a stack, whose bound the user sees

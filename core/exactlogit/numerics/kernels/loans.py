@@ -17,7 +17,7 @@ from exactlogit.numerics.kernels.jit import aligned_zeros, bundle, kernel
 from exactlogit.numerics.kernels.products import ColumnSet
 
 LOANS = 16
-FEWEST_ROWS, FEWEST_COLUMNS = 512, 12  # a smaller Gram product costs less than a further step
+FEWEST_ROWS, FEWEST_COLUMNS = 128, 12  # a smaller Gram product costs less than a further step
 MOST_COLUMNS = 256
 
 
