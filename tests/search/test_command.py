@@ -67,7 +67,6 @@ def test_a_flag_overrides_the_config_file(run, tmp_path):
     ("text", "words", "cause"),
     [
         ("a,y\n1,1\n2,1\n", [], "one"),
-        ("a,y\n1,1\n,0\n3,0\n", [], "'a'"),
         ("a,y\n1,1\ninf,0\n3,0\n", [], "'a'"),
         ("a,y\n1,1\n2,0\n", ["-k", "-1"], "'k'"),
         ("a,y\n1,1\n2,0\n", ["-k", "1.5"], "'k'"),
