@@ -232,8 +232,12 @@ STEPS = {
     "predict-command": lambda case: run_command("predict", case.saved, case.file),
     "sql-function": lambda case: exactlogit.load_model(case.saved).to_sql(),
     "sql-command": lambda case: run_command("sql", case.saved),
-    "evaluate-function": lambda case: exactlogit.evaluate(case.saved, case.frame),
-    "evaluate-command": lambda case: run_command("evaluate", case.saved, case.file),
+    "evaluate-function": lambda case: exactlogit.evaluate(
+        case.saved, case.features, case.frame.default
+    ),
+    "evaluate-command": lambda case: run_command(
+        "evaluate", case.saved, case.file, "--target", "default"
+    ),
     "validate-function": lambda case: case.function(exactlogit.validate, resamples=10),
     "validate-command": lambda case: case.command("validate", resamples=10),
     "scorecard-function": lambda case: case.function(exactlogit.scorecard),
