@@ -1,7 +1,7 @@
 """The two kinds of compiled function: one that Python calls, and one that only kernels call."""
 
 from contextlib import suppress
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from numba.core import errors, event, sigutils, types, typing
 from numba.core.compiler_lock import global_compiler_lock
@@ -89,7 +89,7 @@ class EntryKernel(CPUDispatcher):
 
     def _returns(self) -> Any:
         try:
-            return as_numba_type(get_type_hints(self.py_func)["return"])
+            return _numba_type(get_type_hints(self.py_func)["return"])
         except (KeyError, NameError, errors.TypingError):
             raise TypeError(f"A kernel calls {self.__name__}, so annotate its result.") from None
 
@@ -116,3 +116,9 @@ class EntryKernel(CPUDispatcher):
                 compiled = self._compiler.compile(args, None)
             self._cache.save_overload(args, compiled)
             return compiled
+
+
+def _numba_type(hint: Any) -> Any:
+    if get_origin(hint) is tuple:  # numba 0.61 knows only typing.Tuple
+        return types.BaseTuple.from_types([_numba_type(each) for each in get_args(hint)])
+    return as_numba_type(hint)

@@ -12,11 +12,19 @@ from numba.core.codegen import JITCodeLibrary
 from exactlogit.numerics.kernels.numba_internals.calls import PREFIX, calls_in
 
 MOST_INLINED_BLOCKS = 25
-SPEED_LEVEL = 2  # the third takes a quarter longer, and makes no kernel faster
+SPEED_LEVEL = 2  # numba's own 3 takes a fifth longer
 
 
 class Part(JITCodeLibrary):
     """An inner kernel, which stays as numba wrote it until something links it."""
+
+    def add_ir_module(self, module: Any) -> None:
+        """LLVM would paste any function into its only caller, and is slow on such a giant."""
+        for function in module.functions:
+            is_large = len(function.blocks) > MOST_INLINED_BLOCKS
+            if is_large and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
 
     def finalize(self) -> None:
         self._finalized = True
@@ -46,7 +54,6 @@ class Whole(Part):
         self._exported = _defined(self._final_module)
         module = self._link_callees(self._final_module, "internal", self._exported)
         self.calls = calls_in(module)
-        _keep_large_functions_apart(module)
         _optimise(module, self._codegen._tm)
         self._finalize_final_module()
         self._dynamic_globals: list[str] = [
@@ -73,14 +80,6 @@ def _defined(module: Any) -> set[str]:
     """The functions that others can call."""
     external = (each for each in module.functions if each.linkage != llvm.Linkage.internal)
     return {function.name for function in external if not function.is_declaration}
-
-
-def _keep_large_functions_apart(module: Any) -> None:
-    """LLVM would paste any function into its only caller, and is slow on the giant that results."""
-    for function in module.functions:
-        is_large = sum(1 for _ in function.blocks) > MOST_INLINED_BLOCKS
-        if is_large and b"alwaysinline" not in b" ".join(function.attributes):
-            function.add_function_attribute("noinline")
 
 
 def _optimise(module: Any, machine: Any) -> None:
