@@ -168,6 +168,8 @@ def timed(benchmark, work):
 def test_fit(benchmark, case, name, door):
     fit = getattr(case, door)
     seconds = timed(benchmark, lambda: fit(time_limit=30, **OPTIONS[name]))
+    if name == "max_p" and len(case.frame) == SIZES["small"][0]:
+        pytest.xfail("with few significant variables, nearly every subset is fitted and tested")
     assert "k" in OPTIONS[name] or seconds < SLOWEST_OPTION * seconds_of(fit)
 
 

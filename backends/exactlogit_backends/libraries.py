@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from math import isfinite
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from exactlogit.plugin import (
     Solution,
     SparseRows,
     collector_paused,
+    require_memory,
 )
 from exactlogit_backends.base import DrivenBackend
 
@@ -28,6 +29,10 @@ Handed = tuple[Any, Sequence[Any]]
 class LibraryBackend(DrivenBackend):
     """The library states the model and hands it to a solver, whose driver runs it."""
 
+    # The bytes that the library's Python objects take, as measured.
+    bytes_a_line: ClassVar[int] = 0  # a row or a column
+    bytes_a_nonzero: ClassVar[int] = 0
+
     @abstractmethod
     def state(self, model: Model, solver: str) -> Any:
         """The model as the library's own object."""
@@ -37,6 +42,12 @@ class LibraryBackend(DrivenBackend):
         """Have the library build the solver's own model, which lasts as long as the context."""
 
     def load(self, model: Model, settings: Settings) -> Any:
+        lines = model.n_columns + model.n_rows
+        require_memory(
+            self.bytes_a_line * lines + self.bytes_a_nonzero * model.n_nonzeros,
+            f"On the back end {self.name!r}, a model of {model.n_nonzeros:,} nonzeros",
+            "The back end 'highs' takes the same model in a fraction of that.",
+        )
         with collector_paused():
             return self.state(in_plain_form(model), self.solver(settings.solver).name)
 

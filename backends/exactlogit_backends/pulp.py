@@ -28,6 +28,7 @@ class Pulp(LibraryBackend):
 
     name = "pulp"
     requires = ("pulp",)
+    bytes_a_line, bytes_a_nonzero = 1200, 250
     install = install_command("pulp>=3.3.2,<4")
     # No SOS: PuLP drops them without a word on the way to most solvers.
     solvers = (solvers.CBC_PROGRAM, solvers.HIGHS, solvers.SCIP, solvers.GUROBI, solvers.CPLEX)

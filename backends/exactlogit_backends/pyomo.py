@@ -31,6 +31,7 @@ class Pyomo(LibraryBackend):
 
     name = "pyomo"
     requires = ("pyomo",)
+    bytes_a_line, bytes_a_nonzero = 1200, 170
     install = install_command("pyomo>=6.11,<6.12", "packaging")
     solvers = (
         solvers.HIGHS,

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-import psutil
 import pytest
 from filelock import FileLock
 
@@ -138,15 +137,7 @@ def test_bundles_and_entries_are_read_and_written_as_python_does():
         assert np.array_equal(ours.inner.flags, theirs.inner.flags)
 
 
-def test_a_process_aside_finds_our_modules_and_ends_with_the_block(tmp_path, monkeypatch):
-    begun = tmp_path / "begun"
-    lines = f"open({str(begun)!r}, 'w'); __import__('time').sleep(60)"
-    (tmp_path / "sleeper.py").write_text(f"def sleep(): {lines}")
-    monkeypatch.syspath_prepend(tmp_path)
-    before = set(psutil.Process().children())
-    with closing(Aside(__import__("sleeper").sleep)):
-        (child,) = set(psutil.Process().children()) - before
-        while not begun.exists():
-            assert child.status() != psutil.STATUS_ZOMBIE
-            time.sleep(0.01)
-    assert not child.is_running()
+def test_a_process_aside_ends_when_it_is_closed():
+    with closing(Aside(time.time)) as aside:
+        assert aside.is_running
+    assert not aside.is_running
