@@ -3,41 +3,47 @@
 import gc
 import io
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 
 import typer
 
-from exactlogit.cli.compare import compare
-from exactlogit.cli.evaluate import evaluate
-from exactlogit.cli.export import export
-from exactlogit.cli.fit import fit
 from exactlogit.cli.help import GroupedCommand
-from exactlogit.cli.path import path
-from exactlogit.cli.plugins import plugins
-from exactlogit.cli.predict import predict, sql
-from exactlogit.cli.riskscore import riskscore
-from exactlogit.cli.scorecard import scorecard
-from exactlogit.cli.simulate import simulate
-from exactlogit.cli.stability import stability
-from exactlogit.cli.validate import validate
 from exactlogit.errors import ExactLogitError
 from exactlogit.runtime.interrupts import treat_sigterm_as_ctrl_c
 from exactlogit.runtime.memory import memory_errors_explained
 from exactlogit.runtime.outputs import printable
 
 BAD_INPUT = 2
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+# Each is a function in the module of its name, unless `ELSEWHERE` names another.
+COMMANDS = (
+    *("fit", "scorecard", "riskscore", "validate", "evaluate", "predict", "sql", "path"),
+    *("stability", "compare", "simulate", "export", "plugins"),
 )
-COMMANDS = (fit, scorecard, riskscore, validate, evaluate, predict, sql, path, stability)
-for command in (*COMMANDS, compare, simulate, export, plugins):
-    app.command(cls=GroupedCommand)(command)
+ELSEWHERE = {"sql": "predict"}
 
 
-@app.callback()
+def app_with(commands: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_describe)
+    for name in commands:
+        module = import_module(f"{__name__}.{ELSEWHERE.get(name, name)}")
+        app.command(cls=GroupedCommand)(getattr(module, name))
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command. A run builds only its own, which saves it a tenth of its time."""
+    if name != "app":
+        raise AttributeError(name)
+    return app_with(COMMANDS)
+
+
 def _describe() -> None:
     """Find the provably best subset of features for a logistic regression."""
 
@@ -49,7 +55,7 @@ def main() -> None:
     treat_sigterm_as_ctrl_c()
     try:
         with memory_errors_explained():
-            app()
+            app_with(set(sys.argv[1:2]) & set(COMMANDS) or COMMANDS)()
     except ExactLogitError as error:
         print(*map(printable, f"exactlogit: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(BAD_INPUT)

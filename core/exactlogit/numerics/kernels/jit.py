@@ -8,12 +8,15 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
 from numpy.typing import DTypeLike
 
 from exactlogit.numerics.kernels import numba_internals
 from exactlogit.numerics.kernels.numba_internals.bundles import bundle as bundle
-from exactlogit.numerics.kernels.numba_internals.dispatchers import EntryKernel, InnerKernel
+from exactlogit.numerics.kernels.numba_internals.dispatchers import (
+    CPUDispatcher,
+    EntryKernel,
+    InnerKernel,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -60,7 +63,8 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -
 
 
 def _compile(function: Function, kind: type, **options: Any) -> Function:
-    if numba.config.DISABLE_JIT:  # 1 / 0 must be as quiet as it is compiled
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # In plain Python, 1 / 0 must be as quiet as it is when compiled.
         return np.errstate(all="ignore")(function) if kind is EntryKernel else function
     compiled: Function = kind(function, {}, _COMMON | options)
     return compiled
@@ -71,7 +75,7 @@ def _files_behind(function: Callable[..., Any], found: set[Path]) -> set[Path]:
     if (file := Path(function.__code__.co_filename)) not in found:
         found.add(file)
         for value in list(function.__globals__.values()):
-            if is_jitted(value):
+            if isinstance(value, CPUDispatcher):
                 _files_behind(value.py_func, found)
     return found
 

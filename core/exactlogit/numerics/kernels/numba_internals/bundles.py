@@ -74,7 +74,7 @@ def _least_bytes(kind: Any) -> int:
 class _FieldTypes(AttributeTemplate):
     key = Bundle
 
-    def generic_resolve(self, kind: Bundle, name: str) -> types.Type | None:
+    def generic_resolve(self, kind: Bundle, name: str) -> Any:  # type: ignore[override]
         return kind.fields.get(name)
 
 

@@ -1,5 +1,8 @@
 """The two kinds of compiled function: one that Python calls, and one that only kernels call."""
 
+# numba's stubs leave out its private parts.
+# mypy: disable-error-code="attr-defined"
+
 from contextlib import suppress
 from typing import Any, get_args, get_origin, get_type_hints
 

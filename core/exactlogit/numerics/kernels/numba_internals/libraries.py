@@ -83,7 +83,8 @@ def _defined(module: Any) -> set[str]:
 
 
 def _optimise(module: Any, machine: Any) -> None:
-    tuning = llvm.create_pipeline_tuning_options(speed_level=min(config.OPT, SPEED_LEVEL))
+    level = min(config.OPT, SPEED_LEVEL)  # type: ignore[attr-defined]
+    tuning = llvm.create_pipeline_tuning_options(speed_level=level)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)

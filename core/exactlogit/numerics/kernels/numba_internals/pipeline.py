@@ -23,7 +23,7 @@ class KernelCompiler(compiler.CompilerBase):
 
     def define_pipelines(self) -> list[PassManager]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        idle = [typed_passes.NopythonRewrites]  # these only fuse array expressions
+        idle: list[type] = [typed_passes.NopythonRewrites]  # these only fuse array expressions
         if not any(map(iscode, self.state.func_id.code.co_consts)):
             idle.append(untyped_passes.InlineClosureLikes)
         passes.passes = [
@@ -38,7 +38,8 @@ class KernelCompiler(compiler.CompilerBase):
 @contextmanager
 def operators_remembered() -> Iterator[None]:
     """numba would try hundreds of templates anew for each `+` and `[]`. Hold its compiler lock."""
-    resolve, known = types.Function.get_call_type, {}
+    kind: Any = types.Function
+    resolve, known = kind.get_call_type, {}
 
     def recall(function: Any, context: Any, args: Any, keywords: Any) -> Any:
         key = function.typing_key
@@ -50,11 +51,11 @@ def operators_remembered() -> Iterator[None]:
         signature, function._impl_keys[signature.args] = known[call]
         return signature
 
-    types.Function.get_call_type = recall
+    kind.get_call_type = recall
     try:
         yield
     finally:
-        types.Function.get_call_type = resolve
+        kind.get_call_type = resolve
 
 
 class _Lowering(lowering.Lower):
@@ -86,7 +87,7 @@ class _Lowering(lowering.Lower):
     def _place(self, array: Any, index: Any, signature: Any) -> Any:
         """The entry's address, or None if this is any other kind of indexing."""
         kind, axes = self.typeof(array.name), signature.args[1]
-        kinds = list(axes) if isinstance(axes, types.BaseTuple) else [axes]
+        kinds = list(getattr(axes, "types", [axes]))
         if self.context.enable_boundscheck or not _is_entry(kind, kinds):
             return None
         builder, fields = self.builder, self.context.data_model_manager[kind]
