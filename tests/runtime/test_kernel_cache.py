@@ -79,6 +79,14 @@ def test_kernels_run_without_numbas_runtime():
         numba.njit(lambda: allocating(3))()
 
 
+def test_the_bounds_check_reaches_an_inner_kernel(load, tmp_path, monkeypatch):
+    inner = "from exactlogit.numerics.kernels import kernel\nsixth = kernel(lambda x: x[5])\n"
+    (tmp_path / "doubling.py").write_text(inner + SOURCE.replace("2 * x", "2 * sixth(x)"))
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    with pytest.raises(IndexError):
+        load()(np.zeros(9)[:3])
+
+
 def test_an_edit_to_a_callee_in_another_folder_is_noticed(load, tmp_path):
     (tmp_path / "far").mkdir()
     calling = SOURCE.replace("@", "from far.away import factor\n@").replace("2 *", "factor() *")
