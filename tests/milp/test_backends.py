@@ -74,12 +74,20 @@ def test_infeasibility(options):
     assert (solution.termination, solution.x) == (Termination.INFEASIBLE, None)
 
 
+def with_big_m(big_m, formulation, **options):
+    method = {"formulation": formulation, "formulation_options": {"big_m": big_m}}
+    return select(*small()[:2], k=2, presolve=False, **method, **options)
+
+
+@cache
+def sane_objective(formulation):
+    return with_big_m(50, formulation, threads=1).surrogate.objective
+
+
 @pytest.mark.parametrize("formulation", ["sato", "venter"])
 def test_a_big_m_of_1e7_changes_nothing(options, formulation):
-    x, y, best = small()
-    asked = {"k": 2, "formulation": formulation, "presolve": False, **options}
-    sane, huge = (select(x, y, formulation_options={"big_m": m}, **asked) for m in (50, 1e7))
-    assert huge.surrogate.objective == pytest.approx(sane.surrogate.objective, abs=1e-4)
+    huge, best = with_big_m(1e7, formulation, **options), small()[2]
+    assert huge.surrogate.objective == pytest.approx(sane_objective(formulation), abs=1e-4)
     assert huge.bound <= best + 1e-6
     assert huge.status != "optimal" or huge.objective == pytest.approx(best, abs=1e-4)
 

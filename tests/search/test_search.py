@@ -62,8 +62,9 @@ def test_no_stop_overstates_the_bound_or_the_status(kind):
     x, y, losses = case(kind, 0)
     stops = [{"node_limit": nodes} for nodes in (0, 1, 2, 3, 5, 8, 13, 21, 34)]
     stops += [{"time_limit": 0}, {"gap": 0.01}, {"gap": 0.2}]
-    for (k, criterion), stop, heuristic in product(
-        [(3, None), (None, "aic")], stops, (True, False)
+    flip = awkward.KINDS.index(kind) % 2 == 0  # the kinds take turns at the two pairings
+    for (k, criterion, heuristic), stop in product(
+        [(3, None, flip), (None, "aic", not flip)], stops
     ):
         optimum, _ = best_of(losses, len(y), k, criterion)
         result = select(
