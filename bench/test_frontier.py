@@ -101,7 +101,9 @@ def test_cases_proven_in_half_a_minute(benchmark, half_minute_runs):
 
 
 @pytest.mark.long
-@pytest.mark.xfail(reason="borrowed Gram matrices gain under 2 times", strict=False)
+@pytest.mark.xfail(
+    reason="cheaper nodes gain under 3 times, and the trees are as large", strict=False
+)
 def test_cases_that_took_a_second_or_more(benchmark, half_minute_runs):
     runs = benchmark.pedantic(half_minute_runs.values, rounds=1)
     gains = [before / run["seconds"] for run, _, before in runs if before and before >= 1]
@@ -176,6 +178,6 @@ def test_ten_picks_with_a_ridge(benchmark, tables, name, ridge, seconds):
 
 
 @pytest.mark.long
-@pytest.mark.xfail(reason="the fixed costs in Python exceed that share", strict=False)
+@pytest.mark.xfail(reason="the first incumbent and the nodes both exceed that share", strict=False)
 def test_three_hundred_times_branchglm(benchmark, tables):
     assert geometric_mean(branchglm_ratios(benchmark, tables)) >= 300

@@ -83,7 +83,7 @@ class LocalSearch:
         singles += takewhile(lambda move: move[0] < cost, moves) if cost > TIE else ()
         run = chain(singles[:1], iter(lambda: next(self._allowed(model), None), None))
         # The model is local, so a run changes the subset by about half at most.
-        for change, move in islice(run, 2 + np.count_nonzero(current.selected) // 2):
+        for change, move in islice(run, 2 + int(current.selected.sum()) // 2):
             if change > -TIE and not self._problem.violation(model.selected):
                 break
             model.apply(move)
