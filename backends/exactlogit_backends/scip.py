@@ -5,6 +5,7 @@ from typing import Any
 from exactlogit.plugin import (
     ExponentialCones,
     Model,
+    ModelBuilder,
     PluginError,
     RotatedCones,
     Settings,
@@ -53,7 +54,8 @@ class Scip(DrivenBackend):
         """SCIP sees that y exp(x / y) is convex only if y is a constant."""
         fixed = (model.lower == model.upper) & (model.lower > 0)
         general = [cones for cones in model.all(ExponentialCones) if not fixed[cones.y].all()]
-        return super().solve(cones_to_cuts(model, general) if general else model, settings)
+        model = cones_to_cuts(model, general) if general else model
+        return super().solve(_with_planes_at_start(model), settings)
 
     def read(self, loaded: Any, model: Model) -> list[float | None] | None:
         return list(map(loaded.getVal, loaded.data)) if loaded.getNSols() else None
@@ -61,6 +63,17 @@ class Scip(DrivenBackend):
     def run(self, loaded: Any, model: Model, settings: Settings) -> Solution:
         settings = constructs.tight_enough_for_links(settings, model)
         return SCIP.run(loaded, loaded.data, model, settings)
+
+
+def _with_planes_at_start(model: Model) -> Model:
+    """SCIP would take many rounds to find the planes that prove a good start."""
+    if model.start is None:
+        return model
+    builder = ModelBuilder(model)
+    for cones in (*model.all(ExponentialCones), *model.all(RotatedCones)):
+        planes = cones.planes_facing(model.start)
+        builder.add_rows(f"planes_{len(builder.rows)}", planes.rows, lower=0)
+    return builder.build(model.start)
 
 
 def _add_cones(scip: Any, columns: list[Any], model: Model) -> None:

@@ -50,17 +50,22 @@ class Cones(Construct):
         normals = self.normals(direction.round(DECIMALS))
         return Cuts(SparseRows.rectangular(np.c_[self.x, self.y, self.z], normals), lower=0)
 
+    def first_planes(self, start: Floats | None) -> Cuts:
+        """Those that touch at a start prove it at once, if no other point is better."""
+        planes = [self.planes(np.full(self.size, each)) for each in self.first_directions]
+        return Cuts.joined(planes if start is None else [*planes, self.planes_facing(start)])
+
     def separate(self, x: Floats) -> Cuts:
-        planes = self._planes_facing(x)
+        planes = self.planes_facing(x)
         return planes.only(planes.violated(x))
 
     def broken(self, x: Floats) -> Bools:
-        return self._planes_facing(x).broken(x) | self._is_negative(x)
+        return self.planes_facing(x).broken(x) | self._is_negative(x)
 
     def _is_negative(self, x: Floats) -> Bools:
         return np.minimum(x[self.y], x[self.z]) < -TOLERANCE
 
-    def _planes_facing(self, point: Floats) -> Cuts:
+    def planes_facing(self, point: Floats) -> Cuts:
         return self.planes(self.facing(point[self.x], point[self.y], point[self.z]))
 
 
@@ -110,7 +115,7 @@ def cones_to_cuts(model: Model, parts: Sequence[Cones]) -> Model:
     others = tuple(part for part in model.parts if part not in parts)
     builder = ModelBuilder(replace(with_signs(model, parts), parts=others))
     for cones in parts:
-        first = Cuts.joined([cones.planes(np.full(cones.size, d)) for d in cones.first_directions])
+        first = cones.first_planes(model.start)
         builder.add_rows(f"planes_{len(builder.rows)}", first.rows, lower=0)
         builder.add(LazyCuts(cones.separate))
     return builder.build(model.start)
