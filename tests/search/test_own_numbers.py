@@ -215,3 +215,12 @@ def test_the_coefficients_give_the_loss_beside_wild_values():
         fit = Fitter(design).fit(np.ones(4, bool))
         margins = design.offset + fit.beta @ design.columns
         assert design.weight @ np.logaddexp(0, -margins) == pytest.approx(fit.loss, abs=1e-6)
+
+
+def test_rows_taken_out_in_several_rounds_leave_no_false_pivot():
+    """The second column separates the labels, and each of its tiers strains a later round."""
+    tiers = np.array([8e-4, 1.5e-3, 6.9e-3, 7.2e-3, 8e-3, 0.023, 0.17, 65, 193, 2720, 26800, 1.2e7])
+    for seed in range(400):
+        x = np.column_stack([np.random.default_rng(seed).standard_normal(12), tiers])
+        design, _ = standardise(x, np.arange(12) < 4, np.ones(12), np.zeros(12), 0.0)
+        assert Fitter(design).fit(np.ones(3, bool), cutoff=0.5).bound < 1e-6

@@ -70,13 +70,15 @@ def dual_value(design: Design, work: Workspace, step: Floats, shift: Floats) -> 
 
 
 @kernel
-def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: int) -> bool:
+def relieve_strained_rows(
+    design: Design, work: Workspace, shift: Floats, most: int, first: bool
+) -> bool:
     """Take the rows that leave [0, 1] out of the step. False if there are too many.
 
     A row on its way to separation is left out (u' = 0). Any other stays as it is (u' = u).
     """
     rows, size, before = work.by_row, work.chosen.counts[0], work.by_column[OLD_DIAGONAL]
-    for j in range(size):
+    for j in range(size if first else 0):  # subtraction's noise adds up over the rounds
         before[j] = work.gram[j, j]
     for i in range(len(shift)):
         move = rows[GRAM_WEIGHT, i] * shift[i]
@@ -91,6 +93,7 @@ def relieve_strained_rows(design: Design, work: Workspace, shift: Floats, most: 
     for j in range(size):
         if work.gram[j, j] < 1e-3 * before[j]:
             _recompute_line(design, work, j)
+            before[j] = work.gram[j, j]
     return True
 
 

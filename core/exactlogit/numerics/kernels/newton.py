@@ -244,12 +244,12 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled:
     step, shift = work.by_column[STEP], work.by_row[SHIFT]
     converged = needed > loss - 1e-3  # then no further step will relieve any row
     most = len(shift) if converged and not sampled else 16 + len(shift) // (256 if sampled else 32)
-    for _ in range(MOST_REPAIRS + 1):
+    for repairs in range(MOST_REPAIRS + 1):
         _set_shift(design, work, step, shift, sampled)
         bound, strained = dual_value(design, work, step, shift)
         if strained == 0:
             return max(bound, 0.0)
-        if strained > most or not relieve_strained_rows(design, work, shift, most):
+        if strained > most or not relieve_strained_rows(design, work, shift, most, repairs == 0):
             break
         step, shift = work.by_column[DUAL_STEP], work.by_row[DUAL_SHIFT]
         if not newton_step(design, work, step, gradient_noise(loss), converged and not sampled):
