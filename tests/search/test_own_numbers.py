@@ -1,5 +1,7 @@
 """The objective is that of the user's own numbers, and rounding is charged to every subset."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -217,10 +219,11 @@ def test_the_coefficients_give_the_loss_beside_wild_values():
         assert design.weight @ np.logaddexp(0, -margins) == pytest.approx(fit.loss, abs=1e-6)
 
 
-def test_rows_taken_out_in_several_rounds_leave_no_false_pivot():
-    """The second column separates the labels, and each of its tiers strains a later round."""
-    tiers = np.array([8e-4, 1.5e-3, 6.9e-3, 7.2e-3, 8e-3, 0.023, 0.17, 65, 193, 2720, 26800, 1.2e7])
-    for seed in range(400):
-        x = np.column_stack([np.random.default_rng(seed).standard_normal(12), tiers])
-        design, _ = standardise(x, np.arange(12) < 4, np.ones(12), np.zeros(12), 0.0)
-        assert Fitter(design).fit(np.ones(3, bool), cutoff=0.5).bound < 1e-6
+def test_rows_that_leave_a_fit_tier_by_tier_leave_no_false_pivot():
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        separating = np.exp(7 * np.sort(rng.standard_normal(12)))
+        x = np.column_stack([separating, rng.standard_normal((12, 3))])
+        fitter = Fitter(standardise(x, np.arange(12) < 4, np.ones(12), np.zeros(12), 0.0)[0])
+        for size, cutoff in product((3, 4, 5), (0.01, 0.3, 1.0)):
+            assert fitter.fit(np.arange(5) < size, cutoff=cutoff).bound < 1e-6

@@ -16,7 +16,7 @@ from exactlogit.numerics.kernels.products import (
     dot,
     weighted_gram,
 )
-from exactlogit.numerics.kernels.rounding import rounding_charge, skipped_charge
+from exactlogit.numerics.kernels.rounding import is_resolved, rounding_charge, skipped_charge
 from exactlogit.numerics.kernels.rowloss import evaluate_rows
 from exactlogit.numerics.kernels.step import gradient_noise, newton_step
 from exactlogit.numerics.kernels.workspace import (
@@ -248,7 +248,7 @@ def _prove(design: Design, work: Workspace, loss: float, needed: float, sampled:
         _set_shift(design, work, step, shift, sampled)
         bound, strained = dual_value(design, work, step, shift)
         if strained == 0:
-            return max(bound, 0.0)
+            return max(bound, 0.0) if is_resolved(design, work, step) else 0.0
         if strained > most or not relieve_strained_rows(design, work, shift, most, repairs == 0):
             break
         step, shift = work.by_column[DUAL_STEP], work.by_row[DUAL_SHIFT]

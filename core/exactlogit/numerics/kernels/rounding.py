@@ -6,13 +6,23 @@ as well as the one that wins.
 
 import math
 
+from exactlogit.arrays import Floats
 from exactlogit.numerics.kernels.design import MASS, ORDINARY_SIZE, SNAP_CHARGE, WILD_RATIO, Design
 from exactlogit.numerics.kernels.jit import kernel, summing_kernel
-from exactlogit.numerics.kernels.workspace import REACH, RESIDUAL, TRAVEL, UNMET, Workspace
+from exactlogit.numerics.kernels.workspace import (
+    GRAM_WEIGHT,
+    REACH,
+    RESIDUAL,
+    TRAVEL,
+    UNMET,
+    Workspace,
+)
 
 EPSILON = 2.2e-16
 NEGLIGIBLE_CHARGE = 1e-8
 LARGEST_SHARE = 1e-5  # of the loss: with fewer digits left, a first-order charge is not enough
+LARGEST_SHIFT_ERROR = 1e-4  # well inside the dual bound's margin of 1%
+LONG_STEP = 1e6
 DEPENDENCE_TOLERANCE = 1e-8
 """A unit combination of a subset's standardised columns with a smaller root mean square is zero."""
 LEAST_SHARE = 1e-6  # of a relation: a column that supplies less is no part of it
@@ -34,6 +44,19 @@ def rounding_charge(design: Design, work: Workspace, loss: float) -> float:
                 mass += residual[i] * abs(values[i])
         total += digit * mass
     return total if total <= LARGEST_SHARE * loss + NEGLIGIBLE_CHARGE else math.inf
+
+
+@kernel
+def is_resolved(design: Design, work: Workspace, step: Floats) -> bool:
+    """Whether a step's shifts of the margins keep the digits to tell which rows stay in [0, 1]."""
+    total, gram_weight = 0.0, work.by_row[GRAM_WEIGHT]
+    for j in range(work.chosen.counts[0]):
+        if abs(step[j]) > LONG_STEP:
+            largest, values = 0.0, design.matrix.dense[work.chosen.column[j]]
+            for i in range(len(gram_weight)):
+                largest = max(largest, abs(values[i]) * (gram_weight[i] > 0))
+            total += abs(step[j]) * largest
+    return EPSILON * total <= LARGEST_SHIFT_ERROR
 
 
 @kernel

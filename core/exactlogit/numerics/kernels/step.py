@@ -25,7 +25,7 @@ from exactlogit.numerics.kernels.workspace import (
 )
 
 ROUNDING_RESIDUAL = 4e-14  # an unmet equation this small is what summing the rows leaves
-DEPENDENT_RESIDUAL = 1e-10  # what a column that its rows call dependent can still leave
+DEPENDENT_RESIDUAL = 4e-12  # what a column that its rows call dependent can still leave
 DEPENDENT_PIVOT = 1e-13  # of the reach: a smaller difference is the columns' own rounding
 FAINT_MULTIPLIER = 4e-12  # with less, a column that was released might be held again at once
 
