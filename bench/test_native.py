@@ -77,7 +77,7 @@ def test_two_threads_against_one(benchmark, tables):
 
 def test_first_run_ever(benchmark, small_file, tmp_path):
     empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert measured(benchmark, small_file, 3, env=empty_cache)["process_seconds"] < 20
+    assert measured(benchmark, small_file, 3, env=empty_cache)["process_seconds"] < 12
 
 
 def test_later_run(benchmark, small_file):

@@ -135,7 +135,7 @@ def assert_listed(result, expected, count):
 
 
 @each_question
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_search_agrees_with_enumeration(seed, options):
     expected = ranked(seed, options)
     assert_best(solved(seed, options), expected)

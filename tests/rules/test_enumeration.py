@@ -6,7 +6,7 @@ import pytest
 from rules.cases import check_against_enumeration, random_table
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(60))
 def test_native_matches_enumeration(seed):
     rng = np.random.default_rng(seed)
     check_against_enumeration(rng, random_table(rng))

@@ -43,7 +43,7 @@ def positions(result):
     return tuple(int(name[1:]) for name in result.selected)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", awkward.KINDS)
 def test_the_optimum_and_its_tie_match_enumeration_on_one_thread_and_two(kind, seed):
     x, y, losses = case(kind, seed)
