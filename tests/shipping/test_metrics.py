@@ -55,3 +55,9 @@ def test_one_class_has_no_auc():
 def test_bad_input_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         score(*given)
+
+
+def test_probabilities_that_differ_only_by_rounding_tie():
+    probability = np.array([0.1 + 0.2, 0.3, 0.3, 0.9])
+    assert score([1, 0, 0, 1], probability).auc == pytest.approx(0.75)
+    assert equal_groups(probability, np.ones(4)).tolist() == [0, 0, 0, 1]

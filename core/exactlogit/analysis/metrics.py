@@ -67,7 +67,7 @@ def placements(y: Bools, probability: Floats, weights: Floats) -> Floats:
 
 def equal_groups(values: Floats, weights: Floats) -> Ints:
     """Each row's group, of up to ten of about equal weight, by rising value. Ties stay together."""
-    place = np.unique(values, return_inverse=True)[1]
+    place = _ranks(values)
     weight = np.bincount(place, weights)
     group = (GROUPS * (np.cumsum(weight) - weight / 2) / weight.sum()).astype(int)
     return np.unique(np.minimum(group, GROUPS - 1), return_inverse=True)[1][place]
@@ -82,9 +82,15 @@ def linear_predictor(x: Floats, columns: Iterable[int], estimates: Iterable[floa
     return total
 
 
+def _ranks(values: Floats) -> Ints:
+    """Dense ranks. Values that differ in their last digits tie, as equal totals of points do."""
+    distinct, place = np.unique(values, return_inverse=True)
+    return np.append(0, np.cumsum(np.diff(distinct) > 1e-14 * np.abs(distinct[1:])))[place]
+
+
 def _by_probability(y: Bools, probability: Floats, weights: Floats) -> tuple[np.ndarray, ...]:
     """Each row's place among the distinct probabilities, and the weight of each class at each."""
-    positions = np.unique(probability, return_inverse=True)[1]
+    positions = _ranks(probability)
     return positions, np.bincount(positions, weights * ~y), np.bincount(positions, weights * y)
 
 
