@@ -19,6 +19,7 @@ from exactlogit.numerics.kernels.workspace import (
 )
 
 EPSILON = 2.2e-16
+TERM_ERROR = 3 * EPSILON  # a term is rounded six times, from its centring to its sum
 NEGLIGIBLE_CHARGE = 1e-8
 LARGEST_SHARE = 1e-5  # of the loss: with fewer digits left, a first-order charge is not enough
 LARGEST_SHIFT_ERROR = 1e-4  # well inside the dual bound's margin of 1%
@@ -36,7 +37,7 @@ def rounding_charge(design: Design, work: Workspace, loss: float) -> float:
     """
     total, residual = 0.0, work.by_row[RESIDUAL]
     for j in range(work.chosen.counts[0]):
-        column, digit = work.chosen.column[j], EPSILON * work.by_column[TRAVEL, j]
+        column, digit = work.chosen.column[j], TERM_ERROR * work.by_column[TRAVEL, j]
         mass = design.extent[MASS, column]
         if digit * mass > NEGLIGIBLE_CHARGE:  # only then is a pass over the rows worth its price
             mass, values = 0.0, design.matrix.dense[column]
