@@ -128,7 +128,8 @@ def faint_combinations(
     weighted = columns * np.sqrt(shares)
     means = weighted[1:] @ weighted[0] / (weighted[0] @ weighted[0])
     centred = weighted[1:]
-    centred -= np.outer(means, weighted[0])
+    for column, mean in zip(centred, means, strict=True):
+        column -= mean * weighted[0]
     values, vectors = np.linalg.eigh(centred @ centred.T)
     small = values < 1e-10 * values.max(initial=1.0)
     faint, others = vectors[:, small].T, vectors[:, ~small]

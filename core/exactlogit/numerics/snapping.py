@@ -19,6 +19,7 @@ LEAST_FACTOR = 1e-3  # a column with a smaller part in a relation is left out of
 LARGEST_COEFFICIENT = 30.0
 LARGEST_CHARGE = 0.05
 MOST_COLUMNS = 1000
+SCREENED_ROWS = 20_000
 
 
 def snapped(design: Design, halt: Bools | None = None) -> Design:
@@ -52,6 +53,9 @@ def snapped(design: Design, halt: Bools | None = None) -> Design:
 def _inexact_relations(design: Design) -> dict[int, Floats]:
     """Each by its pivot. There are none if two of them share a column."""
     shares, found = design.weight / design.total_weight, {}
+    some = slice(None, None, len(shares) // SCREENED_ROWS + 1)  # a relation holds in those too
+    if some.step > 1 and not len(faint_combinations(design.columns[:, some], shares[some])):
+        return {}
     for relation in in_echelon_form(faint_combinations(design.columns, shares))[0]:
         if shares @ (relation @ design.columns) ** 2 < EXACT**2:
             continue
